@@ -1,0 +1,122 @@
+"""Whether a scorer moves scores, for everyone or for one subgroup, and the usual screen for a machine scorer."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from scoring.measures.agreement import qwk
+from scoring.measures.intervals import Estimate
+from scoring.measures.pairs import Scores, Weights, centred, score_pairs
+
+LEAST_QWK = 0.70
+MOST_BELOW_HUMANS = 0.10
+MOST_SMD = 0.15
+MOST_SUBGROUP_DIFFERENCE = 0.10
+
+
+@dataclass(frozen=True, slots=True)
+class SubgroupDifference:
+    n: int
+    difference: float | None
+    """System minus human, in standard deviations. Above 0, the system favours this subgroup more than people do."""
+    standard_error: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """One line of the screen. `passed` is None when the figure is undefined or there was nothing to measure."""
+
+    name: str
+    value: float | None
+    limit: float
+    passed: bool | None
+
+
+def smd(human: Scores, system: Scores, pooled: bool = True, *, weights: Weights = None) -> float | None:
+    """The system's mean minus the human's, over their pooled standard deviation or the human's alone (ddof 0)."""
+    first, second, share = score_pairs(human, system, weights)
+    if not len(first):
+        return None
+    variance = share @ centred(first, share) ** 2
+    if pooled:
+        variance = (variance + share @ centred(second, share) ** 2) / 2
+    return float(share @ (second - first) / math.sqrt(variance)) if variance else None
+
+
+def mean_shift(human: Scores, system: Scores, confidence: float = 0.95) -> Estimate:
+    """The mean of system minus human score, with a paired t interval.
+
+    Most differences are zero, and a few agreeing pairs would give an interval of no width. So the interval counts
+    two more pairs, one score step up and one down, as Bonett and Price (2012) do for paired proportions.
+    """
+    first, second, _ = score_pairs(human, system)
+    if not len(first):
+        return Estimate(None, None, None, 0)
+    shift = float(np.mean(second - first))
+    if len(first) == 1:
+        return Estimate(shift, None, None, 1)
+    steps = np.diff(np.unique(np.concatenate([first, second])))
+    step = steps.min() if len(steps) else 1.0
+    padded = np.append(second - first, [step, -step])
+    margin = stdtrit(len(padded) - 1, (1 + confidence) / 2) * padded.std(ddof=1) / math.sqrt(len(padded))
+    low, high = float(padded.mean() - margin), float(padded.mean() + margin)
+    return Estimate(shift, min(low, shift), max(high, shift), len(first))
+
+
+def subgroup_differences(human: Scores, system: Scores, groups: Sequence[str | None]) -> dict[str, SubgroupDifference]:
+    """The difference of standardised means in each subgroup (Williamson, Xi and Breyer, 2012).
+
+    Each side is standardised over all rows, so a shift that hits everyone alike is no difference.
+    A row with no subgroup counts in that standardising only.
+    """
+    first, second, share = score_pairs(human, system)
+    if not len(first):
+        return {}
+    complete = np.isfinite(np.asarray(human, float)) & np.isfinite(np.asarray(system, float))
+    members: dict[str, list[int]] = {}
+    for position, group in enumerate(group for group, kept in zip(groups, complete, strict=True) if kept):
+        if group is not None and group != "":
+            members.setdefault(group, []).append(position)
+    x, y = centred(first, share), centred(second, share)
+    gaps = y / y.std() - x / x.std() if x.any() and y.any() else None
+
+    def summarise(rows: list[int]) -> SubgroupDifference:
+        if gaps is None:
+            return SubgroupDifference(len(rows), None, None)
+        error = float(gaps[rows].std(ddof=1) / math.sqrt(len(rows))) if len(rows) > 1 else None
+        return SubgroupDifference(len(rows), float(gaps[rows].mean()), error)
+
+    return {group: summarise(members[group]) for group in sorted(members)}
+
+
+def screen(
+    human: Scores, system: Scores, *, human_qwk: float | None = None, differences: Sequence[float | None] = ()
+) -> list[Criterion]:
+    """The screen of Williamson, Xi and Breyer (2012): `qwk`, `below_humans`, `smd` and `subgroups`, in that order.
+
+    `human_qwk` is the agreement of two people, and `differences` are those of `subgroup_differences`.
+    """
+    agreement = qwk(human, system)
+    below = None if agreement is None or human_qwk is None else human_qwk - agreement
+    shift = smd(human, system)
+    widest = max((value for value in differences if value is not None), key=abs, default=None)
+
+    def within(value: float, limit: float) -> bool:
+        return round(value - limit, 9) <= 0
+
+    return [
+        Criterion("qwk", agreement, LEAST_QWK, None if agreement is None else within(LEAST_QWK, agreement)),
+        Criterion(
+            "below_humans", below, MOST_BELOW_HUMANS, None if below is None else within(below, MOST_BELOW_HUMANS)
+        ),
+        Criterion("smd", shift, MOST_SMD, None if shift is None else within(abs(shift), MOST_SMD)),
+        Criterion(
+            "subgroups",
+            widest,
+            MOST_SUBGROUP_DIFFERENCE,
+            None if widest is None else within(abs(widest), MOST_SUBGROUP_DIFFERENCE),
+        ),
+    ]
