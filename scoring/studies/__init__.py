@@ -1,0 +1,1 @@
+"""Offline runs on a coded table: evaluate, simulate and compare."""

@@ -1,0 +1,45 @@
+"""Keeps the finished steps of a study on disk, so that an interrupted run resumes."""
+
+import hashlib
+import json
+import shutil
+import uuid
+from collections.abc import Callable
+from typing import TypeVar
+
+from scoring.cascade.resources import Resources
+
+FORMAT = 1
+Value = TypeVar("Value")
+
+
+class Checkpoints:
+    """The steps of one run. Any change to `inputs`, whose `repr` must be stable, makes it another run."""
+
+    def __init__(self, resources: Resources, study: str, *inputs: object) -> None:
+        self.folder = resources.folder / "checkpoints" / f"{study}-{_digest(FORMAT, resources, *inputs)}"
+
+    def remember(self, step: object, compute: Callable[[], Value]) -> Value:
+        """The result of `compute`, or of an earlier run's. It passes through JSON either way, so both look alike."""
+        path = self.folder / f"{_digest(step)}.json"
+        try:
+            return json.loads(path.read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError):  # a power cut can leave an empty file
+            pass
+        content = json.dumps(compute())
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        draft.write_text(content, encoding="utf-8")
+        draft.replace(path)
+        return json.loads(content)
+
+    def clear(self) -> None:
+        """Forgets a finished run."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _digest(*values: object) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(repr(value).encode(errors="surrogatepass") + b"\0")
+    return digest.hexdigest()[:24]

@@ -1,0 +1,43 @@
+"""What became of one response in a study."""
+
+from dataclasses import dataclass
+
+from scoring.cascade.records import COMPONENTS, Policy, Question, Source, Verdict
+from scoring.tables.coded import CodedRow
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A row with the verdict on it. A verdict with no source leaves the row to a person, who gives the row's code."""
+
+    row: CodedRow
+    verdict: Verdict
+    audited: bool = False
+    """A rater also coded this machine-coded response."""
+
+    @property
+    def blank(self) -> bool:
+        return self.verdict.source == Source.BLANK
+
+    @property
+    def by_machine(self) -> bool:
+        return self.verdict.source in COMPONENTS
+
+    @property
+    def final_code(self) -> str | None:
+        """The code that an export would hold."""
+        return self.verdict.code if self.blank or (self.by_machine and not self.audited) else self.row.code
+
+
+def is_blank(row: CodedRow) -> bool:
+    return not row.answer.text.strip()
+
+
+def score_of(question: Question, code: str | None) -> float | None:
+    return None if code is None else question.scores.get(code)
+
+
+def agrees(question: Question, policy: Policy, human: str, machine: str | None) -> bool:
+    """Whether two codes agree, in the sense that the policy promises."""
+    score = score_of(question, human)
+    return human == machine or (policy.agree_on_score and score is not None and score == score_of(question, machine))

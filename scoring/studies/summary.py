@@ -1,0 +1,150 @@
+"""The figures that `evaluate` and `simulate` share, for the whole table and for its parts."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from scoring.cascade.records import COMPONENTS, Json, Policy, Question, Source
+from scoring.measures import proportion, qwk, weighted_mean
+from scoring.studies.outcomes import Outcome, agrees, score_of
+from scoring.tables.coded import CodedTable
+
+NO_DOMAIN = "(none)"
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How one set of codes in one subsample compares with the human's."""
+
+    n: int
+    agreed: int
+    scored: int
+    """The pairs in which neither is a missing code."""
+    qwk: float | None
+
+    @classmethod
+    def of(cls, question: Question, policy: Policy, pairs: Sequence[tuple[str, str | None]]) -> "Agreement":
+        """From pairs of the human's code and the other one."""
+        scores = [(score_of(question, human), score_of(question, other)) for human, other in pairs]
+        scores = [pair for pair in scores if None not in pair]
+        agreed = sum(agrees(question, policy, human, other) for human, other in pairs)
+        return cls(len(pairs), agreed, len(scores), qwk([a for a, _ in scores], [b for _, b in scores]))
+
+
+def pool(parts: Sequence[Agreement]) -> Json:
+    """Means over subsamples, weighted by size.
+
+    QWK is never taken over the rows of several items at once: their different means would pass for agreement.
+    """
+    share = proportion(sum(part.agreed for part in parts), sum(part.n for part in parts))
+    accuracy = weighted_mean([part.agreed / part.n if part.n else None for part in parts], [part.n for part in parts])
+    kappa = weighted_mean([part.qwk for part in parts], [part.scored for part in parts])
+    return {
+        "n": share.n,
+        "accuracy": share.value,
+        "accuracy_low": share.low,
+        "accuracy_high": share.high,
+        "accuracy_se": accuracy.standard_error,
+        "qwk": kappa.value,
+        "qwk_se": kappa.standard_error,
+    }
+
+
+@dataclass(frozen=True)
+class _Subsample:
+    item: str
+    language: str
+    domain: str
+    blank: int
+    audits: float
+    machine: Agreement
+    overall: Agreement
+    components: Mapping[str, Agreement]
+    alone: Mapping[str, Agreement]
+
+
+def summarise(
+    table: CodedTable,
+    outcomes: Iterable[Outcome],
+    policy: Policy,
+    *,
+    expect_audits: bool = False,
+    alone: Mapping[tuple[str, str], Mapping[str, Agreement]] | None = None,
+) -> Json:
+    """The study's JSON. Blank responses are counted under `blank`, and in no other figure.
+
+    With `expect_audits`, for a study that draws none, net effort reduction is charged those the policy would draw.
+    `alone` holds, by subsample, each classifier's agreement had it coded every response.
+    """
+    groups: dict[tuple[str, str], list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault((outcome.row.item, outcome.row.language), []).append(outcome)
+    parts = [_measure(table, group, policy, expect_audits, (alone or {}).get(key, {})) for key, group in groups.items()]
+
+    def by(name: Callable[[_Subsample], str]) -> Json:
+        return {key: _figures([part for part in parts if name(part) == key]) for key in dict.fromkeys(map(name, parts))}
+
+    return {
+        **_figures(parts),
+        "by_domain": by(lambda part: part.domain),
+        "by_language": by(lambda part: part.language),
+        "by_item": by(lambda part: part.item),
+        "subsamples": [
+            {"item": part.item, "language": part.language, "domain": part.domain, **_figures([part])} for part in parts
+        ],
+    }
+
+
+def _measure(
+    table: CodedTable, outcomes: list[Outcome], policy: Policy, expect_audits: bool, alone: Mapping[str, Agreement]
+) -> _Subsample:
+    item, language = outcomes[0].row.item, outcomes[0].row.language
+    question = table.questions[item, language]
+    written = [outcome for outcome in outcomes if not outcome.blank]
+    machine = [outcome for outcome in written if outcome.by_machine]
+
+    def agreement(coded: Iterable[Outcome]) -> Agreement:
+        return Agreement.of(question, policy, [(outcome.row.code, outcome.verdict.code) for outcome in coded])
+
+    audits: float = sum(outcome.audited for outcome in machine)
+    if expect_audits and policy.audit_rate:
+        audits = min(len(machine), max(policy.audit_minimum, policy.audit_rate * len(machine)))
+    return _Subsample(
+        item=item,
+        language=language,
+        domain=table.domains.get(item) or NO_DOMAIN,
+        blank=len(outcomes) - len(written),
+        audits=audits,
+        machine=agreement(machine),
+        overall=Agreement.of(question, policy, [(outcome.row.code, outcome.final_code) for outcome in written]),
+        components={name.value: agreement(o for o in machine if o.verdict.source == name) for name in COMPONENTS},
+        alone=alone,
+    )
+
+
+def _figures(parts: Sequence[_Subsample]) -> Json:
+    sizes = [part.overall.n for part in parts]
+    n, machine = sum(sizes), sum(part.machine.n for part in parts)
+    counts = Counter({name.value: sum(part.components[name].n for part in parts) for name in COMPONENTS})
+    counts[Source.RATER.value] = n - machine
+    efforts = [part.machine.n / size if size else None for part, size in zip(parts, sizes, strict=True)]
+
+    def share(count: float) -> float | None:
+        return count / n if n else None
+
+    figures = {
+        "n": n,
+        "blank": sum(part.blank for part in parts),
+        "effort_reduction": share(machine),
+        "effort_reduction_se": weighted_mean(efforts, sizes).standard_error,
+        "net_effort_reduction": share(machine - sum(part.audits for part in parts)),
+        "shares": {source: share(count) for source, count in counts.items()},
+        "machine": pool([part.machine for part in parts]),
+        "overall": pool([part.overall for part in parts]),
+        "components": {name.value: pool([part.components[name] for part in parts]) for name in COMPONENTS},
+    }
+    if classifiers := dict.fromkeys(name for part in parts for name in part.alone):
+        figures["alone"] = {
+            name: pool([part.alone[name] for part in parts if name in part.alone]) for name in classifiers
+        }
+    return figures
