@@ -1,0 +1,106 @@
+"""Reads a table of coded responses into memory, for the studies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scoring.cascade.records import Answer, Question, Source
+from scoring.errors import OmethiError
+from scoring.tables.codes import canonical_code
+from scoring.tables.items import ItemSpec, read_items
+from scoring.tables.mapping import ColumnMap
+from scoring.tables.names import tidy
+from scoring.tables.responses import ResponseReader, ResponseRow, open_responses
+
+
+@dataclass(frozen=True, slots=True)
+class CodedRow:
+    """A response with the code that people gave it."""
+
+    response_id: str
+    person_id: str
+    item: str
+    language: str
+    answer: Answer
+    code: str
+    split: str | None = None
+    score_1: str | None = None
+    score_2: str | None = None
+    subgroups: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class CodedTable:
+    """The coded rows of a file, with their items."""
+
+    rows: list[CodedRow]
+    questions: dict[tuple[str, str], Question]
+    """By item and language."""
+    domains: dict[str, str]
+    """By item; empty where the item has none."""
+    warnings: tuple[str, ...] = ()
+    """What was guessed or left out in reading, for the user."""
+
+
+def read_coded_table(
+    path: Path | str,
+    *,
+    items: Path | str | None = None,
+    columns: Mapping[str, str] | None = None,
+    language: str | None = None,
+    encoding: str | None = None,
+    keep: Sequence[str] = (),
+    name: str | None = None,
+) -> CodedTable:
+    """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`."""
+    specs = read_items(Path(items)) if items else {}
+    given = ColumnMap(columns=columns or {}, language=language, encoding=encoding, keep=tuple(keep))
+    table = open_responses(Path(path), given, name=name)
+    schemes = {key: spec.scheme() for key, spec in specs.items()}
+    if "code" in given.columns and _holds_labels(table.values(table.column(given.columns["code"]))):
+        # An item's range of scores says nothing about a column of words, such as `correct` and `contradictory`.
+        schemes = {key: scheme for key, scheme in schemes.items() if not scheme.bounds}
+    reader = ResponseReader(table, given, schemes)
+    rows: dict[tuple[str, str, str], CodedRow] = {}
+    left_out = 0
+    for found in reader:
+        if found.source is not Source.IMPORTED:
+            left_out += 1
+            continue
+        row = _coded_row(found, keep or reader.mapping.keep)
+        if rows.setdefault((row.item, row.language, row.response_id), row) != row:
+            reader.problems.add(found.entry.row, f"response_id {row.response_id} is already used for item {row.item}.")
+    reader.problems.refuse_if_any()
+    if not rows:
+        raise OmethiError(f"{table.name} has no human-coded rows. A study needs a column called code or score.")
+    questions, domains = {}, {}
+    for item, tag in dict.fromkeys(key[:2] for key in rows):
+        spec = specs.get(item, ItemSpec(item))
+        wording = spec.wording(tag)
+        scores = {code.value: code.score for code in schemes[item].codes.values()}
+        ordered = dict(sorted(scores.items(), key=lambda pair: (pair[1] is None, pair[1] or 0, pair[0])))
+        questions[item, tag] = Question(item, tag, ordered, wording.stem, wording.references)
+        domains[item] = spec.domain
+    notes = [*reader.notes, *([f"Rows without a human code were left out: {left_out:,}."] if left_out else [])]
+    return CodedTable(list(rows.values()), questions, domains, tuple(notes))
+
+
+def _holds_labels(cells: list[str]) -> bool:
+    return not any(character.isdigit() for cell in cells for character in cell)
+
+
+def _coded_row(found: ResponseRow, keep: Sequence[str]) -> CodedRow:
+    entry = found.entry
+    first, second = (canonical_code(cell) for cell in (entry.score_1, entry.score_2))
+    return CodedRow(
+        response_id=found.response_id or f"row-{entry.row}",
+        person_id=found.person_id,
+        item=found.item,
+        language=found.language,
+        answer=Answer(str(entry.text), str(entry.context)),
+        code=found.code,
+        split=tidy(entry.split).lower() or None,
+        score_1=None if first in ("", "NA") else first,
+        score_2=None if second in ("", "NA") else second,
+        subgroups={name: tidy(value) for name, value in zip(keep, entry.subgroups, strict=False) if value.strip()},
+    )

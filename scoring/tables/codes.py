@@ -1,0 +1,184 @@
+"""Reads codes as people write them, and settles each item's set of codes."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from scoring.cascade.records import Missing
+from scoring.errors import OmethiError
+from scoring.tables import limits
+from scoring.tables.names import fold, tidy
+from scoring.tables.problems import excerpt, listing
+
+_NUMBER = re.compile(r"([+-]?)(\d*)(?:[.,](\d*))?", re.ASCII)
+_NO_CODE = {"na", "n/a", "#n/a", "nan", "null", "none", "#null!", "<na>", ".", "-"}
+_CREDIT = {"correct", "right", "true", "yes", "fullcredit", "full", "richtig", "wahr"}
+_PARTIAL_CREDIT = {"partial", "partialcredit", "partiallycorrect"}
+
+
+@dataclass(frozen=True, slots=True)
+class CodeSpec:
+    """A code with its score, or the kind of missing that it stands for."""
+
+    value: str
+    score: float | None
+    label: str = ""
+    description: str = ""
+    missing: Missing | None = None
+
+
+def canonical_code(cell: str) -> str:
+    """`1`, `1.0`, `1,0` and `+1` give `1`. Leading zeros stay, since `00` and `0` may be two codes."""
+    code = unicodedata.normalize("NFKC", tidy(cell)).replace("−", "-").replace("٫", ".")
+    digits = "".join(str(unicodedata.decimal(character, character)) for character in code)
+    number = _NUMBER.fullmatch(digits)
+    if not number or not (number[2] or number[3]):
+        return tidy(cell)
+    fraction = (number[3] or "").rstrip("0")
+    magnitude = (number[2] or "0") + (f".{fraction}" if fraction else "")
+    return f"-{magnitude}" if number[1] == "-" and magnitude.strip("0") else magnitude
+
+
+def as_number(code: str) -> float | None:
+    """The value of a canonical code, if it is a number."""
+    return float(code) if re.fullmatch(r"-?\d{1,15}(\.\d+)?", code, re.ASCII) else None
+
+
+def missing_kind(word: str) -> Missing:
+    for kind in Missing:
+        if fold(word) == fold(kind):
+            return kind
+    raise OmethiError(f"{excerpt(word)} is not a kind of missing. The kinds are {', '.join(Missing)}.")
+
+
+def usual_missing_kind(code: str) -> Missing | None:
+    """What the code stands for in PISA, TIMSS or IQB studies, if it is one of their missing codes."""
+    for kind, codes in {
+        Missing.OMITTED: ("9", "99", "999", "-9", "-99"),
+        Missing.INVALID: ("8", "98", "998", "-8", "-98", "-97", "-95"),
+        Missing.NOT_ADMINISTERED: ("7", "97", "997", "-7", "-94"),
+        Missing.NOT_REACHED: ("r", "R", "96", "-96"),
+    }.items():
+        if code in codes:
+            return kind
+    return None
+
+
+def guess_missing(codes: Collection[str]) -> dict[str, Missing]:
+    """The usual missing codes among a file's codes, where they stand too far from the others to be scores."""
+    usual = {code: kind for code in sorted(codes) if (kind := usual_missing_kind(code))}
+    others = [number for code in codes if code not in usual and (number := as_number(code)) is not None]
+
+    def stands_apart(code: str) -> bool:
+        number = as_number(code)
+        if number is None or number < 0:
+            return not any(other < -1 for other in others)
+        if number < 10:
+            return not any(5 < other <= 10 for other in others)
+        return not any(0.8 * number < other <= 1.1 * number + 1 and other != 79 for other in others)
+
+    return {code: kind for code, kind in usual.items() if others and stands_apart(code)}
+
+
+@dataclass
+class Scheme:
+    """One item's codes while a file is read."""
+
+    item: str
+    codes: dict[str, CodeSpec] = field(default_factory=dict)
+    declared: bool = False
+    """Someone listed the codes, so history cannot add to them."""
+    bounds: tuple[float, float] | None = None
+    """The lowest and highest score of an item that was declared by them. Half points in between are codes too."""
+    found: dict[str, None] = field(default_factory=dict)
+    """The codes that the file adds, until `settle` gives them scores."""
+
+    def resolve(self, cell: str, missing: Mapping[str, Missing]) -> str:
+        """The item's code that a cell stands for, or "" for none."""
+        code = canonical_code(cell)
+        if not code or code in self.codes or code in self.found:
+            return code
+        if code.casefold() in _NO_CODE and code not in missing:
+            return ""
+        number = as_number(code)
+        if number is None:
+            alike = [known for known in (*self.codes, *self.found) if known.casefold() == code.casefold()]
+        else:  # A spreadsheet turns 01 into 1. Only a list of the codes can tell that from a code of its own.
+            alike = [known for known in self.codes if self.declared and as_number(known) == number]
+        if len(alike) == 1:
+            return alike[0]
+        within = self.bounds and number is not None and self.bounds[0] <= number <= self.bounds[1]
+        if self.declared and not within and code not in missing:
+            hint = (
+                f" If it is a missing code, say so (--missing {code}={kind})."
+                if (kind := usual_missing_kind(code))
+                else ""
+            )
+            raise OmethiError(
+                f"code {excerpt(code)} is not one of item {self.item}'s codes ({listing(list(self.codes))}).{hint}"
+            )
+        if len(code) > limits.CODE_LENGTH or not code.isprintable():
+            raise OmethiError(
+                f"{excerpt(code)} is no code: a code is one line of up to {limits.CODE_LENGTH} characters."
+            )
+        if len(self.codes) + len(self.found) >= limits.CODES_PER_ITEM:
+            raise OmethiError(
+                f"item {self.item} has over {limits.CODES_PER_ITEM} different codes. Is this the column of codes?"
+            )
+        self.found[code] = None
+        return code
+
+    def settle(self, missing: Mapping[str, Missing]) -> str | None:
+        """Adds the codes that were found. Returns how their scores were guessed, if they are not plain numbers."""
+        scored = [code for code in self.found if code not in missing]
+        known = [code.value for code in self.codes.values() if code.score is not None]
+        scores, guess = _scores([*known, *scored]) if scored else ({}, None)
+        for code in in_code_order(self.found):
+            kind = missing.get(code)
+            label = kind.replace("_", " ").capitalize() if kind else ""
+            self.codes[code] = CodeSpec(code, scores.get(code), label, missing=kind)
+        self.found = {}
+        return guess
+
+
+def in_code_order(codes: Iterable[str]) -> list[str]:
+    return sorted(codes, key=lambda code: ((number := as_number(code)) is None, number or 0, code))
+
+
+def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
+    def any_like(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, code) for code in codes)
+
+    if any_like(r"[07]\d") and any_like(r"[1-3]\d") and not any_like(r"(?![0-3]\d?$|7\d$).*"):
+        scores = {code: 0.0 if code[0] == "7" else float(code[0]) for code in codes}
+        return scores, "two-digit codes were scored by their first digit, and 70 to 79 as 0"
+    numbers = {code: as_number(code) for code in codes}
+    full = 2.0 if any(fold(code) in _PARTIAL_CREDIT for code in codes) else 1.0
+    words = dict.fromkeys(_PARTIAL_CREDIT, 1.0) | dict.fromkeys(_CREDIT, full)
+    scores = {code: words.get(fold(code), 0.0) if number is None else number for code, number in numbers.items()}
+    guess = "codes that are words were scored 0, except those that mean correct or partly correct"
+    return scores, guess if None in numbers.values() else None
+
+
+def settle_schemes(schemes: Iterable[Scheme], missing: Mapping[str, Missing] | None) -> list[str]:
+    """Gives every code that history added a score or a kind of missing, and says what was guessed."""
+    schemes = list(schemes)
+    notes = []
+    if missing is None:
+        loose = [scheme for scheme in schemes if not scheme.declared]
+        stored = {code.value: code for scheme in loose for code in scheme.codes.values()}
+        found = {code for scheme in loose for code in scheme.found}
+        guessed = {code: kind for code, kind in guess_missing(found | set(stored)).items() if code in found}
+        if guessed:
+            named = ", ".join(f"{code} ({kind.replace('_', ' ')})" for code, kind in guessed.items())
+            notes.append(
+                f"Taken as missing codes, with no score: {named}. If they are scores, say so (--missing none)."
+            )
+    guesses: dict[str, list[str]] = {}
+    for scheme in schemes:
+        if guess := scheme.settle(missing if missing is not None else {} if scheme.declared else guessed):
+            guesses.setdefault(guess, []).append(scheme.item)
+    return notes + [
+        f"For {listing(items, 5)}, {guess}. A codebook sets other scores." for guess, items in guesses.items()
+    ]

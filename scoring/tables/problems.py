@@ -1,0 +1,62 @@
+"""Collects the bad rows of a file, so that they are reported together."""
+
+from dataclasses import dataclass
+
+from scoring.errors import OmethiError
+
+SHOWN = 20
+KEPT = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """What is wrong with one row, numbered as a spreadsheet would show it."""
+
+    file: str
+    row: int
+    message: str
+    conflict: bool = False
+    """The row is sound, but disagrees with a stored response."""
+
+    def __str__(self) -> str:
+        return f"{self.file}, row {self.row}: {self.message}"
+
+
+class BadRows(OmethiError):
+    """A file with rows that cannot be taken. `problems` has the first 100,000 of `count`."""
+
+    def __init__(self, problems: list[Problem], count: int) -> None:
+        self.problems, self.count = problems, count
+        lines = [f"{count:,} {'problem' if count == 1 else 'problems'} found, so nothing was changed."]
+        lines += map(str, problems[:SHOWN])
+        if count > SHOWN:
+            lines.append(f"... and {count - SHOWN:,} more.")
+        super().__init__("\n".join(lines))
+
+
+class Problems:
+    """The problems of one file."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.found: list[Problem] = []
+        self.count = 0
+
+    def add(self, row: int, message: str, *, conflict: bool = False) -> None:
+        self.count += 1
+        if len(self.found) < KEPT:
+            self.found.append(Problem(self.file, row, message, conflict))
+
+    def refuse_if_any(self) -> None:
+        if self.count:
+            raise BadRows(sorted(self.found, key=lambda problem: problem.row), self.count)
+
+
+def excerpt(text: str) -> str:
+    """A user's value, quoted and short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(values: list[str], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(values[:most]) + more

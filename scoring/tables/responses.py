@@ -1,0 +1,176 @@
+"""Reads a table's responses in any layout, and checks each one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from scoring.cascade.languages import canonical_language
+from scoring.cascade.records import COMPONENTS, Source
+from scoring.errors import OmethiError
+from scoring.tables import limits
+from scoring.tables.codes import Scheme, as_number, canonical_code, settle_schemes
+from scoring.tables.formats import DateCell
+from scoring.tables.layouts import choose_layout
+from scoring.tables.mapping import ColumnMap, Entry
+from scoring.tables.names import fold, tidy
+from scoring.tables.problems import Problems, excerpt, listing
+from scoring.tables.spreadsheet_text import is_storable
+from scoring.tables.table import Table, open_table
+
+_HISTORY = {"", "imported", "human", "history", "manual"}
+_RATERS = {"rater", "adjudication"}
+_UNNAMED_MACHINES = {"machine", "auto", "automatic", "model", "system", "ai", "llm"}
+_YES, _NO = {"true", "1", "yes", "wahr", "vrai"}, {"false", "0", "no", "falsch", "faux"}
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
+
+
+class ResponseRow(NamedTuple):
+    """A checked response. A tuple, since millions are made."""
+
+    entry: Entry
+    item: str
+    language: str
+    response_id: str
+    person_id: str
+    code: str
+    """Empty for a response that is to be coded."""
+    source: Source | None
+    """`imported` for history, the component for a machine code, and None where there is no code."""
+    sampled: bool
+    """Whether it is history that counts as a random sample."""
+    confidence: float | None
+
+
+def open_responses(path: Path, given: ColumnMap, *, name: str | None = None) -> Table:
+    expected = (*given.columns.values(), *(given.answers or ()), *given.keep)
+    return open_table(path, name=name, encoding=given.encoding, sheet=given.sheet, expected=expected)
+
+
+class ResponseReader:
+    """One pass over a table. Bad rows go to `problems`, and new items and codes to `schemes`."""
+
+    def __init__(self, table: Table, given: ColumnMap, schemes: dict[str, Scheme]) -> None:
+        self.table = table
+        self.layout = choose_layout(table, given)
+        self.mapping = self.layout.guess(table, given)
+        table.refuse_twins(name for role, name in self.mapping.columns.items() if role not in given.columns)
+        if lack := self.layout.lacks(self.mapping):
+            raise OmethiError(f"{table.name}: {lack}. Its columns are {listing(table.header, 30)}.")
+        self.schemes = schemes
+        self.problems = Problems(table.name)
+        self.notes: list[str] = list(table.grid.notes)
+        self._missing = {canonical_code(code): kind for code, kind in (self.mapping.missing or {}).items()}
+        self._languages = {"": canonical_language(given.language)} if given.language else {}
+        if not self._languages and not self.mapping.columns.get("language"):
+            raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
+        self._items: dict[str, str] = {}
+        self._codes: dict[tuple[str, str], str] = {}
+        self._dates: list[int] = []
+
+    def __iter__(self) -> Iterator[ResponseRow]:
+        for entry in self.layout.entries(self.table, self.mapping, self.table.rows(self.problems), self.problems):
+            try:
+                yield self._check(entry)
+            except OmethiError as error:
+                self.problems.add(entry.row, str(error))
+        self.notes += settle_schemes(self.schemes.values(), None if self.mapping.missing is None else self._missing)
+        if self._dates:
+            self.notes.append(
+                f"The workbook holds a date as the text in row {listing(list(map(str, self._dates)), 5)}. Spreadsheets "
+                "turn answers such as 1/2 into dates; if so, import the delivery system's own file instead."
+            )
+        self._note_lookalike_items()
+
+    def code(self, item: str, cell: str) -> str:
+        """The item's code that the cell stands for, or ""."""
+        code = self._codes.get((item, cell))
+        if code is None:
+            if isinstance(cell, DateCell):
+                raise OmethiError(f"the code is the date {cell}. Format the column as text and type it again.")
+            code = self._codes[item, cell] = self.schemes[item].resolve(cell, self._missing)
+        return code
+
+    def _check(self, entry: Entry) -> ResponseRow:
+        item = self._items.get(entry.item) or self._new_item(entry.item)
+        language = self._languages.get(entry.language) or self._new_language(entry.language)
+        response_id, person_id = tidy(entry.response_id), tidy(entry.person_id)
+        names = response_id + person_id + entry.rater + "".join(entry.subgroups)
+        if len(entry.text) + len(entry.context) > limits.TEXT_LENGTH:
+            raise OmethiError(
+                f"the text has {len(entry.text) + len(entry.context):,} characters, over the limit of "
+                f"{limits.TEXT_LENGTH:,}. A quotation mark that is never closed can cause this."
+            )
+        if len(names) > limits.NAME_LENGTH or "E+" in names:
+            _check_names(response_id, person_id, entry.rater, *entry.subgroups)
+        content = entry.text + entry.context + names
+        if "\0" in content or not (content.isascii() or is_storable(content)):
+            raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
+        if type(entry.text) is DateCell:
+            self._dates.append(entry.row)
+        source, sampled = _origin(entry) if entry.source or entry.sampled else (Source.IMPORTED, True)
+        code = self.code(item, entry.code) if entry.code and source else ""
+        if not code:
+            return ResponseRow(entry, item, language, response_id, person_id, "", None, False, None)
+        confidence = as_number(canonical_code(entry.confidence)) if source is not Source.IMPORTED else None
+        if confidence is not None and not 0 <= confidence <= 1:
+            raise OmethiError(f"confidence {excerpt(entry.confidence)} is not between 0 and 1.")
+        return ResponseRow(entry, item, language, response_id, person_id, code, source, sampled, confidence)
+
+    def _new_item(self, cell: str) -> str:
+        item = tidy(cell) or tidy(self.mapping.item or "")
+        if not item:
+            raise OmethiError("the item is empty. Fill it in, or delete the row.")
+        if len(item) > limits.NAME_LENGTH or not is_storable(item) or "\n" in item:
+            raise OmethiError(
+                f"{excerpt(item)} is no item: an item is one line of up to {limits.NAME_LENGTH} characters."
+            )
+        self.schemes.setdefault(item, Scheme(item))
+        self._items[cell] = item
+        return item
+
+    def _new_language(self, cell: str) -> str:
+        language = canonical_language(tidy(cell)) if tidy(cell) else self._languages.get("")
+        if not language:
+            raise OmethiError("the language is empty. Fill it in, or name one for such rows (--language).")
+        self._languages[cell] = language
+        return language
+
+    def _note_lookalike_items(self) -> None:
+        read = set(self._items.values())
+        spellings: dict[str, list[str]] = {}
+        for item in self.schemes:
+            spellings.setdefault(item.casefold(), []).append(item)
+        for items in spellings.values():
+            if len(items) > 1 and read.intersection(items):
+                self.notes.append(f"The items {' and '.join(items)} differ only in case, and were kept apart.")
+
+
+def _check_names(*names: str) -> None:
+    for name in names:
+        if len(name) > limits.NAME_LENGTH:
+            raise OmethiError(
+                f"{excerpt(name)} is over the limit of {limits.NAME_LENGTH} characters for an id or name."
+            )
+        if _ROUNDED_ID.fullmatch(name):
+            raise OmethiError(
+                f"a spreadsheet has rounded the id {name}. Import the file from before it was saved there."
+            )
+
+
+def _origin(entry: Entry) -> tuple[Source | None, bool]:
+    """Who gave the row's code, and whether it is a random sample. Without a source, the code is left out."""
+    word, said = fold(entry.source), fold(canonical_code(entry.sampled))
+    if said and said not in _YES | _NO:
+        raise OmethiError(f"sampled is {excerpt(entry.sampled)}, and must be true, false or empty.")
+    if word in _HISTORY or word in _RATERS:
+        # Raters get the hard responses, so their codes are no random sample unless the file says so.
+        return Source.IMPORTED, said in _YES if said else word in _HISTORY
+    if word in COMPONENTS or word == Source.BLANK:
+        return Source(word), False
+    if word in _UNNAMED_MACHINES or not entry.code.strip():
+        return None, False
+    raise OmethiError(
+        f"source {excerpt(entry.source)} does not say whether a person or a machine gave the code. "
+        "Write human or machine, or leave the column out (--column source=)."
+    )
