@@ -1,0 +1,1 @@
+"""What the normaliser knows of characters, words and languages."""

@@ -1,0 +1,91 @@
+"""Tailors a stop list to a subsample, by restoring and adding one word at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from scoring.cascade.text.groups import Votes, coverage_of, merged
+
+LONGEST_TEXT = 16
+"""Longer texts almost never differ by one word alone, and would make the search quadratic in their length."""
+SWEEPS = 3
+FEWEST_JOINS = 2
+"""A word joins the list only if it made no difference to the code in this many different answers."""
+
+_Group: TypeAlias = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One distinct answer."""
+
+    context: str
+    text: str
+    terms: list[tuple[str, str | None]]
+    votes: Votes
+
+    def group(self, stop_words: Set[str]) -> _Group:
+        kept = [term for term, stop_word in self.terms if stop_word not in stop_words]
+        return (self.context, *kept) if kept else (self.context, "", self.text)
+
+
+def tailor_stop_words(entries: Iterable[Entry], start: frozenset[str], stock: frozenset[str]) -> frozenset[str]:
+    """The list after every single change that covers more responses, or as many more accurately."""
+    search = _Search([entry for entry in entries if len(entry.terms) <= LONGEST_TEXT], start)
+    commonest_first = sorted(search.holders, key=lambda word: (-len(search.holders[word]), word))
+    for _ in range(SWEEPS):
+        changed = [word for word in commonest_first if search.try_toggling(word, vouched=word in stock)]
+        if not changed:
+            break
+    return frozenset(search.stop_words)
+
+
+class _Search:
+    """The groups under the current list. A trial touches only the answers that hold its word."""
+
+    def __init__(self, entries: list[Entry], stop_words: Set[str]) -> None:
+        self.stop_words = set(stop_words)
+        self.places = {entry: entry.group(stop_words) for entry in entries}
+        self.groups: dict[_Group, Votes] = {}
+        self.holders: dict[str, list[Entry]] = defaultdict(list)
+        for entry, group in self.places.items():
+            self.groups[group] = merged(self.groups.get(group, {}), entry.votes)
+            for word in {word for _, word in entry.terms if word is not None}:
+                self.holders[word].append(entry)
+
+    def try_toggling(self, word: str, *, vouched: bool) -> bool:
+        needs_evidence = word not in self.stop_words and not vouched
+        if needs_evidence and len(self.holders[word]) < FEWEST_JOINS:
+            return False
+        self.stop_words ^= {word}
+        moves = {entry: entry.group(self.stop_words) for entry in self.holders[word]}
+        if (not needs_evidence or self._is_idle(moves)) and self._move_if_better(moves):
+            return True
+        self.stop_words ^= {word}
+        return False
+
+    def _is_idle(self, moves: dict[Entry, _Group]) -> bool:
+        """Whether answers with and without the word have the same code, often enough and without exception."""
+        pairs = {(self.places[entry], group) for entry, group in moves.items() if group in self.groups}
+        pairs = {(old, new) for old, new in pairs if old != new}
+        return len(pairs) >= FEWEST_JOINS and all(self._code(old) == self._code(new) for old, new in pairs)
+
+    def _code(self, group: _Group) -> str:
+        votes = self.groups[group]
+        return max(sorted(votes), key=votes.__getitem__)
+
+    def _move_if_better(self, moves: dict[Entry, _Group]) -> bool:
+        after: dict[_Group, Votes] = {}
+        for entry, group in moves.items():
+            for place, sign in ((self.places[entry], -1), (group, 1)):
+                after[place] = merged(after.get(place) or self.groups.get(place, {}), entry.votes, sign)
+        if coverage_of(after.values()) <= coverage_of(self.groups.get(place, {}) for place in after):
+            return False
+        self.places.update(moves)
+        for place, votes in after.items():
+            if any(votes.values()):
+                self.groups[place] = votes
+            else:
+                self.groups.pop(place, None)
+        return True
