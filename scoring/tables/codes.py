@@ -93,6 +93,17 @@ class Scheme:
     """The lowest and highest score of an item that was declared by them. Half points in between are codes too."""
     found: dict[str, None] = field(default_factory=dict)
     """The codes that the file adds, until `settle` gives them scores."""
+    meanings: dict[str, set[float | Missing]] = field(default_factory=dict)
+    """The scores or kinds of missing that the file itself gives beside its codes."""
+
+    def note_meaning(self, code: str, meaning: float | Missing | None) -> None:
+        if code in self.found and meaning is not None:
+            self.meanings.setdefault(code, set()).add(meaning)
+
+    def stated(self) -> dict[str, float | Missing]:
+        """A column of scores that differs within a code is about something else."""
+        consistent = all(len(meanings) == 1 for meanings in self.meanings.values())
+        return {code: next(iter(meanings)) for code, meanings in self.meanings.items()} if consistent else {}
 
     def resolve(self, cell: str, missing: Mapping[str, Missing]) -> str:
         """The item's code that a cell stands for, or "" for none."""
@@ -131,15 +142,19 @@ class Scheme:
 
     def settle(self, missing: Mapping[str, Missing]) -> str | None:
         """Adds the codes that were found. Returns how their scores were guessed, if they are not plain numbers."""
-        scored = [code for code in self.found if code not in missing]
+        meanings = self.stated() | {code: kind for code, kind in missing.items() if code in self.found}
+        unknown = [code for code in self.found if code not in meanings]
         known = [code.value for code in self.codes.values() if code.score is not None]
-        scores, guess = _scores([*known, *scored]) if scored else ({}, None)
+        scores, guess = _scores([*known, *unknown]) if unknown else ({}, None)
         for code in in_code_order(self.found):
-            kind = missing.get(code)
-            label = kind.replace("_", " ").capitalize() if kind else ""
-            self.codes[code] = CodeSpec(code, scores.get(code), label, missing=kind)
-        self.found = {}
+            meaning = meanings[code] if code in meanings else scores[code]
+            self.codes[code] = missing_code(code, meaning) if isinstance(meaning, Missing) else CodeSpec(code, meaning)
+        self.found, self.meanings = {}, {}
         return guess
+
+
+def missing_code(value: str, kind: Missing) -> CodeSpec:
+    return CodeSpec(value, None, kind.replace("_", " ").capitalize(), missing=kind)
 
 
 def in_code_order(codes: Iterable[str]) -> list[str]:
@@ -161,24 +176,20 @@ def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
     return scores, guess if None in numbers.values() else None
 
 
-def settle_schemes(schemes: Iterable[Scheme], missing: Mapping[str, Missing] | None) -> list[str]:
+def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing] | None) -> list[str]:
     """Gives every code that history added a score or a kind of missing, and says what was guessed."""
-    schemes = list(schemes)
-    notes = []
-    if missing is None:
-        loose = [scheme for scheme in schemes if not scheme.declared]
-        stored = {code.value: code for scheme in loose for code in scheme.codes.values()}
-        found = {code for scheme in loose for code in scheme.found}
-        guessed = {code: kind for code, kind in guess_missing(found | set(stored)).items() if code in found}
-        if guessed:
-            named = ", ".join(f"{code} ({kind.replace('_', ' ')})" for code, kind in guessed.items())
-            notes.append(
-                f"Taken as missing codes, with no score: {named}. If they are scores, say so (--missing none)."
-            )
+    loose = [scheme for scheme in schemes if not scheme.declared]
+    usual = guess_missing({code for scheme in loose for code in (*scheme.found, *scheme.codes)})
+    taken: dict[str, Missing] = {}
     guesses: dict[str, list[str]] = {}
     for scheme in schemes:
-        if guess := scheme.settle(missing if missing is not None else {} if scheme.declared else guessed):
+        unsaid = set() if scheme.declared or missing is not None else scheme.found.keys() - scheme.stated().keys()
+        guessed = {code: kind for code, kind in usual.items() if code in unsaid}
+        taken |= guessed
+        if guess := scheme.settle(missing or guessed):
             guesses.setdefault(guess, []).append(scheme.item)
-    return notes + [
-        f"For {listing(items, 5)}, {guess}. A codebook sets other scores." for guess, items in guesses.items()
-    ]
+    notes = [f"For {listing(items, 5)}, {guess}. A codebook sets other scores." for guess, items in guesses.items()]
+    if taken:
+        named = ", ".join(f"{code} ({kind.replace('_', ' ')})" for code, kind in taken.items())
+        notes.append(f"Taken as missing codes, with no score: {named}. If they are scores, say so (--missing none).")
+    return notes

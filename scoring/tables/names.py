@@ -15,6 +15,8 @@ RESPONSE_ROLES: Aliases = {
              "respuesta", "resposta"),
     "context": ("context",),
     "code": ("code", "score"),
+    "score": ("score",),
+    "missing_kind": ("missing_kind",),
     "source": ("source",),
     "rater": ("rater", "coder"),
     "confidence": ("confidence",),

@@ -9,7 +9,7 @@ from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.codes import Scheme, as_number, canonical_code, settle_schemes
+from scoring.tables.codes import Scheme, as_number, canonical_code, missing_kind, settle_schemes
 from scoring.tables.formats import DateCell
 from scoring.tables.layouts import choose_layout
 from scoring.tables.mapping import ColumnMap, Entry
@@ -59,13 +59,15 @@ class ResponseReader:
             raise OmethiError(f"{table.name}: {lack}. Its columns are {listing(table.header, 30)}.")
         self.schemes = schemes
         self.problems = Problems(table.name)
-        self.notes: list[str] = list(table.grid.notes)
+        self.notes: list[str] = []
+        """What was guessed or left out. Complete once the rows are read."""
         self._missing = {canonical_code(code): kind for code, kind in (self.mapping.missing or {}).items()}
         self._languages = {"": canonical_language(given.language)} if given.language else {}
         if not self._languages and not self.mapping.columns.get("language"):
             raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
         self._items: dict[str, str] = {}
-        self._codes: dict[tuple[str, str], str] = {}
+        self._codes: dict[tuple[str, ...], str] = {}
+        self._score_may_be_code = "code" not in given.columns
         self._dates: list[int] = []
 
     def __iter__(self) -> Iterator[ResponseRow]:
@@ -74,6 +76,7 @@ class ResponseReader:
                 yield self._check(entry)
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
+        self.notes += dict.fromkeys(self.table.grid.notes)
         self.notes += settle_schemes(self.schemes.values(), None if self.mapping.missing is None else self._missing)
         if self._dates:
             self.notes.append(
@@ -82,13 +85,18 @@ class ResponseReader:
             )
         self._note_lookalike_items()
 
-    def code(self, item: str, cell: str) -> str:
-        """The item's code that the cell stands for, or ""."""
-        code = self._codes.get((item, cell))
+    def _code(self, item: str, entry: Entry) -> str:
+        """The item's code that the row gives, or ""."""
+        key = item, entry.code, entry.score, entry.missing_kind
+        code = self._codes.get(key)
         if code is None:
-            if isinstance(cell, DateCell):
-                raise OmethiError(f"the code is the date {cell}. Format the column as text and type it again.")
-            code = self._codes[item, cell] = self.schemes[item].resolve(cell, self._missing)
+            if isinstance(entry.code, DateCell):
+                raise OmethiError(f"the code is the date {entry.code}. Format the column as text and type it again.")
+            scheme, missing = self.schemes[item], self._missing
+            kind = missing_kind(entry.missing_kind) if entry.missing_kind.strip() else None
+            cell = entry.code.strip() or (entry.score if self._score_may_be_code else "")
+            code = self._codes[key] = scheme.resolve(cell, {canonical_code(cell): kind} if kind else missing)
+            scheme.note_meaning(code, kind or as_number(canonical_code(entry.score)))
         return code
 
     def _check(self, entry: Entry) -> ResponseRow:
@@ -109,7 +117,7 @@ class ResponseReader:
         if type(entry.text) is DateCell:
             self._dates.append(entry.row)
         source, sampled = _origin(entry) if entry.source or entry.sampled else (Source.IMPORTED, True)
-        code = self.code(item, entry.code) if entry.code and source else ""
+        code = self._code(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
             return ResponseRow(entry, item, language, response_id, person_id, "", None, False, None)
         confidence = as_number(canonical_code(entry.confidence)) if source is not Source.IMPORTED else None
@@ -168,7 +176,7 @@ def _origin(entry: Entry) -> tuple[Source | None, bool]:
         return Source.IMPORTED, said in _YES if said else word in _HISTORY
     if word in COMPONENTS or word == Source.BLANK:
         return Source(word), False
-    if word in _UNNAMED_MACHINES or not entry.code.strip():
+    if word in _UNNAMED_MACHINES or not (entry.code + entry.score).strip():
         return None, False
     raise OmethiError(
         f"source {excerpt(entry.source)} does not say whether a person or a machine gave the code. "

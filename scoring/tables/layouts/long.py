@@ -7,12 +7,13 @@ from operator import itemgetter
 from scoring.tables.formats import Row
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.mapping import ColumnMap, Entry
-from scoring.tables.names import RESPONSE_ROLES, recognise
+from scoring.tables.names import RESPONSE_ROLES
 from scoring.tables.problems import Problems
 from scoring.tables.spreadsheet_text import unescape
 from scoring.tables.table import ABSENT, Table
 
 _FIELDS = Entry._fields[1 : Entry._fields.index("subgroups")]
+_OR_WIDE = ", or that the table has one row a person (--layout wide)"
 _OWN_EXPORT = {"response_id", "source", "cascade_version", "final"}
 
 
@@ -22,18 +23,21 @@ class Long(Layout):
     roles = RESPONSE_ROLES
 
     def recognises(self, table: Table, given: ColumnMap) -> bool:
-        found = {*recognise(table.header, self.roles), *given.columns}
-        return given.answers is None and (bool(given.item) or "item" in found or "text" in found)
+        return True
 
     def guess(self, table: Table, given: ColumnMap) -> ColumnMap:
         mapping = super().guess(table, given)
+        if "score" not in given.columns and mapping.columns.get("code") in ("", mapping.columns.get("score")):
+            mapping = replace(
+                mapping, columns={role: name for role, name in mapping.columns.items() if role != "score"}
+            )
         if is_own_export(table) and not given.keep:  # it has its subgroups after the fixed columns
             return replace(mapping, keep=tuple(table.header[table.header.index("final") + 1 :]))
         return mapping
 
     def lacks(self, mapping: ColumnMap) -> str | None:
         if not mapping.columns.get("text"):
-            return "no column is called text. Say which holds the responses (--column text=NAME)"
+            return "no column is called text. Say which holds the responses (--column text=NAME)" + _OR_WIDE
         if not mapping.columns.get("item") and not mapping.item:
             return "no column is called item. Say which is (--column item=NAME), or name the one item (--item)"
         return None
