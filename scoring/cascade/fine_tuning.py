@@ -17,6 +17,7 @@ from scoring.cascade.records import Example, Json, Progress, Question, no_progre
 from scoring.cascade.resources import Resources
 from scoring.cascade.tuning_settings import TuningSettings
 
+FORMAT = 1
 MINIMUM_EXAMPLES = 40
 VALIDATION_SHARE = 0.15
 MAXIMUM_VALIDATION = 1000
@@ -73,6 +74,7 @@ def fine_tune(
     trained = train(encoder, labelled(training), labelled(validation), len(codes), settings, seed, progress)
     marks = _marks(examples)
     return {
+        "format": FORMAT,
         "weights": resources.store.put(trained.arrays),
         "base_model": base.to_json(),
         "codes": codes,

@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
-from scoring.errors import OmethiError
+from scoring.errors import ModelUnavailable, OmethiError
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,12 @@ def codes_of(examples: Sequence[Example]) -> list[str]:
     if len(codes) < 2:
         raise TooFewExamples("A classifier needs coded responses with at least two different codes. Code some more.")
     return codes
+
+
+def check_format(part: Json, current: int) -> None:
+    """Refuses a part that this release would misread."""
+    if part.get("format") != current:
+        raise ModelUnavailable("This classifier was saved by another release of Omethi. Train the item again.")
 
 
 def predictions_from(codes: Sequence[str], probabilities: np.ndarray) -> list[Prediction]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy.special import softmax
 
-from scoring.cascade.components.interface import Prediction, predictions_from, with_context
-from scoring.cascade.fine_tuning import fine_tune
+from scoring.cascade.components.interface import Prediction, check_format, predictions_from, with_context
+from scoring.cascade.fine_tuning import FORMAT, fine_tune
 from scoring.cascade.pretrained import locate_saved
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
@@ -51,6 +51,7 @@ class Transformer:
 
     @classmethod
     def load(cls, part: Json, resources: Resources) -> Self:
+        check_format(part, FORMAT)
         # Cached predictions must not hide a damaged file until the first new text.
         resources.store.get(part["weights"])
         return cls(part, resources)

@@ -54,7 +54,10 @@ def train(
     torch.manual_seed(seed)
     shuffler = np.random.default_rng(seed)
     frozen_layers = int(encoder.model.config.num_hidden_layers * settings.frozen_share)
-    classifier = Classifier(encoder, classes, frozen_layers).requires_grad_(True)
+    classifier = Classifier(encoder, classes, frozen_layers).requires_grad_(True).train()
+    # Single steps jump about. What is judged and kept is their running mean over about half an epoch.
+    averaged = Classifier(encoder, classes, frozen_layers).requires_grad_(False)
+    averaged.load_state_dict(classifier.state_dict())
     optimiser = torch.optim.AdamW(classifier.parameters(), settings.learning_rate, weight_decay=0.0, fused=True)
     steps = math.ceil(len(training.tokens) / settings.batch_size)
     total = steps * settings.epochs
@@ -65,21 +68,22 @@ def train(
     errors: list[float] = []
     best: dict[str, np.ndarray] = {}
     for epoch in range(settings.epochs):
-        classifier.train()
         for step, batch in enumerate(np.array_split(shuffler.permutation(len(training.tokens)), steps)):
             progress((epoch * steps + step) / total, f"Fine-tuning, epoch {epoch + 1} of at most {settings.epochs}")
             _add_gradient(classifier, training, batch, kept if keeps else {})
             optimiser.step()
             schedule.step()
             optimiser.zero_grad()
+            for mean, weight in zip(averaged.parameters(), classifier.parameters(), strict=True):
+                mean.lerp_(weight.detach(), min(1.0, 2 / steps))
         # The Brier score, unlike cross-entropy, is not ruled by the few responses that a rater miscoded.
-        misses = classifier.probabilities(validation.tokens) - np.eye(classes)[validation.labels]
+        misses = averaged.probabilities(validation.tokens) - np.eye(classes)[validation.labels]
         errors.append(float((misses**2).sum(1).mean()))
         if not math.isfinite(errors[-1]):
             raise OmethiError("Fine-tuning diverged. Check that the transformer model's files are intact.")
         since_best = epoch - int(np.argmin(errors))
         if since_best == 0:
-            best = compress(classifier)
+            best = compress(averaged)
         elif since_best >= settings.patience:
             break
     return Trained(best, frozen_layers, errors)
