@@ -70,6 +70,8 @@ class Example:
     representative: bool = True
     """Whether it belongs to a random sample of the responses. Others train, but are no evidence of quality."""
     id: int | None = None
+    picked: bool = False
+    """People coded it out of an open batch for a reason other than chance, which changed what is left to code."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,8 @@ class Case:
     """Why it waits now."""
     movable: bool = True
     """False when it has a human code, a lease, a lead's or the reliability sample's claim, or a closed batch."""
+    closed: bool = False
+    """Its batch is closed, so nobody will code it any more."""
 
 
 @dataclass(frozen=True, slots=True)

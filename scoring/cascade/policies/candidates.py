@@ -1,0 +1,63 @@
+"""The classifiers that the `assured` policy can put after FLM: the SVM, the transformer, or their blend."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from scoring.cascade.components import Prediction, TooFewExamples
+from scoring.cascade.policies.training import Training
+from scoring.cascade.records import Json, Source
+from scoring.cascade.stages import blend
+from scoring.errors import ModelUnavailable
+
+FEWEST_EXAMPLES = 20
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A classifier with its held-out predictions, by the position of their example. No source stands for FLM alone."""
+
+    source: Source | None = None
+    parts: dict[str, Json] = field(default_factory=dict)
+    held_out: Mapping[int, Prediction] = field(default_factory=dict)
+
+
+def candidates(training: Training) -> tuple[Candidate, list[Candidate], dict[Source, str]]:
+    """The default, its challengers, and why any component is not among them."""
+    found: dict[Source, Candidate] = {}
+    absent: dict[Source, str] = {}
+    for source, build in ((Source.SVM, _svm), (Source.TRANSFORMER, _transformer)):
+        if source not in training.policy.components:
+            continue
+        try:
+            found[source] = build(training)
+        except TooFewExamples as error:
+            absent[source] = str(error)
+        except ModelUnavailable as error:
+            absent[source] = str(error)
+            training.warnings.append(str(error))
+    svm, transformer = found.get(Source.SVM), found.get(Source.TRANSFORMER)
+    if transformer is None:
+        return svm or Candidate(), [], absent
+    if svm is None:
+        return Candidate(), [transformer], absent
+    blended = {at: blend([own, svm.held_out[at]]) for at, own in transformer.held_out.items()}
+    return svm, [transformer, Candidate(Source.TRANSFORMER, transformer.parts | svm.parts, blended)], absent
+
+
+def _svm(training: Training) -> Candidate:
+    examples = training.examples
+    if len(examples) < FEWEST_EXAMPLES:
+        raise TooFewExamples(f"It needs {FEWEST_EXAMPLES} coded responses, and there are {len(examples)}.")
+    from scoring.cascade.components.svm import Svm
+
+    def progress(share: float, message: str) -> None:
+        training.progress(0.7 * share, message)
+
+    svm = Svm.fit(training.question, examples, training.resources, seed=training.seed, progress=progress)
+    training.warnings.extend(svm.warnings)
+    return Candidate(Source.SVM, {"svm": svm.save()}, dict(enumerate(svm.out_of_fold)))
+
+
+def _transformer(training: Training) -> Candidate:
+    part, held_out = training.tuned_transformer()
+    return Candidate(Source.TRANSFORMER, {"transformer": part}, held_out)

@@ -1,0 +1,50 @@
+"""Held-out predictions turned into the curve, the confusion matrix and the suspects that pages show."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from heapq import nlargest
+
+import numpy as np
+
+from scoring.cascade.components import Prediction
+from scoring.cascade.evidence import CurvePoint, Evidence, Suspect
+from scoring.cascade.policies.training import Training
+from scoring.measures import confusion_matrix, lower_bound
+
+CURVE_POINTS = 60
+SUSPECT_CONFIDENCE = 0.9
+MOST_SUSPECTS = 50
+
+
+def curve(confidence: np.ndarray, wrong: np.ndarray, size: int, assurance: float) -> tuple[CurvePoint, ...]:
+    """Effort against agreement, for predictions in descending confidence out of `size` responses."""
+    if not len(confidence):
+        return ()
+    cuts = np.flatnonzero(np.diff(confidence, append=-np.inf)) + 1
+    cuts = np.unique(cuts[np.linspace(0, len(cuts) - 1, CURVE_POINTS).round().astype(int)])
+    right = np.cumsum(~wrong)
+    return tuple(
+        CurvePoint(min(float(confidence[k - 1]), 1.0), k / size, agreed / k, lower_bound(agreed, k, assurance))
+        for k, agreed in zip(cuts.tolist(), right[cuts - 1].tolist(), strict=True)
+    )
+
+
+def with_disagreements(evidence: Evidence, training: Training, held_out: Mapping[int, Prediction]) -> Evidence:
+    """Adds the confusion matrix and the suspects, from predictions by the position of their example."""
+    pairs = [(training.examples[at], prediction) for at, prediction in held_out.items()]
+    if not pairs:
+        return evidence
+    human, machine = [example.code for example, _ in pairs], [prediction.code for _, prediction in pairs]
+    seen = {*human, *machine}
+    labels = [code for code in dict.fromkeys([*training.question.scores, *sorted(seen)]) if code in seen]
+    suspects = (
+        Suspect(example.id, prediction.code, prediction.confidence)
+        for example, prediction in pairs
+        if prediction.confidence >= SUSPECT_CONFIDENCE and not training.agrees(example.code, prediction.code)
+    )
+    return replace(
+        evidence,
+        labels=tuple(labels),
+        confusion=tuple(map(tuple, confusion_matrix(human, machine, labels))),
+        suspects=tuple(nlargest(MOST_SUSPECTS, suspects, key=lambda suspect: suspect.confidence)),
+    )

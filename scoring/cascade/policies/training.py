@@ -1,0 +1,60 @@
+"""What a policy is given, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from scoring.cascade.components import Prediction, TooFewExamples, component_class
+from scoring.cascade.evidence import Evidence
+from scoring.cascade.fine_tuning import held_out, outdated_share
+from scoring.cascade.records import Example, Json, Policy, Progress, Question
+from scoring.cascade.resources import Resources
+from scoring.cascade.stages import Stage
+
+MOST_OUTDATED = 0.05
+"""The share of a transformer's training codes that may be corrected or excluded before it is set aside."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The arguments of `Cascade.fit`, and the warnings that gather on the way."""
+
+    question: Question
+    examples: Sequence[Example]
+    policy: Policy
+    resources: Resources
+    transformer: Json | None
+    reference: Json | None
+    looks: Json | None
+    waiting: int
+    seed: int
+    progress: Progress
+    warnings: list[str] = field(default_factory=list)
+
+    def agrees(self, human: str, machine: str) -> bool:
+        """Missing codes have no score, so they agree only with themselves."""
+        score = self.question.scores.get(human)
+        return human == machine or (
+            self.policy.agree_on_score and score is not None and score == self.question.scores.get(machine)
+        )
+
+    def tuned_transformer(self) -> tuple[Json, dict[int, Prediction]]:
+        """Its part and, by position, its predictions for the examples that its weights never trained on."""
+        part = self.transformer
+        if part is None:
+            raise TooFewExamples("It has not been fine-tuned for this item yet.")
+        if outdated_share(part, self.examples) > MOST_OUTDATED:
+            raise TooFewExamples("Many of the codes that it learnt have changed since. It needs fine-tuning again.")
+        positions = held_out(part, self.examples)
+        transformer = component_class("transformer").load(part, self.resources)
+        predictions = transformer.predict([self.examples[at].answer for at in positions], self.progress)
+        return part, dict(zip(positions, predictions, strict=True))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Whether FLM codes, the classifiers after it, and the grounds."""
+
+    matches: bool
+    stages: tuple[Stage, ...]
+    evidence: Evidence
+    looks: Json | None = None
