@@ -1,0 +1,33 @@
+"""The tables, one module for each cluster."""
+
+from scoring.models.accounts import ApiToken, Invitation, User
+from scoring.models.assessments import Activity, Assessment, Member, Role
+from scoring.models.items import CascadeVersion, Code, Item, Stimulus, Subsample
+from scoring.models.jobs import Job, Worker
+from scoring.models.responses import Audit, Batch, Decision, Purpose, Rating, Response
+from scoring.models.tallies import EffortSnapshot, Tally
+
+__all__ = [
+    "Activity",
+    "ApiToken",
+    "Assessment",
+    "Audit",
+    "Batch",
+    "CascadeVersion",
+    "Code",
+    "Decision",
+    "EffortSnapshot",
+    "Invitation",
+    "Item",
+    "Job",
+    "Member",
+    "Purpose",
+    "Rating",
+    "Response",
+    "Role",
+    "Stimulus",
+    "Subsample",
+    "Tally",
+    "User",
+    "Worker",
+]

@@ -1,0 +1,123 @@
+"""Items, their codes, and the subsamples that cascades are trained for."""
+
+from django.db import models
+from django.db.models import Q
+
+from scoring.cascade.records import Missing, Question
+from scoring.models.assessments import Assessment
+
+
+class Item(models.Model):
+    """A question. Its stem, guide and references serve every language that has none of its own."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="items")
+    key = models.CharField(max_length=200)
+    domain = models.CharField(max_length=200, blank=True)
+    stem = models.TextField(blank=True)
+    guide = models.TextField(blank=True)
+    references = models.JSONField(default=list)
+    # Until a file or a coordinator declares the codes, history may add to them.
+    codes_declared = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["key"]
+        constraints = [models.UniqueConstraint(name="one_item_per_key", fields=["assessment", "key"])]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def scores(self) -> dict[str, float | None]:
+        return {code.value: code.score for code in self.codes.all()}
+
+
+class Stimulus(models.Model):
+    """The image that students saw with an item."""
+
+    item = models.OneToOneField(Item, models.CASCADE, related_name="stimulus")
+    content = models.BinaryField()
+    content_type = models.CharField(max_length=30)
+    description = models.TextField(blank=True)
+
+
+class Code(models.Model):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="codes")
+    value = models.CharField(max_length=50)
+    label = models.CharField(max_length=200, blank=True)
+    score = models.FloatField(null=True, blank=True)
+    missing = models.CharField(
+        max_length=20, blank=True, choices=[(kind.value, kind.replace("_", " ")) for kind in Missing]
+    )
+    description = models.TextField(blank=True)
+    example = models.TextField(blank=True)
+
+    class Meta:
+        ordering = [models.F("score").asc(nulls_last=True), "value"]
+        constraints = [
+            models.UniqueConstraint(name="one_code_per_value", fields=["item", "value"]),
+            models.CheckConstraint(name="missing_code_has_no_score", condition=Q(missing="") | Q(score=None)),
+        ]
+
+
+class Subsample(models.Model):
+    """One item in one language: the unit that is trained, promised on and queued."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="subsamples")
+    language = models.CharField(max_length=35)
+    stem = models.TextField(blank=True)
+    guide = models.TextField(blank=True)
+    references = models.JSONField(default=list)
+    # {code: {"label", "description", "example"}} in this language, over the item's own.
+    code_wording = models.JSONField(default=dict)
+    guide_revision = models.PositiveIntegerField(default=0)
+
+    live_version = models.ForeignKey("CascadeVersion", models.SET_NULL, null=True, related_name="+")
+    # Set by a rollback: this version stays live until somebody asks for training.
+    pinned_version = models.ForeignKey("CascadeVersion", models.SET_NULL, null=True, related_name="+")
+    # Trained by slow jobs, and taken up by the next version.
+    transformer_part = models.JSONField(null=True)
+    reference_part = models.JSONField(null=True)
+
+    # Counters, not flags: a job subtracts what it saw, so a request made while it runs is not lost.
+    stale = models.IntegerField(default=0)
+    unrouted = models.IntegerField(default=0)
+    fresh_votes = models.IntegerField(default=0)
+
+    paused = models.BooleanField(default=False)
+    resumed_at = models.DateTimeField(null=True)
+    human_only = models.BooleanField(default=False)
+    # Raters get nothing from a held subsample.
+    held = models.BooleanField(default=False)
+    priority = models.IntegerField(default=0)
+    deadline = models.DateField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_subsample", fields=["item", "language"])]
+
+    def __str__(self) -> str:
+        return f"{self.item.key} ({self.language})"
+
+    def question(self) -> Question:
+        return Question(
+            item=self.item.key,
+            language=self.language,
+            scores=self.item.scores(),
+            stem=self.stem or self.item.stem,
+            references=tuple(self.references or self.item.references),
+        )
+
+
+class CascadeVersion(models.Model):
+    """One trained cascade. Its manifest and evidence never change."""
+
+    subsample = models.ForeignKey(Subsample, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    manifest = models.JSONField()
+    evidence = models.JSONField()
+    trained_on = models.PositiveIntegerField()
+    # Its model files are gone, so it cannot go live again.
+    pruned = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(name="one_version_per_number", fields=["subsample", "number"])]

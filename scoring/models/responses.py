@@ -1,0 +1,180 @@
+"""Responses, and the record of how each got its code."""
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Reason, Source
+from scoring.models.accounts import User
+from scoring.models.assessments import Assessment
+from scoring.models.items import CascadeVersion, Subsample
+
+SOURCES = [(source.value, source.value) for source in Source]
+REASONS = [(reason.value, reason.value) for reason in Reason]
+
+
+class Batch(models.Model):
+    """One import. No reader sees it while it loads, and its codes never change once it is closed."""
+
+    class State(models.TextChoices):
+        LOADING = "loading"
+        OPEN = "open"
+        CLOSED = "closed"
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=255)
+    state = models.CharField(max_length=10, choices=State, default=State.LOADING)
+    file_name = models.CharField(max_length=255, blank=True)
+    file_hash = models.CharField(max_length=64, blank=True)
+    mapping = models.JSONField(default=dict)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ResponseQuerySet(models.QuerySet["Response"]):
+    def visible(self) -> "ResponseQuerySet":
+        return self.exclude(batch__state=Batch.State.LOADING)
+
+    def open(self) -> "ResponseQuerySet":
+        return self.filter(batch__state=Batch.State.OPEN)
+
+    def voting(self) -> "ResponseQuerySet":
+        """Those whose code may enter a pool or a training set."""
+        return self.visible().filter(source__in=HUMAN_SOURCES, excluded=False, disputed=False)
+
+    def free(self) -> "ResponseQuerySet":
+        """Those that a rater may be given now."""
+        return self.open().filter(Q(leased_until=None) | Q(leased_until__lte=timezone.now()), wanted__gt=0)
+
+
+class Response(models.Model):
+    """A student's text. After its import, only `services.ledger` writes the columns from `match_key` on."""
+
+    subsample = models.ForeignKey(Subsample, models.PROTECT, related_name="responses", db_index=False)
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="responses")
+    external_id = models.CharField(max_length=255)
+    person_id = models.CharField(max_length=255, blank=True, db_default="")
+    text = models.TextField(blank=True)
+    context = models.TextField(blank=True, db_default="")
+    subgroups = models.JSONField(null=True)
+    draw = models.FloatField()
+    # It arrived with a human code.
+    imported = models.BooleanField(db_default=False)
+
+    match_key = models.CharField(max_length=32, blank=True, db_default="")
+    code = models.CharField(max_length=50, blank=True, db_default="")
+    source = models.CharField(max_length=12, choices=SOURCES, blank=True, db_default="")
+    reason = models.CharField(max_length=12, choices=REASONS, blank=True, db_default="")
+    confidence = models.FloatField(null=True)
+    version = models.ForeignKey(CascadeVersion, models.DO_NOTHING, null=True, related_name="+", db_index=False)
+    # How many more raters should code it, and its place in their queue.
+    wanted = models.PositiveSmallIntegerField(db_default=0)
+    rank = models.FloatField(db_default=0.0)
+    leased_until = models.DateTimeField(null=True)
+    raters_needed = models.PositiveSmallIntegerField(db_default=1)
+    # Live ratings that were given on this site.
+    codings = models.PositiveSmallIntegerField(db_default=0)
+    # Its raters disagree, and a lead has yet to settle it.
+    disputed = models.BooleanField(db_default=False)
+    flagged = models.BooleanField(db_default=False)
+    audited = models.BooleanField(db_default=False)
+    in_sample = models.BooleanField(db_default=False)
+    # Its code stands, but teaches nothing.
+    excluded = models.BooleanField(db_default=False)
+
+    objects = ResponseQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_response_per_id", fields=["subsample", "external_id"]),
+            models.CheckConstraint(
+                name="code_has_a_source", condition=Q(code="", source="") | (~Q(code="") & ~Q(source=""))
+            ),
+            models.CheckConstraint(
+                name="machine_code_has_a_version",
+                condition=~Q(source__in=[source.value for source in COMPONENTS]) | Q(version__isnull=False),
+            ),
+        ]
+        indexes = [
+            models.Index(name="response_group", fields=["subsample", "match_key"]),
+            models.Index(name="response_queue", fields=["subsample", "rank"], condition=Q(wanted__gt=0)),
+            models.Index(name="response_disputed", fields=["subsample"], condition=Q(disputed=True)),
+        ]
+
+
+class Purpose(models.TextChoices):
+    """Why a rating was asked for. Every rater of a response after the first gives a `second`."""
+
+    IMPORTED = "imported"
+    CODING = "coding"
+    CALIBRATION = "calibration"
+    AUDIT = "audit"
+    RELIABILITY = "reliability"
+    SECOND = "second"
+    ADJUDICATION = "adjudication"
+
+
+class Rating(models.Model):
+    """One person's code for one response. A correction withdraws it and adds another. History has no user."""
+
+    response = models.ForeignKey(Response, models.CASCADE, related_name="ratings")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="ratings", db_index=False)
+    rater_name = models.CharField(max_length=255, blank=True, db_default="")
+    code = models.CharField(max_length=50)
+    purpose = models.CharField(max_length=12, choices=Purpose)
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(db_default=Now())
+    withdrawn_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                name="one_live_rating",
+                fields=["user", "response", "purpose"],
+                condition=Q(withdrawn_at=None, user__isnull=False),
+            )
+        ]
+        indexes = [models.Index(name="rating_by_user", fields=["user", "created_at"], condition=Q(user__isnull=False))]
+
+
+class Decision(models.Model):
+    """A change of a response's code, source or deferral reason. Before its first, a response is `untrained`."""
+
+    response = models.ForeignKey(Response, models.CASCADE, related_name="decisions")
+    code = models.CharField(max_length=50, blank=True, db_default="")
+    source = models.CharField(max_length=12, choices=SOURCES, blank=True, db_default="")
+    reason = models.CharField(max_length=12, choices=REASONS, blank=True, db_default="")
+    confidence = models.FloatField(null=True)
+    version = models.ForeignKey(CascadeVersion, models.DO_NOTHING, null=True, related_name="+", db_index=False)
+    # Ratings go only with their response. Checking the key would scan this table for each one that is erased.
+    rating = models.ForeignKey(
+        Rating, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
+    evidence = models.JSONField(null=True)
+    created_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Audit(models.Model):
+    """The machine code of an audited response as it was when drawn, and the human code that it is scored against."""
+
+    response = models.OneToOneField(Response, models.CASCADE, related_name="audit")
+    subsample = models.ForeignKey(Subsample, models.CASCADE, related_name="audits")
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="audits")
+    code = models.CharField(max_length=50)
+    source = models.CharField(max_length=12, choices=SOURCES)
+    confidence = models.FloatField(null=True)
+    version = models.ForeignKey(CascadeVersion, models.DO_NOTHING, related_name="+", db_index=False)
+    drawn_at = models.DateTimeField(auto_now_add=True)
+    human_code = models.CharField(max_length=50, blank=True)
+    coded_at = models.DateTimeField(null=True)

@@ -1,0 +1,42 @@
+"""Who may see an assessment, and which of its subsamples a member codes."""
+
+from collections.abc import Iterable
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from scoring.cascade.languages import speaks
+from scoring.models import Assessment, Member, Role, Subsample, User
+
+
+def membership(user: User, key: str, role: Role) -> Member:
+    """The user's membership, if it has at least this role. An administrator who is no member gets an unsaved one."""
+    member = Member.objects.select_related("assessment").filter(user=user, assessment__key=key).first()
+    if user.is_superuser:
+        member = member or Member(assessment=get_object_or_404(Assessment, key=key))
+        member.role = Role.COORDINATOR
+    if member is None:
+        raise Http404
+    if Role.values.index(member.role) < Role.values.index(role):
+        raise PermissionDenied
+    member.user = user
+    return member
+
+
+def assessments_of(user: User) -> QuerySet[Assessment]:
+    return Assessment.objects.all() if user.is_superuser else Assessment.objects.filter(members__user=user)
+
+
+def coded_by(member: Member, subsamples: Iterable[Subsample]) -> list[Subsample]:
+    """Those of the subsamples that are in the member's languages, and in their items or domains if they have any."""
+    if member.pk is None:
+        return []
+    items = {item.pk for item in member.items.all()}
+    return [
+        subsample
+        for subsample in subsamples
+        if speaks(member.languages, subsample.language)
+        and (not (items or member.domains) or subsample.item_id in items or subsample.item.domain in member.domains)
+    ]
