@@ -7,7 +7,7 @@ from scoring.cascade.evidence import ComponentNote, Evidence
 from scoring.cascade.policies import promise as rule
 from scoring.cascade.policies.candidates import Candidate, candidates
 from scoring.cascade.policies.diagnostics import curve, with_disagreements
-from scoring.cascade.policies.looks import Looks
+from scoring.cascade.policies.looks import Looks, with_reserve
 from scoring.cascade.policies.promise import Promise, Trial
 from scoring.cascade.policies.rehearsal import Rehearsal
 from scoring.cascade.policies.threshold import MATCHED
@@ -27,9 +27,10 @@ class _Tested:
 
 
 def plan(training: Training) -> Plan:
-    policy, examples, waiting = training.policy, training.examples, training.waiting
+    examples, waiting = training.examples, training.waiting
     sample = {at if e.id is None else e.id: at for at, e in enumerate(examples) if e.representative}
     picked = [at for at, example in enumerate(examples) if example.picked]
+    policy = with_reserve(training.policy, len(sample), len(picked) + waiting)
     looks = Looks.from_json(training.looks).on(sample, waiting, policy)
     default, challengers, absent = candidates(training)
     rehearsed = [*sample.values(), *picked] if looks.sizes else []
@@ -58,7 +59,7 @@ def plan(training: Training) -> Plan:
     source = chosen.candidate.source
     shown = rule.held_out(list(chosen.sample.values()))
     evidence = Evidence(
-        summary=_summary(promise, looks, len(sample), needed, policy),
+        summary=_summary(promise, looks, len(sample), needed, training.policy),
         automated=promise is not None,
         trained_on=len(examples),
         sample_size=promise.sample_size if promise else len(sample),
@@ -70,7 +71,7 @@ def plan(training: Training) -> Plan:
         sample_wanted=looks.wanted(len(sample)),
         warnings=tuple(dict.fromkeys(training.warnings)),
         components=_notes(policy, chosen.candidate, promise, threshold, absent),
-        curve=curve(shown.confidence, shown.wrong, shown.size, policy.assurance),
+        curve=curve(shown.confidence, shown.wrong, shown.size, training.policy.assurance),
     )
     return Plan(
         matches=promise is not None and Source.FLM in policy.components,

@@ -11,12 +11,13 @@ from itertools import accumulate
 from typing import Self
 
 from scoring.cascade.calibration import GAP_SHARE
+from scoring.cascade.feedback import RETRAIN_GROWTH
 from scoring.cascade.policies.threshold import fewest_accepted
 from scoring.cascade.records import Json, Policy
 
-FIRST_SIZE = 2.0
-HALF_SPENT_SIZE = 3.0
-"""Both in multiples of the fewest responses that could clear the target: 45, for 95% at 90% assurance."""
+FIRST_SIZE = 1.7
+HALF_SPENT_SIZE = 2.4
+"""Both in multiples of the fewest responses that could clear the target."""
 
 HISTORY_SHARE = 0.7
 """The least that a look at imported history gets, since it may well be the only one."""
@@ -24,6 +25,19 @@ HISTORY_SHARE = 0.7
 LEAST_GROWTH, MOST_GROWTH = 1.5, 3.0
 SAMPLE_FRACTION = 0.28
 """Between those limits, the share of all responses at which the next look is taken."""
+
+REFIT_RESERVE = 0.4
+"""The most of the error rate that is set aside for refits between looks."""
+
+
+def with_reserve(policy: Policy, size: int, others: int) -> Policy:
+    """The policy to test at, for a sample of `size` with `others` responses outside it.
+
+    A refit is no new look, but it does reorder the sample a little, and each order is a small extra chance. The more
+    responses there are for people to code, the more refits can follow.
+    """
+    reserve = REFIT_RESERVE * min(max(others / max(size, 1) - RETRAIN_GROWTH, 0.0), 1.0)
+    return replace(policy, assurance=1 - (1 - policy.assurance) * (1 - reserve))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ a more lenient one.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, log
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtr, bdtrik
+from scipy.special import bdtr, bdtrin
 
 MATCHED = 2.0
 """Stands for the confidence of an FLM code: these come first, and are accepted all together or not at all."""
@@ -39,13 +40,13 @@ class HeldOut:
         order = np.argsort(-confidence, kind="stable")[: np.count_nonzero(confidence)]
         return cls(confidence[order], wrong[order], len(confidence))
 
-    @property
+    @cached_property
     def cuts(self) -> np.ndarray:
         """Each number of predictions that some threshold accepts."""
         cuts = np.flatnonzero(np.diff(self.confidence, append=-np.inf)) + 1
         return cuts[self.confidence[cuts - 1] >= LEAST_CONFIDENCE]
 
-    @property
+    @cached_property
     def expected_errors(self) -> np.ndarray:
         """The running total of errors that the confidences foretell."""
         return np.cumsum(LABEL_NOISE + (1 - LABEL_NOISE) * np.clip(1 - self.confidence, 0, 1))
@@ -58,8 +59,8 @@ def fewest_accepted(target: float, level: float) -> int:
 
 def allowed_errors(accepted: np.ndarray, target: float, level: float) -> np.ndarray:
     """The most errors with which the Clopper-Pearson bound still clears the target; -1 if none does."""
-    near = np.floor(np.nan_to_num(bdtrik(level, accepted, 1 - target))).astype(int).clip(0, accepted - 1)
-    return np.where(bdtr(near, accepted, 1 - target) <= level, near, near - 1)
+    errors = np.arange(ceil((1 - target) * accepted.max(initial=0)) + 1)
+    return np.searchsorted(bdtrin(errors, level, 1 - target), accepted, side="right") - 1
 
 
 def certify(sample: HeldOut, target: float, level: float) -> float | None:
