@@ -1,11 +1,11 @@
 """Gives the spellings of one answer one normal form, and different answers different ones."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from hashlib import blake2b
-from operator import itemgetter
 from typing import Self
 
 from scoring.cascade.languages import base_language
@@ -67,12 +67,7 @@ class Normaliser:
         """The normal form. A text of which the steps leave nothing keeps its own spelling, in quotation marks."""
         reading = self._read(text)
         form, stop_words = self._form, self._stop_words
-        if self._bags and reading.expression is not None:
-            terms = [token.forms[form] for token in reading.expression]
-            terms += sorted([token.forms[form] for token in self._bag(reading) if token.stop_word not in stop_words])
-        else:
-            tokens = reading.content if self._drops_punctuation else reading.tokens
-            terms = [token.forms[form] for token in tokens if token.stop_word not in stop_words]
+        terms = [token.forms[form] for token in self._arrange(reading) if token.stop_word not in stop_words]
         normal = " ".join(terms) or f"“{' '.join(reading.spelling.split())}”"
         if not self._trims and (spaces := _IRREGULAR_SPACE.findall(reading.spelling)):
             return f"{normal} {spaces}"
@@ -85,12 +80,7 @@ class Normaliser:
 
     def terms(self, text: str) -> list[tuple[str, str | None]]:
         """The terms of the normal form before stop words go, each with the stop word that would remove it."""
-        reading, form = self._read(text), self._form
-        if self._bags and reading.expression is not None:
-            bag = sorted([(token.forms[form], token.stop_word) for token in self._bag(reading)], key=itemgetter(0))
-            return [(token.forms[form], None) for token in reading.expression] + bag
-        tokens = reading.content if self._drops_punctuation else reading.tokens
-        return [(token.forms[form], token.stop_word) for token in tokens]
+        return [(token.forms[self._form], token.stop_word) for token in self._arrange(self._read(text))]
 
     def to_json(self) -> Json:
         return {
@@ -110,10 +100,13 @@ class Normaliser:
     def _read(self, text: str) -> Reading:
         return read(text, self._base_language)
 
-    def _bag(self, reading: Reading) -> tuple[Token, ...]:
-        if self._drops_punctuation:
-            return reading.words
-        return (*reading.words, *(token for token in reading.tokens if token.kind is Kind.PUNCTUATION))
+    def _arrange(self, reading: Reading) -> Sequence[Token]:
+        if not self._bags or reading.expression is None:
+            return reading.content if self._drops_punctuation else reading.tokens
+        bag, form = reading.words, self._form
+        if not self._drops_punctuation:
+            bag += tuple(token for token in reading.tokens if token.kind is Kind.PUNCTUATION)
+        return [*reading.expression, *sorted(bag, key=lambda token: token.forms[form])]
 
     @cached_property
     def _base_language(self) -> str:

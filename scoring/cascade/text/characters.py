@@ -10,7 +10,7 @@ _INVISIBLE = regex.compile(
     r"|(?<=[\p{L}\p{M}\s]|^)\u200d(?![\p{So}])"
 )
 _WIDTH_AND_PRESENTATION = regex.compile(r"[\ufb00-\ufdff\ufe10-\ufe19\ufe30-\ufeff\uff00-\uffef]+")
-_OTHER_DIGIT = regex.compile(r"(?![0-9])\p{Nd}|(?<=\p{L}[₀-₉]*)[₀-₉]")
+_OTHER_DIGIT = regex.compile(r"(?![0-9])\p{Nd}|(?<=\p{L}[₀-₉]{0,2})[₀-₉]")
 _FRACTION = regex.compile(r"([0-9]?)([¼-¾⅐-⅞])([0-9]?)")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("‐‑‒–—―−־", "-")

@@ -15,6 +15,8 @@ _DECISIVE = ("negation", "yes_no", "numbers", "comparison", "direction")
 _ROMAN_NUMERALS = ("ii", "iii", "iv", "vi", "vii", "viii", "ix", "xi", "xii")
 _SHARED = {"nb": "no", "nn": "no", "bs": "hr", "cnr": "sr", "sh": "sr", "yue": "zh", "prs": "fa"}
 _LONGEST_STEMMED = 60
+# Options in order, such as BADCE, and strands of DNA: their last letter is no ending.
+_SEQUENCE = re.compile(r"(?!.*(.).*\1)[a-f]+|[acgt]{4,}")
 
 
 class WordList:
@@ -36,13 +38,14 @@ class Lexicon:
     def __init__(self, data: dict[str, Any]) -> None:
         self._dotless_i: bool = data.get("dotless_i", False)
         self._strips_accents: bool = data.get("strip_accents", False)
-        self._strips_points: bool = data.get("strip_points", True)
         self._own_letters: str = data.get("own_letters", "")
         self._variants = str.maketrans(data.get("variant_letters", {}))
         self._stemmer = _stemmer(data.get("stemmer"))
+        self._only_cuts: bool = data.get("stem_by_cutting", False)
         self._shortest_stem: int = data.get("shortest_stem", 3)
         self._endings = [(re.compile(f"{plain}$"), marked) for plain, marked in data.get("endings", {}).items()]
         self._contractions = [(re.compile(short, re.IGNORECASE), full) for short, full in data.get("contractions", [])]
+        self._may_be_contracted = re.compile(data.get("contraction_sign", "'"), re.IGNORECASE).search
         self._distinct = WordList(map(self.fold, data.get("distinct", "").split()))
         self.keeps_apostrophes: bool = data.get("keep_apostrophes", False)
 
@@ -61,8 +64,9 @@ class Lexicon:
 
     def expand(self, text: str) -> str:
         """Spells out contractions, so that a negation is a word of its own."""
-        for short, full in self._contractions:
-            text = short.sub(full, text)
+        if self._contractions and self._may_be_contracted(text):
+            for short, full in self._contractions:
+                text = short.sub(full, text)
         return text
 
     def fold(self, word: str) -> str:
@@ -72,21 +76,23 @@ class Lexicon:
         """The word without the marks that writers of this language may leave out."""
         if word.isascii() or self.fold(word) in self._distinct:
             return word
-        if self._strips_points:
-            word = strip_points(word)
-        word = word.translate(self._variants)
+        word = strip_points(word).translate(self._variants)
         return strip_accents(word, self._own_letters) if self._strips_accents else word
 
     def stem(self, word: str) -> str:
         """The stem, or the word itself where stemming would lose or invent a meaning."""
         if self._stemmer is None or len(word) > _LONGEST_STEMMED or self._is_fixed(word):
             return word
+        if _SEQUENCE.fullmatch(word.lower()):
+            return word
         # Stemmers know endings by their accents, which the writer or an earlier step may have left out.
         marked = word
         for ending, replacement in self._endings:
             marked = ending.sub(replacement, marked)
         stem = self._stemmer(marked)
-        if marked != word:
+        if self._only_cuts:
+            stem = word[: len(stem)]
+        elif marked != word:
             stem = self.plain(stem)
         return word if len(stem) < self._shortest_stem or self._is_fixed(stem) else stem
 

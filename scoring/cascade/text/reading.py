@@ -73,14 +73,15 @@ class _Context:
 
     def resolve(self) -> list[Token]:
         tokens = self.tokens
-        for place, token in enumerate(tokens):
+        for place in reversed(range(len(tokens))):  # Whether a letter is a word depends on what follows it.
+            token = tokens[place]
             if token.kind is Kind.LETTER and self._is_word(place):
                 tokens[place] = self._as_word(token)
             elif token.kind is Kind.NUMBER and self._ends_formula(place):
                 tokens[place - 1] = Token(Kind.LETTER, tokens[place - 1].forms[:4] * 2)
         self._find_operators()
         self._keep_brackets()
-        self._keep_connectives()
+        self._keep_units()
         return tokens[1:-1]
 
     def _is_word(self, place: int) -> bool:
@@ -88,12 +89,14 @@ class _Context:
         before, token, after = self.tokens[place - 1 : place + 2]
         if token.plain not in self.known.letter_words or after.kind not in _WORDS:
             return False
-        if before.kind in _EXPRESSION or before.plain in self.known.labels:
+        if before.plain in self.known.labels:
+            return False
+        if before.kind in _EXPRESSION and before.plain not in self.known.letter_words:
             return False
         if token.plain not in self.known.stop_words:
             return True
         capital_within = token.text.isupper() and before.kind in _WORDS and not self.shouted
-        return not capital_within and after.plain not in self.known.predicates
+        return not capital_within and after.kind is Kind.WORD and after.plain not in self.known.predicates
 
     def _as_word(self, token: Token) -> Token:
         if token.plain in self.known.decisive:
@@ -119,10 +122,15 @@ class _Context:
                 case ":":
                     survives = before.kind is after.kind and before.kind in _OPERANDS
                 case "!":
-                    factorial = attached and not has_words and before.kind is not Kind.SYMBOL and after.text != "!"
-                    survives = factorial or after.text == "="
+                    counted = before.kind is Kind.NUMBER or before.text in ("n", "k", "x", ")")
+                    in_formula = not has_words or after.kind is Kind.SYMBOL
+                    survives = (attached and counted and in_formula and after.text != "!") or after.text == "="
                 case "'" | '"':  # Primes, feet and inches, unless they close a quotation.
-                    survives = attached and token.text not in open_quotes and (self.spaced[place + 1] or not has_words)
+                    survives = (
+                        attached
+                        and token.text not in open_quotes
+                        and (self.spaced[place + 1] or after.kind not in _WORDS)
+                    )
                     if not attached:
                         open_quotes.add(token.text)
                 case _:
@@ -160,8 +168,10 @@ class _Context:
                         self.tokens[member] = Token(Kind.SYMBOL, self.tokens[member].forms)
             run = []
 
-    def _keep_connectives(self) -> None:
-        """No stop list may make "2 of 3" the same as "2 and 3"."""
+    def _keep_units(self) -> None:
+        """No stop list may take the unit from a number, or make "2 of 3" the same as "2 and 3"."""
         for place, token in enumerate(self.tokens):
-            if token.kind is Kind.WORD and self.tokens[place - 1].kind is self.tokens[place + 1].kind is Kind.NUMBER:
-                self.tokens[place] = Token(Kind.DECISIVE, token.forms)
+            if token.kind is not Kind.WORD or self.tokens[place - 1].kind is not Kind.NUMBER:
+                continue
+            if token.plain not in self.known.stop_words or self.tokens[place + 1].kind is Kind.NUMBER:
+                self.tokens[place] = Token(Kind.WORD, token.forms)

@@ -23,10 +23,11 @@ _PIECE = regex.compile(
     )|( [[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]++ )|$)""",
     regex.VERBOSE | regex.V1,
 )
+_INITIALS = regex.compile(r"(?<![\w.])(?:\p{Lu}(?:\.\p{Lu})++|(?:\p{LC}\.){2,}+\p{LC}?+)(?!\w)")
 _ALPHABETIC = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}\p{Armenian}\p{Georgian}ㄱ-ㅎ]")
 _PUNCTUATION = regex.compile(r"(?![%‰‱/\\*#@′″‴§·])[\p{P}\p{Cc}]")
 # Case is all that tells a megawatt from a milliwatt, and one genotype from another.
-_CASE_MATTERS = regex.compile(r"M(?:W|Wh|J|V|Pa|Ω)|(?i:(?![imx])([a-z])\1)")
+_CASE_MATTERS = regex.compile(r"M(?:W|Wh|J|V|Pa|Ω|g|m)|mM|(?i:(?![imx])([a-z])\1)")
 
 
 class Kind(Enum):
@@ -58,6 +59,8 @@ class Token:
 
 def split(text: str, language: str) -> tuple[list[Token], list[bool]]:
     """The tokens of a clean text, each judged alone, and whether white space precedes each."""
+    if "." in text:
+        text = _INITIALS.sub(lambda found: found[0].replace(".", ""), text)
     tokens, spaced = [], []
     for space, piece, unspaced in _PIECE.findall(lexicon(language).expand(text)):
         if piece:
