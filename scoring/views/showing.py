@@ -1,0 +1,28 @@
+"""What every page does alike: paging, and showing a service's refusal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest
+
+from scoring.errors import OmethiError
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+@contextmanager
+def refusals(place: HttpRequest | BaseForm) -> Iterator[None]:
+    """End the block at an `OmethiError`, and show its message on the form or above the next page."""
+    try:
+        yield
+    except OmethiError as error:
+        if isinstance(place, BaseForm):
+            place.add_error(None, str(error))
+        else:
+            messages.error(place, str(error))

@@ -1,0 +1,62 @@
+// Small behaviours that any page asks for with a data attribute.
+const closeMenus = (except) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) if (menu !== except) menu.open = false;
+};
+
+document.addEventListener("click", async ({ target }) => {
+  closeMenus(target.closest("details.menu"));
+  if (target.closest("[data-print]")) print();
+
+  const copy = target.closest("[data-copy]");
+  if (copy) {
+    const field = document.getElementById(copy.dataset.copy);
+    field.select();
+    // Without HTTPS there is no clipboard; the text is then left selected.
+    await navigator.clipboard?.writeText(field.value);
+  }
+
+  const all = target.closest("[data-check-all]");
+  if (all) {
+    const boxes = [...all.form.querySelectorAll(`input[type=checkbox][name="${all.dataset.checkAll}"]`)];
+    const checked = all.type === "checkbox" ? all.checked : boxes.some((box) => !box.checked);
+    for (const box of boxes) box.checked = checked;
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.closest("[data-submit-on-change]")) target.form.requestSubmit();
+});
+
+const signedOut = (xhr) => xhr.responseURL && new URL(xhr.responseURL).pathname === document.body.dataset.login;
+
+// An expired login redirects a poll to the sign-in page, which must not land inside a panel.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (signedOut(detail.xhr)) detail.shouldSwap = false;
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  const warning = document.getElementById("connection-lost");
+  if (warning) warning.hidden = Boolean(detail.successful) && !signedOut(detail.xhr);
+});
+
+// A panel that refreshes itself rests while its tab is hidden or the keyboard is inside it.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const panel = event.detail.elt;
+  if (panel.matches("[data-live]") && (document.hidden || panel.querySelector(":focus-visible"))) event.preventDefault();
+});
+
+// Its replacement keeps the place to which each of its lists was scrolled.
+let scrolled = [];
+document.addEventListener("htmx:beforeSwap", () => {
+  scrolled = [...document.querySelectorAll(".scroll[id]")].map((list) => [list.id, list.scrollLeft, list.scrollTop]);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
+});
