@@ -1,0 +1,1 @@
+"""The human component: the queue, coding, review and rater quality."""

@@ -1,0 +1,6 @@
+"""The tables of leases and qualification."""
+
+from raters.models.assignments import Assignment, Flag, Seat
+from raters.models.qualification import Exemplar, Qualification, QualificationRules
+
+__all__ = ["Assignment", "Exemplar", "Flag", "Qualification", "QualificationRules", "Seat"]

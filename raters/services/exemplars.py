@@ -1,0 +1,71 @@
+"""Sets responses aside as exemplars and anchors."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from raters.models import Exemplar
+from scoring.cascade.records import HUMAN_SOURCES, Source
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Response, User
+from scoring.services.activity import log
+from scoring.services.control import exclude_history
+
+MOST_AT_ONCE = 2000
+
+
+@transaction.atomic
+def mark(
+    responses: QuerySet[Response],
+    *,
+    use: str,
+    code: str = "",
+    explanation: str = "",
+    all_languages: bool = False,
+    actor: User | None,
+) -> list[Exemplar]:
+    """Mark one assessment's responses, or change their marks. Without `code`, each keeps its human code."""
+    if use not in Exemplar.Use.values:
+        raise OmethiError(f"'{use}' is no use of an exemplar. Choose one of {', '.join(Exemplar.Use.values)}.")
+    chosen = list(responses.select_related("subsample__item")[: MOST_AT_ONCE + 1])
+    if len(chosen) > MOST_AT_ONCE:
+        raise OmethiError(f"At most {MOST_AT_ONCE:,} responses can be marked at once. Narrow the search.")
+    fields = {"use": use, "explanation": explanation, "all_languages": all_languages, "created_by": actor}
+    marked = []
+    for response in chosen:
+        own = {"item": response.subsample.item, "code": _right_code(response, use, code), "retired": False}
+        exemplar, _ = Exemplar.objects.update_or_create(response=response, defaults=fields | own)
+        answered = exemplar.answers.exclude(code="")
+        answered.update(correct=False if exemplar.code else None)
+        answered.filter(code=exemplar.code).update(correct=True)
+        marked.append(exemplar)
+    if not marked:
+        return []
+    if use == Exemplar.Use.ANCHOR:
+        anchors = Response.objects.filter(pk__in=[response.pk for response in chosen])
+        exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.")
+    log(_assessment(marked[0]), actor, "exemplar.marked", f"Marked {len(marked)} response(s) as {use}.")
+    return marked
+
+
+@transaction.atomic
+def retire(exemplar: Exemplar, *, actor: User | None) -> None:
+    """Stop serving an exemplar. Its answers stay, and a retired anchor stays out of training."""
+    if Exemplar.objects.filter(pk=exemplar.pk, retired=False).update(retired=True):
+        log(_assessment(exemplar), actor, "exemplar.retired", f"Retired a {exemplar.use} exemplar of {exemplar.item}.")
+    exemplar.retired = True
+
+
+def _assessment(exemplar: Exemplar) -> Assessment:
+    return exemplar.item.assessment
+
+
+def _right_code(response: Response, use: str, code: str) -> str:
+    item = response.subsample.item
+    if response.source == Source.BLANK:
+        raise OmethiError(f"Response {response.external_id} is blank, so it cannot be an exemplar.")
+    if code and code not in item.scores():
+        raise OmethiError(f"Code '{code}' is not one of item {item}'s codes ({', '.join(item.scores())}).")
+    code = code or (response.code if response.source in HUMAN_SOURCES and not response.disputed else "")
+    if not code and use != Exemplar.Use.ANCHOR:
+        raise OmethiError(f"Response {response.external_id} has no settled human code. Choose the right code for it.")
+    return code

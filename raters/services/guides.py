@@ -1,0 +1,45 @@
+"""What a rater reads beside a response: the stem, the guide and the codes, in the subsample's language."""
+
+import hashlib
+from dataclasses import astuple, dataclass
+
+from scoring.models import Subsample
+
+
+@dataclass(frozen=True)
+class CodeEntry:
+    code: str
+    label: str
+    score: float | None
+    description: str
+    example: str
+
+
+@dataclass(frozen=True)
+class Guide:
+    stem: str
+    text: str
+    references: tuple[str, ...]
+    codes: tuple[CodeEntry, ...]
+    revision: int
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that the rater reads, by whichever door it was edited."""
+        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:12]
+
+
+def guide_of(subsample: Subsample) -> Guide:
+    item = subsample.item
+    codes = []
+    for code in item.codes.all():
+        own = subsample.code_wording.get(code.value, {})
+        wording = {name: own.get(name) or getattr(code, name) for name in ("label", "description", "example")}
+        codes.append(CodeEntry(code=code.value, score=code.score, **wording))
+    return Guide(
+        stem=subsample.stem or item.stem,
+        text=subsample.guide or item.guide,
+        references=tuple(subsample.references or item.references),
+        codes=tuple(codes),
+        revision=subsample.guide_revision,
+    )
