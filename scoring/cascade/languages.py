@@ -73,6 +73,11 @@ def language_name(tag: str) -> str:
     return f"{name or parsed.language} ({detail})" if detail else name or parsed.language
 
 
+def likely_script(tag: str) -> str:
+    """The ISO 15924 code of the script that the tag names or implies, such as `Cyrl`. Empty if unknown."""
+    return _parse(tag).likely_script
+
+
 def is_right_to_left(tag: str) -> bool:
     parsed = _parse(tag)
     return parsed.likely_script in _RIGHT_TO_LEFT or str(parsed) in ("prs", "prs-AF")

@@ -43,7 +43,7 @@ class Lexicon:
         self._stemmer = _stemmer(data.get("stemmer"))
         self._only_cuts: bool = data.get("stem_by_cutting", False)
         self._shortest_stem: int = data.get("shortest_stem", 3)
-        self._endings = [(re.compile(f"{plain}$"), marked) for plain, marked in data.get("endings", {}).items()]
+        self._stem_rules = [(re.compile(found), put) for found, put in data.get("stem_rules", {}).items()]
         self._contractions = [(re.compile(short, re.IGNORECASE), full) for short, full in data.get("contractions", [])]
         self._may_be_contracted = re.compile(data.get("contraction_sign", "'"), re.IGNORECASE).search
         self._distinct = WordList(map(self.fold, data.get("distinct", "").split()))
@@ -81,20 +81,18 @@ class Lexicon:
 
     def stem(self, word: str) -> str:
         """The stem, or the word itself where stemming would lose or invent a meaning."""
-        if self._stemmer is None or len(word) > _LONGEST_STEMMED or self._is_fixed(word):
+        if len(word) > _LONGEST_STEMMED or self._is_fixed(word) or _SEQUENCE.fullmatch(word.lower()):
             return word
-        if _SEQUENCE.fullmatch(word.lower()):
-            return word
-        # Stemmers know endings by their accents, which the writer or an earlier step may have left out.
-        marked = word
-        for ending, replacement in self._endings:
-            marked = ending.sub(replacement, marked)
-        stem = self._stemmer(marked)
-        if self._only_cuts:
-            stem = word[: len(stem)]
-        elif marked != word:
+        # The rules cut affixes, or put back the accents by which a stemmer knows an ending.
+        prepared = word
+        for found, put in self._stem_rules:
+            prepared = found.sub(put, prepared)
+        stem = self._stemmer(prepared) if self._stemmer else prepared
+        if self._only_cuts or len(stem) < self._shortest_stem:
+            stem = word[: max(len(stem), self._shortest_stem)]
+        elif prepared != word:
             stem = self.plain(stem)
-        return word if len(stem) < self._shortest_stem or self._is_fixed(stem) else stem
+        return word if self._is_fixed(stem) else stem
 
     def _is_fixed(self, word: str) -> bool:
         folded = self.fold(word)

@@ -121,6 +121,8 @@ class _Context:
                     survives = self._is_minus(place)
                 case ":":
                     survives = before.kind is after.kind and before.kind in _OPERANDS
+                case ".":
+                    survives = before.kind is after.kind is Kind.NUMBER
                 case "!":
                     counted = before.kind is Kind.NUMBER or before.text in ("n", "k", "x", ")")
                     in_formula = not has_words or after.kind is Kind.SYMBOL

@@ -27,7 +27,7 @@ _INITIALS = regex.compile(r"(?<![\w.])(?:\p{Lu}(?:\.\p{Lu})++|(?:\p{LC}\.){2,}+\
 _ALPHABETIC = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}\p{Armenian}\p{Georgian}ㄱ-ㅎ]")
 _PUNCTUATION = regex.compile(r"(?![%‰‱/\\*#@′″‴§·])[\p{P}\p{Cc}]")
 # Case is all that tells a megawatt from a milliwatt, and one genotype from another.
-_CASE_MATTERS = regex.compile(r"M(?:W|Wh|J|V|Pa|Ω|g|m)|mM|(?i:(?![imx])([a-z])\1)")
+_CASE_MATTERS = regex.compile(r"M(?:W|Wh|J|V|Pa|Ω|g|m)|mM|[KMGT]b|(?i:(?![imx])([a-z])\1)")
 
 
 class Kind(Enum):

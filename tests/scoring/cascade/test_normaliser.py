@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.cascade.normaliser import Normaliser, Step, words
+from scoring.cascade.normaliser import NORMALISER_VERSION, Normaliser, Step, words
 from scoring.cascade.records import Answer
 from scoring.cascade.text.lexicon import known_languages, lexicon
 from scoring.errors import OmethiError
@@ -58,6 +58,11 @@ def test_no_stock_stop_word_is_decisive(language):
 def test_a_normaliser_survives_json():
     normaliser = Normaliser("pt-BR", (Step.CASE, Step.STOP_WORDS), frozenset({"tipo", "né"}))
     assert Normaliser.from_json(json.loads(json.dumps(normaliser.to_json()))) == normaliser
+
+
+def test_stored_keys_hold_for_as_long_as_the_version_does():
+    key = ENGLISH.key(Answer("The plants don't need 5 kg.", "Sam"))
+    assert (NORMALISER_VERSION, key) == (1, "7c13d0b5961c11e398206020")
 
 
 def test_a_damaged_normaliser_says_what_to_do():

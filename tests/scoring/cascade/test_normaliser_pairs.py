@@ -43,12 +43,16 @@ de die Kinder | Kind
 de Wärme und Licht | Licht und Wärme
 es la evaporación | evaporacion | Evaporaciones
 es ¡Sí! | si | SÍ
+es los ríos | río
+es luces | luz
 es calor y luz | luz y calor
 es ¿los árboles? | arbol
 pt evaporação | evaporacao | As evaporações
+pt animais | animal
 pt Não sei. | nao sei | NÃO SEI
 pt a planta e o sol | sol e plantas
 fr l'élève | élève | les eleves
+fr cœur | coeur
 fr évaporée | evaporee | évaporé
 it l'acqua | acqua
 it città | citta
@@ -58,6 +62,8 @@ sv växterna | växt
 id tanaman itu | Tanaman
 id makanan | makanannya
 ar الكتاب | كتاب | كِتَابٌ | كتـــاب | ﻛﺘﺎﺏ
+ar النباتات | النبات | نبات
+ar الحرارة والضوء | الضوء والحرارة
 ar أحمد | احمد
 ar ٣٫٥ | 3.5
 ar نعم، | نعم؟ | \u200fنَعَم
@@ -90,7 +96,9 @@ en 2 and 3 | 3 and 2 | 2 of 3 | 2 or 3 | 2 to 3 | 2 3
 en 3 cats and 4 dogs | 4 cats and 3 dogs
 en three cats and four dogs | four cats and three dogs
 en 5 m | 5 cm | 5 mm | 5 ms | 5 m/s | 5 s/m | 5 m² | 5 m³ | 5 km | 5 | 5 in | 5 A
-en 5 mW | 5 MW
+en 5 mW | 5 MW | 5 Mb | 5 MB
+en 3 . 5 | 3 , 5
+en a few | few
 en 5 am | 5 pm | 5
 en 5 °C | 5 °F
 en metres per second | seconds per metre
