@@ -17,10 +17,22 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 OMETHI_HOME = open_home()
 OMETHI_URL = env.str("OMETHI_URL", default="").rstrip("/")
-OMETHI_TRANSFORMER_MODEL = env.str("OMETHI_TRANSFORMER_MODEL", default="FacebookAI/xlm-roberta-base")
-OMETHI_SENTENCE_MODEL = env.str(
-    "OMETHI_SENTENCE_MODEL", default="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-)
+# Hub names or local folders. Those that are unset keep the defaults of `scoring.cascade`.
+OMETHI_MODELS = {
+    name: env.str(f"OMETHI_{name.upper()}")
+    for name in (
+        "transformer_model",
+        "sentence_model",
+        "english_bert_model",
+        "english_sentence_model",
+        "english_entailment_model",
+    )
+    if f"OMETHI_{name.upper()}" in env
+}
+# Setting the address is the administrator's permission to send responses there.
+OMETHI_EMBEDDINGS_URL = env.str("OMETHI_EMBEDDINGS_URL", default="")
+OMETHI_EMBEDDINGS_MODEL = env.str("OMETHI_EMBEDDINGS_MODEL", default="text-embedding-ada-002")
+OMETHI_EMBEDDINGS_KEY = env.str("OMETHI_EMBEDDINGS_KEY", default="")
 
 DEBUG = False
 SECRET_KEY = env.str("OMETHI_SECRET_KEY", default="") or secret_key(OMETHI_HOME)

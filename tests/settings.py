@@ -9,8 +9,8 @@ os.environ["OMETHI_HOME"] = tempfile.mkdtemp(prefix="omethi-tests-")
 os.environ["CELERY_BROKER_URL"] = "memory://"
 atexit.register(shutil.rmtree, os.environ["OMETHI_HOME"], ignore_errors=True)
 
-from omethi_site.settings import *  # noqa: F403
-from omethi_site.settings import DATABASES, OMETHI_HOME
+from omethi_site.settings import *  # noqa: E402, F403
+from omethi_site.settings import DATABASES, OMETHI_HOME  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True

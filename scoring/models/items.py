@@ -113,7 +113,9 @@ class CascadeVersion(models.Model):
     number = models.PositiveIntegerField()
     manifest = models.JSONField()
     evidence = models.JSONField()
+    # Two facts from the manifest that every rating needs: its votes, and whether FLM may code.
     trained_on = models.PositiveIntegerField()
+    matches = models.BooleanField(default=False)
     # Its model files are gone, so it cannot go live again.
     pruned = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

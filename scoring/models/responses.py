@@ -68,6 +68,8 @@ class Response(models.Model):
     draw = models.FloatField()
     # It arrived with a human code.
     imported = models.BooleanField(db_default=False)
+    # It arrived with another site's machine code, which has no version here and stands until one decides it.
+    carried = models.BooleanField(db_default=False)
 
     match_key = models.CharField(max_length=32, blank=True, db_default="")
     code = models.CharField(max_length=50, blank=True, db_default="")
@@ -100,7 +102,9 @@ class Response(models.Model):
             ),
             models.CheckConstraint(
                 name="machine_code_has_a_version",
-                condition=~Q(source__in=[source.value for source in COMPONENTS]) | Q(version__isnull=False),
+                condition=~Q(source__in=[source.value for source in COMPONENTS])
+                | Q(version__isnull=False)
+                | Q(carried=True),
             ),
         ]
         indexes = [

@@ -1,0 +1,112 @@
+"""Creates an assessment and changes its settings."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+
+from scoring.cascade.records import COMPONENTS
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Job, Member, Role, Subsample, User
+from scoring.services.activity import log
+from scoring.services.control import request_routing, train_anew
+from scoring.services.jobs import cancel
+from scoring.services.ledger import ledger_for
+from scoring.services.settling import settle
+
+KEY = re.compile(r"[A-Za-z0-9_-]{1,50}")
+
+Rule = tuple[Callable[[Any], bool], str]
+_FRACTION: Rule = (lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.05")
+_PROMISE: Rule = (lambda value: 0.5 <= value < 1, "at least 0.5 and below 1, such as 0.95")
+_COUNT: Rule = (lambda value: 0 <= value <= 1_000_000, "a count from 0 to 1,000,000")
+RULES: dict[str, Rule] = {
+    "name": (lambda value: 0 < len(value.strip()) <= 200, "1 to 200 characters long"),
+    "policy_name": (lambda value: value in Assessment.PolicyName.values, "assured or paper"),
+    "components": (lambda value: set(value) <= set(COMPONENTS), f"chosen from {', '.join(COMPONENTS)}"),
+    "target": _PROMISE,
+    "assurance": _PROMISE,
+    "audit_rate": _FRACTION,
+    "audit_minimum": _COUNT,
+    "double_code_share": _FRACTION,
+    "double_code_count": _COUNT,
+    "double_code_raters": (lambda value: 2 <= value <= 20, "from 2 to 20"),
+    "disagreement": (lambda value: value in Assessment.Disagreement.values, "lead or first"),
+    "rater_threshold": _FRACTION,
+}
+RETRAINING = {"policy_name", "components", "target", "assurance", "agree_on_score", "reference_technique"}
+REROUTING = {
+    "audit_rate",
+    "audit_minimum",
+    "double_code_share",
+    "double_code_count",
+    "double_code_raters",
+    "fine_tuning",
+}
+
+
+def find_assessment(key: str) -> Assessment:
+    if assessment := Assessment.objects.filter(key=key).first():
+        return assessment
+    known = ", ".join(Assessment.objects.order_by("key").values_list("key", flat=True))
+    advice = f"These exist: {known}." if known else "Importing a file creates one."
+    raise OmethiError(f"There is no assessment '{key}'. {advice}")
+
+
+def check_key(key: str) -> None:
+    if not KEY.fullmatch(key):
+        raise OmethiError(f"'{key}' cannot be an assessment's key. Use up to 50 letters (a–z), digits, - and _.")
+
+
+@transaction.atomic
+def create_assessment(key: str, name: str = "", *, actor: User | None) -> Assessment:
+    check_key(key)
+    assessment, created = Assessment.objects.get_or_create(key=key, defaults={"name": name.strip() or key})
+    if not created:
+        raise OmethiError(f"An assessment with the key '{key}' exists already. Choose another key.")
+    if actor:
+        Member.objects.create(assessment=assessment, user=actor, role=Role.COORDINATOR)
+    log(assessment, actor, "assessment.created", f"Created the assessment “{assessment.name}”.")
+    return assessment
+
+
+def configure(assessment: Assessment, *, actor: User | None, **settings: Any) -> None:
+    """Change the given fields, and decide the open machine codes again if they depend on one."""
+    for name, value in settings.items():
+        if name in RULES and not RULES[name][0](value):
+            shown = ",".join(value) if name == "components" else value
+            raise OmethiError(f"The {_label(name)} must be {RULES[name][1]}, not '{shown}'.")
+    if "components" in settings:
+        settings["components"] = [component.value for component in COMPONENTS if component in settings["components"]]
+    subsamples = Subsample.objects.filter(item__assessment=assessment)
+    with transaction.atomic():
+        assessment.refresh_from_db()
+        changes = {name: value for name, value in settings.items() if getattr(assessment, name) != value}
+        if not changes:
+            return
+        told = "; ".join(f"{_label(name)} from {getattr(assessment, name)} to {new}" for name, new in changes.items())
+        if changes.keys() & RETRAINING:
+            train_anew(subsamples)
+        elif changes.keys() & REROUTING:
+            request_routing(subsamples)
+        for name, value in changes.items():
+            setattr(assessment, name, value)
+        assessment.save(update_fields=changes)
+        log(assessment, actor, "policy.changed", f"Changed {told}.")
+        if not (assessment.fine_tuning and "transformer" in assessment.components):
+            tuning = assessment.jobs.filter(kind=Job.Kind.FINE_TUNE)
+            tuning.filter(state=Job.State.QUEUED).delete()
+            for job in tuning.filter(state=Job.State.RUNNING):
+                cancel(job, actor=actor)
+        elif "fine_tuning" in changes:
+            assessment.jobs.filter(kind=Job.Kind.FINE_TUNE, state=Job.State.CANCELLED).delete()
+    if changes.get("disagreement") == Assessment.Disagreement.FIRST:
+        for subsample in subsamples.filter(responses__disputed=True).distinct():
+            with ledger_for(subsample.pk) as ledger:
+                for state in ledger.states(subsample.responses.open().filter(disputed=True)):
+                    settle(ledger, state)
+
+
+def _label(name: str) -> str:
+    return name.removesuffix("_name").replace("_", " ")

@@ -1,0 +1,70 @@
+"""Opens a loaded batch, and closes a finished one."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count
+from django.utils import timezone
+
+from scoring.errors import OmethiError
+from scoring.models import Batch, Subsample, Tally, User
+from scoring.services.activity import log
+from scoring.services.audits import standing
+from scoring.services.control import request_routing, request_training
+from scoring.services.ledger import lock_subsamples
+from scoring.services.tallies import count_responses, counts, counts_by
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Something that closing would make final: `waiting`, `flagged`, `unconfirmed`, `below` or `outdated`."""
+
+    subsample: Subsample
+    kind: str
+    count: int
+
+
+def open_batch(batch: Batch) -> None:
+    """Show a loaded batch to every reader at once, and start its scoring."""
+    tallies = count_responses(batch)
+    subsamples = Subsample.objects.filter(pk__in={tally.subsample_id for tally in tallies})
+    with transaction.atomic():
+        lock_subsamples(subsamples)
+        if not Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).update(state=Batch.State.OPEN):
+            raise OmethiError(f"Batch “{batch.name}” was removed while it loaded. Import the file again.")
+        batch.state = Batch.State.OPEN
+        Tally.objects.bulk_create(tallies)
+        request_routing(subsamples)
+        request_training(subsamples.filter(pk__in={tally.subsample_id for tally in tallies if tally.imported}))
+
+
+def closing_concerns(batch: Batch) -> list[Concern]:
+    by_subsample = counts_by(batch.assessment, "subsample_id", batch)
+    flagged = Counter(dict(batch.responses.filter(flagged=True).values_list("subsample_id").annotate(Count("pk"))))
+    subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item__assessment")
+    concerns = []
+    for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
+        total = by_subsample[subsample.pk]
+        found = {"waiting": total.backlog, "flagged": flagged[subsample.pk]}
+        if total.machine:
+            found[standing(subsample, batch)] = total.machine
+            found.pop("confirmed", None)
+            if subsample.unrouted or (subsample.stale and not subsample.pinned_version_id):
+                found["outdated"] = total.machine
+        concerns += [Concern(subsample, kind, count) for kind, count in found.items() if count]
+    return concerns
+
+
+@transaction.atomic
+def close_batch(batch: Batch, *, actor: User | None) -> None:
+    """Make its codes final. Responses that still wait stay without a code, and leave the queue."""
+    lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
+    now = timezone.now()
+    if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(state=Batch.State.CLOSED, closed_at=now):
+        raise OmethiError(f"Batch “{batch.name}” is already closed.")
+    batch.state, batch.closed_at = Batch.State.CLOSED, now
+    batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
+    total = counts(batch.assessment, batch)
+    summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."
+    log(batch.assessment, actor, "batch.closed", summary)

@@ -1,0 +1,184 @@
+"""The one place where a response's state changes: under its subsample's lock, with its decision and its tally."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.http import Http404
+
+from scoring.cascade.records import HUMAN_SOURCES, Case, Json, Reason
+from scoring.models import Assessment, Batch, Decision, Response, Subsample, Tally
+
+
+class State(NamedTuple):
+    """A response without its text. A tuple, since routing handles tens of thousands while it holds the lock."""
+
+    id: int
+    batch_id: int
+    draw: float
+    imported: bool
+    match_key: str
+    code: str
+    source: str
+    reason: str
+    confidence: float | None
+    version_id: int | None
+    wanted: int
+    rank: float
+    leased_until: datetime | None
+    raters_needed: int
+    codings: int
+    disputed: bool
+    flagged: bool
+    audited: bool
+    in_sample: bool
+    excluded: bool
+    closed: bool
+
+    @property
+    def vote(self) -> str | None:
+        return self.code if self.source in HUMAN_SOURCES and not (self.excluded or self.disputed) else None
+
+    def leased(self, now: datetime) -> bool:
+        return self.leased_until is not None and self.leased_until > now
+
+    def movable(self, now: datetime) -> bool:
+        """Whether the cascade may code it, or take its code back."""
+        return not (
+            self.closed
+            or self.source in HUMAN_SOURCES
+            or self.codings
+            or self.flagged
+            or self.raters_needed > 1
+            or self.reason == Reason.RETURNED
+            or self.leased(now)
+        )
+
+    def case(self, now: datetime) -> Case:
+        return Case(
+            id=self.id,
+            batch=self.batch_id,
+            draw=self.draw,
+            key=self.match_key,
+            vote=self.vote,
+            imported=self.imported,
+            in_sample=self.in_sample and not self.excluded,
+            audited=self.audited,
+            reason=Reason(self.reason) if self.reason else None,
+            movable=self.movable(now),
+            # An excluded code will never be a vote, so no sample may wait for it.
+            closed=self.closed or self.excluded,
+        )
+
+
+COLUMNS = State._fields[:-1]
+DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "version_id", "rating_id", "evidence")
+
+
+def read_states(subsample: Subsample, responses: QuerySet[Response] | None = None) -> list[State]:
+    """The subsample's responses, or those among `responses`, less any that are still loading."""
+    batches = dict(Batch.objects.filter(tallies__subsample=subsample).values_list("pk", "state").order_by())
+    rows = (Response.objects.all() if responses is None else responses).filter(subsample=subsample)
+    return [
+        State._make((*row, batches[row[1]] == Batch.State.CLOSED))
+        for row in rows.order_by().values_list(*COLUMNS)
+        if batches.get(row[1], Batch.State.LOADING) != Batch.State.LOADING
+    ]
+
+
+class Ledger:
+    """Collects changes to one locked subsample, and writes them before the next read and at the end."""
+
+    def __init__(self, subsample: Subsample) -> None:
+        self.subsample = subsample
+        self.assessment: Assessment = subsample.item.assessment
+        self._changes: dict[int, tuple[State, State]] = {}
+        self._decisions: list[tuple[Any, ...]] = []
+
+    def states(self, responses: QuerySet[Response] | None = None) -> list[State]:
+        self.flush()
+        return read_states(self.subsample, responses)
+
+    def state(self, response_id: int) -> State:
+        states = self.states(Response.objects.filter(pk=response_id))
+        if not states:
+            raise Http404
+        return states[0]
+
+    def change(
+        self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
+    ) -> State:
+        """Record a change, and a decision if it touches the code, its source or the reason to wait."""
+        if (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
+            if before.closed:
+                raise ValueError(f"Response {before.id} is in a closed batch.")
+            decided = (after.id, after.code, after.source, after.reason, after.confidence, after.version_id)
+            self._decisions.append((*decided, rating_id, json.dumps(evidence) if evidence else None))
+        if after != before:
+            stored = self._changes[before.id][0] if before.id in self._changes else before
+            self._changes[before.id] = (stored, after)
+        return after
+
+    def flush(self) -> None:
+        changes, decisions = list(self._changes.values()), self._decisions
+        self._changes, self._decisions = {}, []
+        if changes:
+            _update_responses(changes)
+            self._update_tallies(changes)
+        if decisions:
+            columns, marks = ", ".join(DECISION_COLUMNS), ", ".join(["%s"] * len(DECISION_COLUMNS))
+            with connection.cursor() as cursor:
+                cursor.executemany(f"INSERT INTO {Decision._meta.db_table} ({columns}) VALUES ({marks})", decisions)
+
+    def _update_tallies(self, changes: list[tuple[State, State]]) -> None:
+        deltas: dict[tuple[int, bool, str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+        for before, after in changes:
+            for state, sign in ((before, -1), (after, 1)):
+                delta = deltas[state.batch_id, state.imported, state.source, state.reason]
+                delta[0] += sign
+                delta[1] += sign * state.audited
+                delta[2] += sign * max(state.codings - 1, 0)
+        for (batch, imported, source, reason), (count, audited, seconds) in deltas.items():
+            if not (count or audited or seconds):
+                continue
+            cell = dict(subsample=self.subsample, batch_id=batch, imported=imported, source=source, reason=reason)  # noqa: C408
+            if not Tally.objects.filter(**cell).update(
+                count=F("count") + count, audited=F("audited") + audited, second_codings=F("second_codings") + seconds
+            ):
+                Tally.objects.create(**cell, count=count, audited=audited, second_codings=seconds)
+
+
+def _update_responses(changes: list[tuple[State, State]]) -> None:
+    """One statement for each set of changed columns: it spares the indexes, and `bulk_update` is far slower."""
+    statements: dict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
+    for before, after in changes:
+        changed = {name: new for name, old, new in zip(COLUMNS, before, after, strict=False) if old != new}
+        if "leased_until" in changed:
+            changed["leased_until"] = connection.ops.adapt_datetimefield_value(after.leased_until)
+        if changed:
+            statements[tuple(changed)].append([*changed.values(), after.id])
+    with connection.cursor() as cursor:
+        for columns, rows in statements.items():
+            assignments = ", ".join(f'"{name}" = %s' for name in columns)
+            cursor.executemany(f"UPDATE {Response._meta.db_table} SET {assignments} WHERE id = %s", rows)
+
+
+@contextmanager
+def ledger_for(subsample_id: int) -> Iterator[Ledger]:
+    """One transaction that holds the subsample's row lock; on SQLite, beginning it locks the whole database."""
+    with transaction.atomic():
+        locked = Subsample.objects.select_for_update(of=["self"], no_key=True).select_related("item__assessment")
+        ledger = Ledger(locked.defer("transformer_part", "reference_part").get(pk=subsample_id))
+        yield ledger
+        ledger.flush()
+
+
+def lock_subsamples(subsamples: QuerySet[Subsample]) -> list[int]:
+    """Lock many for the rest of the transaction, always in one order so that two callers cannot deadlock."""
+    chosen = Subsample.objects.filter(pk__in=subsamples.values("pk")).order_by("pk")
+    return list(chosen.select_for_update(no_key=True).values_list("pk", flat=True))

@@ -1,0 +1,52 @@
+"""Creates accounts and gives them roles."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from scoring.cascade.languages import canonical_language
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Member, Role, User
+from scoring.services.activity import log
+
+
+@transaction.atomic
+def create_user(name: str, password: str | None = None, admin: bool = False, *, actor: User | None) -> User:
+    """Without a password, the account opens only through an invitation or a token."""
+    if User.objects.filter(username__iexact=name).exists():
+        raise OmethiError(f"The name '{name}' is taken. Choose another.")
+    user = User(username=name, is_superuser=admin)
+    user.set_password(password)
+    try:
+        user.full_clean()
+        if password is not None:
+            validate_password(password, user)
+    except ValidationError as error:
+        raise OmethiError(f"The account '{name}' was not created. {' '.join(error.messages)}") from error
+    user.save()
+    log(None, actor, "account.created", f"Created the {'administrator' if admin else 'account'} {name}.")
+    return user
+
+
+@transaction.atomic
+def set_member(
+    assessment: Assessment, user: User, *, role: str, languages: Iterable[str] = (), actor: User | None
+) -> Member:
+    """Add the user to the assessment, or replace their role and languages there."""
+    if role not in Role.values:
+        raise OmethiError(f"'{role}' is not a role. Choose from {', '.join(Role.values)}.")
+    tags = sorted({canonical_language(tag) for tag in languages})
+    member, _ = Member.objects.update_or_create(
+        assessment=assessment, user=user, defaults={"role": role, "languages": tags}
+    )
+    log(assessment, actor, "member.set", f"Made {user.username} a {role} for {', '.join(tags) or 'no language'}.")
+    return member
+
+
+@transaction.atomic
+def remove_member(member: Member, *, actor: User | None) -> None:
+    """Their ratings stay."""
+    log(member.assessment, actor, "member.removed", f"Removed {member.user.username}, a {member.role}.")
+    member.delete()

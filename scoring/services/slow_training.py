@@ -1,0 +1,122 @@
+"""Fine-tuning and the reference grader: slow jobs whose results the next cascade version takes up."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from scoring.cascade.feedback import should_fine_tune
+from scoring.cascade.fine_tuning import can_fine_tune, estimate_seconds, fine_tune, outdated_share
+from scoring.cascade.records import COMPONENTS, Example, Json, Progress, Reason, Source
+from scoring.errors import ModelUnavailable
+from scoring.models import Assessment, Batch, Job, Subsample
+from scoring.services.cascades import examples_of, resources
+from scoring.services.control import request_training
+from scoring.services.jobs import enqueue
+from scoring.services.ledger import ledger_for
+
+MOST_OUTDATED = 0.02
+"""The share of a transformer's training codes that may be corrected before it is fine-tuned again."""
+REST_AFTER_FAILURE = timedelta(hours=1)
+CODABLE = (Reason.UNTRAINED, Reason.UNCERTAIN, Reason.CALIBRATION)
+
+
+def queue_what_is_due(subsample: Subsample, examples: Sequence[Example]) -> None:
+    assessment = subsample.item.assessment
+    tunes, grades = _fine_tunes(subsample), _grades(subsample)
+    backlog = _backlog(subsample) if tunes or grades else 0
+    target = f"subsample:{subsample.pk}"
+    if tunes and _fine_tuning_is_due(subsample, examples, backlog) and not _resting(Job.Kind.FINE_TUNE, target):
+        minutes = max(round(estimate_seconds(examples) / 60), 1)
+        enqueue(
+            Job.Kind.FINE_TUNE,
+            assessment=assessment,
+            target=target,
+            title=f"{subsample}, about {minutes} min",
+            params={"subsample": subsample.pk},
+            queue="slow",
+            priority=backlog,
+        )
+    target = f"language:{assessment.pk}:{subsample.language}"
+    if grades and backlog and _reference_is_due(subsample) and not _resting(Job.Kind.REFERENCE, target):
+        enqueue(
+            Job.Kind.REFERENCE,
+            assessment=assessment,
+            target=target,
+            title=subsample.language,
+            params={"language": subsample.language},
+            queue="slow",
+            priority=backlog,
+        )
+
+
+def run_fine_tuning(job: Job, progress: Progress) -> Json:
+    this = Subsample.objects.select_related("item__assessment").filter(pk=job.params["subsample"])
+    subsample = this.first()
+    if subsample is None or not _fine_tunes(subsample):
+        return {}
+    examples = examples_of(subsample)
+    if not _fine_tuning_is_due(subsample, examples, _backlog(subsample)):
+        return {}
+    part = fine_tune(subsample.question(), examples, resources(), progress=progress)
+    # History may have been excluded or erased while it trained.
+    current = outdated_share(part, examples_of(subsample)) <= MOST_OUTDATED
+    with ledger_for(subsample.pk):
+        if current:
+            this.update(transformer_part=part)
+        request_training(this)
+    return {"trained_on": len(examples)}
+
+
+def drop_damaged_parts(subsample: Subsample) -> None:
+    """Let a part whose files are missing or corrupt be trained again."""
+    store = resources().store
+    for column in ("transformer_part", "reference_part"):
+        try:
+            for name in store.files_in(getattr(subsample, column)):
+                store.get(name)
+        except ModelUnavailable:
+            setattr(subsample, column, None)
+            subsample.save(update_fields=[column])
+
+
+def _automatic(subsample: Subsample) -> bool:
+    return not (subsample.human_only or subsample.pinned_version_id)
+
+
+def _fine_tunes(subsample: Subsample) -> bool:
+    assessment = subsample.item.assessment
+    return _automatic(subsample) and assessment.fine_tuning and Source.TRANSFORMER in assessment.components
+
+
+def _grades(subsample: Subsample) -> bool:
+    assessment = subsample.item.assessment
+    allowed = assessment.policy_name == Assessment.PolicyName.ASSURED and Source.REFERENCE in assessment.components
+    return _automatic(subsample) and allowed and bool(subsample.references or subsample.item.references)
+
+
+def _backlog(subsample: Subsample) -> int:
+    """What a new component could take. Under `paper` the transformer stands before the SVM, so its codes count."""
+    takeable = Q(reason__in=CODABLE)
+    if subsample.item.assessment.policy_name == Assessment.PolicyName.PAPER:
+        takeable |= Q(source__in=COMPONENTS) & ~Q(source=Source.FLM)
+    return subsample.tallies.filter(takeable, batch__state=Batch.State.OPEN).aggregate(n=Sum("count"))["n"] or 0
+
+
+def _fine_tuning_is_due(subsample: Subsample, examples: Sequence[Example], backlog: int) -> bool:
+    part = subsample.transformer_part
+    trained_on = part["trained_on"] if part and outdated_share(part, examples) <= MOST_OUTDATED else None
+    return can_fine_tune(examples) and should_fine_tune(trained_on, len(examples), waiting=backlog)
+
+
+def _reference_is_due(subsample: Subsample) -> bool:
+    from scoring.services.reference import is_due
+
+    return is_due(subsample.item.assessment, subsample.language)
+
+
+def _resting(kind: Job.Kind, target: str) -> bool:
+    """Whether one has just failed or been cancelled: every retraining would otherwise start it again."""
+    stopped = Job.objects.filter(kind=kind, target=target, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    return stopped.filter(finished_at__gt=timezone.now() - REST_AFTER_FAILURE).exists()

@@ -1,0 +1,139 @@
+"""Counts and effort figures, read from the tallies alone."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from scoring.cascade.records import COMPONENTS, Json, Source
+from scoring.models import Assessment, Batch, EffortSnapshot, Response, Tally
+
+
+@dataclass
+class Counts:
+    responses: int = 0
+    sources: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    deferred: int = 0
+    """Responses without a code."""
+    backlog: int = 0
+    """Responses of open batches that people still owe a code, a second one included."""
+    arrived: int = 0
+    """Non-blank responses that came without a code."""
+    machine: int = 0
+    audited: int = 0
+    second_codings: int = 0
+
+    @property
+    def effort_reduction(self) -> float | None:
+        """An audited response counts: the machine had coded it."""
+        return (self.machine + self.audited) / self.arrived if self.arrived else None
+
+    @property
+    def net_effort_reduction(self) -> float | None:
+        return (self.machine - self.second_codings) / self.arrived if self.arrived else None
+
+    def add(self, cell: dict[str, Any]) -> None:
+        count, source, reason = cell["total"], cell["source"], cell["reason"]
+        self.responses += count
+        if source:
+            self.sources[source] += count
+        else:
+            self.deferred += count
+        if reason:
+            self.reasons[reason] += count
+            self.backlog += count * (cell["batch__state"] == Batch.State.OPEN)
+        if not cell["imported"] and source != Source.BLANK:
+            self.arrived += count
+            self.machine += count * (source in COMPONENTS)
+            self.audited += cell["audits"] * (source not in COMPONENTS)
+            self.second_codings += cell["seconds"]
+
+
+def _cells(assessment: Assessment, batch: Batch | None, *by: str) -> QuerySet[Tally, dict[str, Any]]:
+    tallies = Tally.objects.filter(batch__assessment=assessment, count__gt=0)
+    return (
+        (tallies.filter(batch=batch) if batch else tallies)
+        .values(*by, "batch__state", "imported", "source", "reason")
+        .annotate(total=Sum("count"), audits=Sum("audited"), seconds=Sum("second_codings"))
+    )
+
+
+def counts(assessment: Assessment, batch: Batch | None = None) -> Counts:
+    total = Counts()
+    for cell in _cells(assessment, batch):
+        total.add(cell)
+    return total
+
+
+def counts_by(assessment: Assessment, lookup: str, batch: Batch | None = None) -> dict[Any, Counts]:
+    """Counts for each value of a lookup on Tally, such as `subsample_id` or `subsample__language`."""
+    groups: dict[Any, Counts] = defaultdict(Counts)
+    for cell in _cells(assessment, batch, lookup):
+        groups[cell[lookup]].add(cell)
+    return dict(groups)
+
+
+def waiting_by_reason(subsample_id: int) -> Counter[str]:
+    cells = Tally.objects.filter(subsample_id=subsample_id, batch__state=Batch.State.OPEN).exclude(reason="")
+    return Counter(dict(cells.values_list("reason").annotate(Sum("count"))))
+
+
+def status(assessment: Assessment) -> Json:
+    total = counts(assessment)
+    return {
+        "assessment": assessment.key,
+        "responses": total.responses,
+        "deferred": total.deferred,
+        "sources": {source.value: total.sources[source] for source in Source},
+        "reasons": dict(total.reasons),
+        "effort_reduction": total.effort_reduction,
+        "net_effort_reduction": total.net_effort_reduction,
+    }
+
+
+def count_responses(batch: Batch) -> list[Tally]:
+    """The batch's tallies as its responses give them, unsaved."""
+    cells = (
+        Response.objects.filter(batch=batch)
+        .values("subsample_id", "imported", "source", "reason")
+        .annotate(
+            total=Count("pk"), audits=Count("pk", filter=Q(audited=True)), seconds=Sum(Greatest(F("codings") - 1, 0))
+        )
+    )
+    return [
+        Tally(
+            batch=batch,
+            subsample_id=cell["subsample_id"],
+            imported=cell["imported"],
+            source=cell["source"],
+            reason=cell["reason"],
+            count=cell["total"],
+            audited=cell["audits"],
+            second_codings=cell["seconds"],
+        )
+        for cell in cells
+    ]
+
+
+@transaction.atomic
+def recount(batch: Batch) -> None:
+    """Rebuild the batch's tallies after responses were deleted. The caller holds its subsamples' locks."""
+    batch.tallies.all().delete()
+    Tally.objects.bulk_create(count_responses(batch))
+
+
+def take_snapshot(assessment: Assessment) -> None:
+    total = counts(assessment)
+    figures = {
+        "effort_reduction": total.effort_reduction,
+        "net_effort_reduction": total.net_effort_reduction,
+        "backlog": total.backlog,
+    }
+    if total.arrived and assessment.snapshots.values(*figures).last() != figures:
+        hour = timezone.now().replace(minute=0, second=0, microsecond=0)
+        EffortSnapshot.objects.update_or_create(assessment=assessment, hour=hour, defaults=figures)

@@ -1,0 +1,55 @@
+"""What keeps an installation in order with nobody asking: sweeping jobs, noting effort, pruning old files."""
+
+import shutil
+from datetime import timedelta
+
+from django.utils import timezone
+
+from scoring.cascade.store import ModelStore
+from scoring.models import Assessment, CascadeVersion, Job, Subsample, Worker
+from scoring.services.cascades import resources
+from scoring.services.job_runner import LEARNING, reclaim_abandoned
+from scoring.services.jobs import WORKER_SILENCE, send_due
+from scoring.services.processes import has_died, process_name
+from scoring.services.tallies import take_snapshot
+
+JOBS_KEPT = timedelta(days=90)
+TRIED_TEXTS_KEPT = timedelta(hours=1)
+
+
+def report_alive(queue: str) -> None:
+    Worker.objects.update_or_create(process=process_name(), queue=queue, defaults={"beat_at": timezone.now()})
+
+
+def forget_dead_workers() -> None:
+    for worker in Worker.objects.all():
+        if has_died(worker.process) or worker.beat_at < timezone.now() - 10 * WORKER_SILENCE:
+            worker.delete()
+
+
+def sweep() -> None:
+    forget_dead_workers()
+    reclaim_abandoned()
+    send_due()
+
+
+def take_snapshots() -> None:
+    for assessment in Assessment.objects.all():
+        take_snapshot(assessment)
+
+
+def model_files_in_use() -> set[str]:
+    holders = [
+        CascadeVersion.objects.filter(pruned=False).values_list("manifest"),
+        Subsample.objects.values_list("transformer_part", "reference_part", "live_version__manifest"),
+    ]
+    return {name for rows in holders for row in rows.iterator(100) for name in ModelStore.files_in(row)}
+
+
+def prune() -> None:
+    resources().prune(model_files_in_use())
+    now = timezone.now()
+    Job.objects.filter(kind=Job.Kind.TRY_TEXT, finished_at__lt=now - TRIED_TEXTS_KEPT).delete()
+    for job in Job.objects.filter(finished_at__lt=now - JOBS_KEPT).exclude(kind__in=[*LEARNING, Job.Kind.STUDY]):
+        shutil.rmtree(job.folder, ignore_errors=True)
+        job.delete()

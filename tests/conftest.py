@@ -1,0 +1,98 @@
+"""The fixed cast, a tiny model, and a browser."""
+
+import os
+import shutil
+
+import pytest
+
+from scoring.models import Assessment, User
+from tests.builders import PASSWORD, add_member
+
+
+@pytest.fixture(autouse=True)
+def own_home(settings, tmp_path_factory):
+    """Job ids start again in each test, so their folders must too."""
+    settings.OMETHI_HOME = tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture
+def assessment(db):
+    return Assessment.objects.create(key="trial", name="Trial", policy_name="paper", components=["flm"], audit_rate=0)
+
+
+@pytest.fixture
+def coordinator(assessment):
+    return add_member(assessment, "coordinator", "coordinator")
+
+
+@pytest.fixture
+def lead(assessment):
+    return add_member(assessment, "lead", "lead")
+
+
+@pytest.fixture
+def rater(assessment):
+    return add_member(assessment, "rater", "rater")
+
+
+@pytest.fixture
+def other_rater(assessment):
+    return add_member(assessment, "other_rater", "rater")
+
+
+@pytest.fixture
+def outsider(db):
+    """The coordinator of another assessment."""
+    return add_member(Assessment.objects.create(key="other", name="Other"), "outsider", "coordinator")
+
+
+@pytest.fixture
+def admin(db):
+    return User.objects.create_user("admin", password=PASSWORD, is_superuser=True)
+
+
+@pytest.fixture(scope="session")
+def tiny_model_folder(tmp_path_factory):
+    from tests.tiny_models import build_tiny_model
+
+    return build_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture
+def tiny_models(settings, tiny_model_folder):
+    """Makes the site use a tiny XLM-R for every model."""
+    english = dict.fromkeys(["english_bert_model", "english_sentence_model", "english_entailment_model"], "")
+    settings.OMETHI_MODELS = {"transformer_model": tiny_model_folder, "sentence_model": tiny_model_folder, **english}
+    return tiny_model_folder
+
+
+def needs_program(name):
+    """The program's path. Its absence skips the test, except in CI."""
+    path = shutil.which(name)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+    return path
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    from playwright.sync_api import sync_playwright
+
+    # Playwright runs an event loop in this thread, in which Django would otherwise refuse queries.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    chromium = needs_program("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browser_page(browser):
+    """A page that fails its test on any console or CSP error. A test that provokes some clears `page.errors`."""
+    page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+    page.errors = []
+    page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+    page.on("pageerror", lambda error: page.errors.append(str(error)))
+    yield page
+    assert page.errors == []
