@@ -4,19 +4,38 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock, Timeout
+
 from scoring.cascade.resources import Resources
+from scoring.cascade.store import ModelStore
+from scoring.errors import OmethiError
 
 FORMAT = 1
 Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class _Workspace(Resources):
+    """Shares the cache of vectors, but keeps its model files apart from those that live versions use."""
+
+    models: Path = Path()
+
+    @property
+    def store(self) -> ModelStore:
+        return ModelStore(self.models)
 
 
 class Checkpoints:
     """The steps of one run. Any change to `inputs`, whose `repr` must be stable, makes it another run."""
 
     def __init__(self, resources: Resources, study: str, *inputs: object) -> None:
+        self.resources = resources
         self.folder = resources.folder / "checkpoints" / f"{study}-{_digest(FORMAT, resources, *inputs)}"
 
     def remember(self, step: object, compute: Callable[[], Value]) -> Value:
@@ -32,6 +51,21 @@ class Checkpoints:
         draft.write_text(content, encoding="utf-8")
         draft.replace(path)
         return json.loads(content)
+
+    @contextmanager
+    def workspace(self) -> Iterator[Resources]:
+        """Resources for the run's own models. They go when it stops, and the checkpoints too if it ends well."""
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder.with_suffix(".lock")).acquire(timeout=0)
+        except Timeout:
+            raise OmethiError("The same study is already running on this table. Wait for it, or stop it.") from None
+        with lock:
+            try:
+                yield _Workspace(**vars(self.resources), models=self.folder / "models")
+            finally:
+                shutil.rmtree(self.folder / "models", ignore_errors=True)
+            self.clear()
 
     def clear(self) -> None:
         """Forgets a finished run."""

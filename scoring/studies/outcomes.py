@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from scoring.cascade.records import COMPONENTS, Policy, Question, Source, Verdict
+from scoring.cascade.records import COMPONENTS, Missing, Policy, Question, Source, Verdict
 from scoring.tables.coded import CodedRow
+from scoring.tables.codes import usual_missing_kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,12 @@ class Outcome:
 
 def is_blank(row: CodedRow) -> bool:
     return not row.answer.text.strip()
+
+
+def blank_verdict(question: Question) -> Verdict:
+    """The item's code for an omission, if it has one."""
+    missing = (code for code, score in question.scores.items() if score is None)
+    return Verdict(next((code for code in missing if usual_missing_kind(code) == Missing.OMITTED), None), Source.BLANK)
 
 
 def score_of(question: Question, code: str | None) -> float | None:

@@ -2,12 +2,19 @@
 
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 
 from scoring.studies.report import UNDEFINED, Chart, Headline, Report, Section, Table
 from scoring.studies.svg import colour
+from scoring.tables.writing import replacing
 
 CONTENT_SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 FOLDED_ROWS = 40
+
+
+def write_report(path: Path, report: Report) -> None:
+    with replacing(path) as draft:
+        draft.write_text(render_report(report), encoding="utf-8")
 
 
 def render_report(report: Report) -> str:

@@ -86,4 +86,4 @@ def with_interval(estimate: Estimate, write: Callable[[float | None], str] = dec
 
 
 def with_error(value: float | None, error: float | None, write: Callable[[float | None], str] = decimal) -> str:
-    return write(value) if value is None or error is None else f"{write(value)} ± {write(error)}"
+    return write(value) if value is None or (error or 0) < 1e-9 else f"{write(value)} ± {write(error)}"

@@ -10,7 +10,8 @@ from scoring.studies.report import Chart, Headline, Section, Table, decimal, per
 SOURCE_NAMES = {"flm": "FLM", "transformer": "Transformer", "svm": "SVM", "reference": "Reference", "rater": "Raters"}
 MEANS_NOTE = (
     "Machine figures cover the machine's codes alone. Overall figures add the deferred responses and count their "
-    "human codes as perfect. Each is a mean over subsamples, weighted by size, ± its standard error between them."
+    "human codes as perfect. Each is a mean over subsamples, weighted by size, ± its standard error. "
+    "Agreement is also the micro-averaged F1."
 )
 
 

@@ -1,5 +1,6 @@
 """The figures that `evaluate` and `simulate` share, for the whole table and for its parts."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,17 +38,25 @@ def pool(parts: Sequence[Agreement]) -> Json:
     QWK is never taken over the rows of several items at once: their different means would pass for agreement.
     """
     share = proportion(sum(part.agreed for part in parts), sum(part.n for part in parts))
-    accuracy = weighted_mean([part.agreed / part.n if part.n else None for part in parts], [part.n for part in parts])
     kappa = weighted_mean([part.qwk for part in parts], [part.scored for part in parts])
     return {
         "n": share.n,
         "accuracy": share.value,
         "accuracy_low": share.low,
         "accuracy_high": share.high,
-        "accuracy_se": accuracy.standard_error,
+        "accuracy_se": _share_error([(part.agreed, part.n) for part in parts]),
         "qwk": kappa.value,
         "qwk_se": kappa.standard_error,
     }
+
+
+def _share_error(counts: Sequence[tuple[int, int]]) -> float | None:
+    """Between subsamples, but at least the binomial error: a few subsamples can look alike by chance."""
+    mean = weighted_mean([hits / n if n else None for hits, n in counts], [n for _, n in counts])
+    if mean.value is None:
+        return None
+    binomial = math.sqrt(max(mean.value * (1 - mean.value), 0) / sum(n for _, n in counts))
+    return max(mean.standard_error or 0, binomial)
 
 
 @dataclass(frozen=True)
@@ -123,11 +132,9 @@ def _measure(
 
 
 def _figures(parts: Sequence[_Subsample]) -> Json:
-    sizes = [part.overall.n for part in parts]
-    n, machine = sum(sizes), sum(part.machine.n for part in parts)
+    n, machine = sum(part.overall.n for part in parts), sum(part.machine.n for part in parts)
     counts = Counter({name.value: sum(part.components[name].n for part in parts) for name in COMPONENTS})
     counts[Source.RATER.value] = n - machine
-    efforts = [part.machine.n / size if size else None for part, size in zip(parts, sizes, strict=True)]
 
     def share(count: float) -> float | None:
         return count / n if n else None
@@ -136,7 +143,7 @@ def _figures(parts: Sequence[_Subsample]) -> Json:
         "n": n,
         "blank": sum(part.blank for part in parts),
         "effort_reduction": share(machine),
-        "effort_reduction_se": weighted_mean(efforts, sizes).standard_error,
+        "effort_reduction_se": _share_error([(part.machine.n, part.overall.n) for part in parts]),
         "net_effort_reduction": share(machine - sum(part.audits for part in parts)),
         "shares": {source: share(count) for source, count in counts.items()},
         "machine": pool([part.machine for part in parts]),
