@@ -25,9 +25,9 @@ class Concern:
     count: int
 
 
-def open_batch(batch: Batch) -> None:
-    """Show a loaded batch to every reader at once, and start its scoring."""
-    tallies = count_responses(batch)
+def open_batch(batch: Batch, *, tallies: list[Tally] | None = None) -> None:
+    """Show a loaded batch to every reader at once, and start its scoring. A caller in a transaction counts before it."""
+    tallies = tallies or count_responses(batch)
     subsamples = Subsample.objects.filter(pk__in={tally.subsample_id for tally in tallies})
     with transaction.atomic():
         lock_subsamples(subsamples)
