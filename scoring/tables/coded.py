@@ -40,6 +40,8 @@ class CodedTable:
     """By item; empty where the item has none."""
     warnings: tuple[str, ...] = ()
     """What was guessed or left out in reading, for the user."""
+    declared: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By item, the codes and scores that the items file alone gives, before any response is read."""
 
 
 def read_coded_table(
@@ -60,6 +62,7 @@ def read_coded_table(
     if "code" in given.columns and _holds_labels(table.values(table.column(given.columns["code"]))):
         # An item's range of scores says nothing about a column of words, such as `correct` and `contradictory`.
         schemes = {key: scheme for key, scheme in schemes.items() if not scheme.bounds}
+    declared = {key: {c.value: c.score for c in s.codes.values()} for key, s in schemes.items() if s.declared}
     reader = ResponseReader(table, given, schemes)
     rows: dict[tuple[str, str, str], CodedRow] = {}
     left_out = 0
@@ -82,7 +85,7 @@ def read_coded_table(
         questions[item, tag] = Question(item, tag, ordered, wording.stem, wording.references)
         domains[item] = spec.domain
     notes = [*reader.notes, *([f"Rows without a human code were left out: {left_out:,}."] if left_out else [])]
-    return CodedTable(list(rows.values()), questions, domains, tuple(notes))
+    return CodedTable(list(rows.values()), questions, domains, tuple(notes), declared)
 
 
 def _holds_labels(cells: list[str]) -> bool:

@@ -4,12 +4,21 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.names import fold, tidy
 from scoring.tables.problems import excerpt, listing
+
+USUAL_MISSING = {
+    Missing.OMITTED: ("9", "99", "999", "-9", "-99"),
+    Missing.INVALID: ("8", "98", "998", "-8", "-98", "-97", "-95"),
+    Missing.NOT_ADMINISTERED: ("7", "97", "997", "-7", "-94"),
+    Missing.NOT_REACHED: ("r", "R", "96", "-96"),
+}
+"""The missing codes of PISA, TIMSS and IQB studies."""
 
 _NUMBER = re.compile(r"([+-]?)(\d*)(?:[.,](\d*))?", re.ASCII)
 _NO_CODE = {"na", "n/a", "#n/a", "nan", "null", "none", "#null!", "<na>", ".", "-"}
@@ -32,6 +41,8 @@ def canonical_code(cell: str) -> str:
     """`1`, `1.0`, `1,0` and `+1` give `1`. Leading zeros stay, since `00` and `0` may be two codes."""
     code = unicodedata.normalize("NFKC", tidy(cell)).replace("−", "-").replace("٫", ".")
     digits = "".join(str(unicodedata.decimal(character, character)) for character in code)
+    if re.fullmatch(r"[+-]?\d([.,]\d+)?[Ee][+-]\d\d", digits):  # a spreadsheet's scientific format
+        digits = format(Decimal(digits.replace(",", ".")), "f")
     number = _NUMBER.fullmatch(digits)
     if not number or not (number[2] or number[3]):
         return tidy(cell)
@@ -53,16 +64,7 @@ def missing_kind(word: str) -> Missing:
 
 
 def usual_missing_kind(code: str) -> Missing | None:
-    """What the code stands for in PISA, TIMSS or IQB studies, if it is one of their missing codes."""
-    for kind, codes in {
-        Missing.OMITTED: ("9", "99", "999", "-9", "-99"),
-        Missing.INVALID: ("8", "98", "998", "-8", "-98", "-97", "-95"),
-        Missing.NOT_ADMINISTERED: ("7", "97", "997", "-7", "-94"),
-        Missing.NOT_REACHED: ("r", "R", "96", "-96"),
-    }.items():
-        if code in codes:
-            return kind
-    return None
+    return next((kind for kind, codes in USUAL_MISSING.items() if code in codes), None)
 
 
 def guess_missing(codes: Collection[str]) -> dict[str, Missing]:
@@ -105,12 +107,23 @@ class Scheme:
         consistent = all(len(meanings) == 1 for meanings in self.meanings.values())
         return {code: next(iter(meanings)) for code, meanings in self.meanings.items()} if consistent else {}
 
-    def resolve(self, cell: str, missing: Mapping[str, Missing]) -> str:
+    def code_for(self, kind: Missing) -> str:
+        """The code for a kind of missing. An item without one gets one that cannot be taken for a score."""
+        for code in self.codes.values():
+            if code.missing is kind:
+                return code.value
+        top = max((code.score for code in self.codes.values() if code.score is not None), default=10)
+        usual = [code for code in USUAL_MISSING[kind] if not 0 <= (as_number(code) or -1) <= 2 * top]
+        value = next(code for code in (*usual, str(kind), f"{kind}_") if code not in self.codes)
+        self.codes[value] = missing_code(value, kind)
+        return value
+
+    def resolve(self, cell: str, missing: Mapping[str, Missing | None]) -> str:
         """The item's code that a cell stands for, or "" for none."""
         code = canonical_code(cell)
         if not code or code in self.codes or code in self.found:
             return code
-        if code.casefold() in _NO_CODE and code not in missing:
+        if code.casefold() in _NO_CODE and not missing.get(code):
             return ""
         number = as_number(code)
         if number is None:
@@ -120,7 +133,7 @@ class Scheme:
         if len(alike) == 1:
             return alike[0]
         within = self.bounds and number is not None and self.bounds[0] <= number <= self.bounds[1]
-        if self.declared and not within and code not in missing:
+        if self.declared and not within and not missing.get(code):
             hint = (
                 f" If it is a missing code, say so (--missing {code}={kind})."
                 if (kind := usual_missing_kind(code))
@@ -140,9 +153,9 @@ class Scheme:
         self.found[code] = None
         return code
 
-    def settle(self, missing: Mapping[str, Missing]) -> str | None:
+    def settle(self, missing: Mapping[str, Missing | None]) -> str | None:
         """Adds the codes that were found. Returns how their scores were guessed, if they are not plain numbers."""
-        meanings = self.stated() | {code: kind for code, kind in missing.items() if code in self.found}
+        meanings = self.stated() | {code: kind for code, kind in missing.items() if kind and code in self.found}
         unknown = [code for code in self.found if code not in meanings]
         known = [code.value for code in self.codes.values() if code.score is not None]
         scores, guess = _scores([*known, *unknown]) if unknown else ({}, None)
@@ -176,19 +189,24 @@ def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
     return scores, guess if None in numbers.values() else None
 
 
-def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing] | None) -> list[str]:
+def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing | None]) -> list[str]:
     """Gives every code that history added a score or a kind of missing, and says what was guessed."""
     loose = [scheme for scheme in schemes if not scheme.declared]
     usual = guess_missing({code for scheme in loose for code in (*scheme.found, *scheme.codes)})
     taken: dict[str, Missing] = {}
     guesses: dict[str, list[str]] = {}
     for scheme in schemes:
-        unsaid = set() if scheme.declared or missing is not None else scheme.found.keys() - scheme.stated().keys()
+        unsaid = set() if scheme.declared else scheme.found.keys() - scheme.stated().keys() - missing.keys()
         guessed = {code: kind for code, kind in usual.items() if code in unsaid}
         taken |= guessed
-        if guess := scheme.settle(missing or guessed):
+        if guess := scheme.settle({**missing, **guessed}):
             guesses.setdefault(guess, []).append(scheme.item)
     notes = [f"For {listing(items, 5)}, {guess}. A codebook sets other scores." for guess, items in guesses.items()]
+    for code in filter(missing.get, missing):
+        if scored := [s.item for s in schemes if code in s.codes and s.codes[code].score is not None]:
+            notes.append(
+                f"Code {code} already has a score in {listing(scored, 5)}, and keeps it. Edit the item's codes."
+            )
     if taken:
         named = ", ".join(f"{code} ({kind.replace('_', ' ')})" for code, kind in taken.items())
         notes.append(f"Taken as missing codes, with no score: {named}. If they are scores, say so (--missing none).")

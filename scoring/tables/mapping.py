@@ -26,8 +26,8 @@ class ColumnMap:
     """For a long table with no column of items."""
     empty: Missing | None = None
     """What an empty cell of a wide table means: not administered, or omitted."""
-    missing: Mapping[str, Missing] | None = None
-    """The codes that are missing codes."""
+    missing: Mapping[str, Missing | None] = field(default_factory=dict)
+    """The kind of each missing code. None says that a code such as 9 is a score."""
     encoding: str | None = None
     sheet: str | None = None
 
@@ -36,13 +36,13 @@ class ColumnMap:
 
     @classmethod
     def from_json(cls, saved: Json) -> "ColumnMap":
-        missing, empty = saved.get("missing"), saved.get("empty")
+        missing, empty = saved.get("missing", {}), saved.get("empty")
         return cls(
             **{
                 **saved,
                 "keep": tuple(saved.get("keep", ())),
                 "empty": Missing(empty) if empty else None,
-                "missing": None if missing is None else {code: Missing(kind) for code, kind in missing.items()},
+                "missing": {code: Missing(kind) if kind else None for code, kind in missing.items()},
             }
         )
 

@@ -1,8 +1,10 @@
 """Collects the bad rows of a file, so that they are reported together."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from scoring.errors import OmethiError
+from scoring.tables.writing import write_table
 
 SHOWN = 20
 KEPT = 100_000
@@ -17,6 +19,9 @@ class Problem:
     message: str
     conflict: bool = False
     """The row is sound, but disagrees with a stored response."""
+    stored: str = ""
+    offered: str = ""
+    """A conflict's two sides. They stay out of the message, which logs keep."""
 
     def __str__(self) -> str:
         return f"{self.file}, row {self.row}: {self.message}"
@@ -31,7 +36,16 @@ class BadRows(OmethiError):
         lines += map(str, problems[:SHOWN])
         if count > SHOWN:
             lines.append(f"... and {count - SHOWN:,} more.")
+        if any(problem.conflict for problem in problems):
+            lines.append(
+                "To resolve the conflicts, keep the stored responses (--on-conflict keep), take the file's "
+                "(--on-conflict replace), or add the file's as further responses (--on-conflict add)."
+            )
         super().__init__("\n".join(lines))
+
+    def write(self, path: Path) -> None:
+        rows = ((p.file, p.row, p.message, p.conflict, p.stored, p.offered) for p in self.problems)
+        write_table(path, ("file", "row", "problem", "conflict", "stored", "in_file"), rows)
 
 
 class Problems:
@@ -42,10 +56,10 @@ class Problems:
         self.found: list[Problem] = []
         self.count = 0
 
-    def add(self, row: int, message: str, *, conflict: bool = False) -> None:
+    def add(self, row: int, message: str, *, sides: tuple[str, str] | None = None) -> None:
         self.count += 1
         if len(self.found) < KEPT:
-            self.found.append(Problem(self.file, row, message, conflict))
+            self.found.append(Problem(self.file, row, message, bool(sides), *(side[:200] for side in sides or ())))
 
     def refuse_if_any(self) -> None:
         if self.count:

@@ -61,7 +61,7 @@ class ResponseReader:
         self.problems = Problems(table.name)
         self.notes: list[str] = []
         """What was guessed or left out. Complete once the rows are read."""
-        self._missing = {canonical_code(code): kind for code, kind in (self.mapping.missing or {}).items()}
+        self._missing = {canonical_code(code): kind for code, kind in self.mapping.missing.items()}
         self._languages = {"": canonical_language(given.language)} if given.language else {}
         if not self._languages and not self.mapping.columns.get("language"):
             raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
@@ -77,13 +77,24 @@ class ResponseReader:
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
         self.notes += dict.fromkeys(self.table.grid.notes)
-        self.notes += settle_schemes(self.schemes.values(), None if self.mapping.missing is None else self._missing)
+        self.notes += settle_schemes(self.schemes.values(), self._missing)
         if self._dates:
             self.notes.append(
                 f"The workbook holds a date as the text in row {listing(list(map(str, self._dates)), 5)}. Spreadsheets "
                 "turn answers such as 1/2 into dates; if so, import the delivery system's own file instead."
             )
         self._note_lookalike_items()
+
+    def second_code(self, item: str, cell: str) -> str:
+        """The code under score_1 or score_2. These only measure agreement, so one off the item's scale is left out."""
+        key = item, cell
+        if key not in self._codes:
+            try:
+                self._codes[key] = self.schemes[item].resolve(cell, self._missing)
+            except OmethiError:
+                self._codes[key] = ""
+                self.table.grid.notes.append("Values of score_1 or score_2 that are not codes were left out.")
+        return self._codes[key]
 
     def _code(self, item: str, entry: Entry) -> str:
         """The item's code that the row gives, or ""."""

@@ -61,7 +61,7 @@ def test_usual_missing_codes_are_guessed_only_where_they_cannot_be_scores(codes,
 
 def test_the_user_can_say_that_no_code_is_missing(tmp_path):
     assert history(tmp_path, "0", "9")[1]["9"] is Missing.OMITTED
-    assert history(tmp_path, "0", "9", missing={})[1]["9"] == 9
+    assert history(tmp_path, "0", "9", missing={"9": None})[1]["9"] == 9
 
 
 def test_two_digit_codes_are_not_taken_for_their_scores(tmp_path):

@@ -49,6 +49,7 @@ class Wide(Layout):
             answers = {column: item for column, item in shape.answers.items() if column not in taken}
         else:
             named = {table.column(column): tidy(item) for column, item in given.answers.items()}
+            named = {column: named[column] for column in table.header if column in named}
             answers = {column: item or shape.answers.get(column) or item_name(column) for column, item in named.items()}
         if given.codes is None:
             renamed = {shape.answers.get(column): item for column, item in answers.items()}

@@ -12,6 +12,7 @@ _RESPONSE_WORDS = {
     fold(word)
     for word in ("Response", "Antwort", "Réponse", "Respuesta", "Resposta", "Risposta", "Antwoord", "Svar", "Ответ")
 }
+_QUESTION_WORDS = {"question", "frage", "pregunta", "questao", "pergunta", "domanda", "vraag", "fraga", "вопрос"}
 _ABOUT_THE_PERSON = re.compile(
     r"gender|sex|geschlecht|age|alter|class|klasse|school(id)?|schule|country|cnt|group|grade\d*|booklet(id)?|form"
     r"|section(id|sisid)?|(sis)?id|attempt|submitted|state|status|total(score|points)?|score|quizfeedback|date"
@@ -78,14 +79,16 @@ def _moodle(table: Table) -> Shape | None:
     families.pop("column", None)
     words = list(families)
     word = next((word for word in words if fold(word) in _RESPONSE_WORDS), None)
-    if not word and len(words) == 3 and len({tuple(family) for family in families.values()}) == 1:
+    by_place = not word and len(words) == 3 and len({tuple(family) for family in families.values()}) == 1
+    if by_place:
         word = words[1]  # in any language: the question, the response and the right answer
         if any(len(set(table.values(column))) > 1 for column in families[words[0]].values()):
             return None
     if not word:
         return None
     shape = Shape({column: f"Q{number}" for number, column in families[word].items()}, no_answer="-")
-    for number, question in families[words[0]].items() if words[0] != word else ():
+    asking = next((name for name in words if fold(name) in _QUESTION_WORDS), words[0] if by_place else None)
+    for number, question in families[asking].items() if asking else ():
         asked = set(table.values(question)) - {"", "-"}
         if len(asked) == 1 and number in families[word]:
             shape.stems[families[word][number]] = asked.pop()

@@ -1,0 +1,7 @@
+"""Writes an assessment's responses, codes and ratings as files."""
+
+from scoring.services.exports.exporting import LAYOUTS, export
+from scoring.services.exports.job import start_export
+from scoring.services.exports.request import ExportRequest, ExportResult
+
+__all__ = ["LAYOUTS", "ExportRequest", "ExportResult", "export", "start_export"]

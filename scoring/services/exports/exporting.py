@@ -1,0 +1,78 @@
+"""The export layouts, and one export from start to end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from scoring.cascade.records import Progress, no_progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, User
+from scoring.services.activity import log
+from scoring.services.exports.listings import write_codebook, write_long, write_ratings
+from scoring.services.exports.people import matrix_of
+from scoring.services.exports.request import ExportRequest, ExportResult
+from scoring.services.exports.selection import Selection
+from scoring.tables import conquest
+from scoring.tables.matrices import Matrix, write_codes, write_scores
+from scoring.tables.problems import excerpt
+from scoring.tables.writing import FORMATS, format_of
+
+
+@dataclass(frozen=True)
+class ExportLayout:
+    write: Callable[[Path, Selection], None]
+    formats: tuple[str, ...] = FORMATS
+    """The first is the default."""
+    matrix: bool = False
+    scored: bool = False
+    """It turns each kind of missing into 0 or into a missing value."""
+
+
+def _of_matrix(write: Callable[[Path, Matrix], None]) -> Callable[[Path, Selection], None]:
+    def write_matrix(path: Path, selection: Selection) -> None:
+        with matrix_of(selection) as matrix:
+            write(path, matrix)
+
+    return write_matrix
+
+
+LAYOUTS = {
+    "long": ExportLayout(write_long),
+    "scores": ExportLayout(_of_matrix(write_scores), matrix=True, scored=True),
+    "codes": ExportLayout(_of_matrix(write_codes), matrix=True),
+    "ratings": ExportLayout(write_ratings),
+    "codebook": ExportLayout(write_codebook),
+    "conquest": ExportLayout(_of_matrix(conquest.write_conquest), conquest.FORMATS, matrix=True, scored=True),
+}
+
+
+def export(
+    assessment: Assessment,
+    path: Path,
+    request: ExportRequest,
+    *,
+    actor: User | None = None,
+    progress: Progress = no_progress,
+) -> ExportResult:
+    """Writes the whole file or none, in the format of the path's extension."""
+    selection = select(assessment, path, request, progress)
+    layout, result = LAYOUTS[request.layout], selection.result
+    layout.write(path, selection)
+    if result.waiting:
+        result.warnings.insert(0, f"Responses that still wait for a code, and so have no score: {result.waiting:,}.")
+    if result.provisional:
+        result.warnings.append(f"Codes that are provisional until their batch is closed: {result.provisional:,}.")
+    if layout.scored:
+        zero = ", ".join(kind.replace("_", " ") for kind in request.zero) or "none"
+        result.warnings.append(f"Kinds of missing that were scored 0: {zero}. The others are missing values.")
+    log(assessment, actor, "export.done", f"Exported the {request.layout} layout as {path.name}: {result.rows:,} rows.")
+    return result
+
+
+def select(assessment: Assessment, path: Path, request: ExportRequest, progress: Progress = no_progress) -> Selection:
+    """Checks the layout, the format and the filters."""
+    if request.layout not in LAYOUTS:
+        raise OmethiError(f"{excerpt(request.layout)} is not a layout. The layouts are {', '.join(LAYOUTS)}.")
+    layout = LAYOUTS[request.layout]
+    format_of(path, layout.formats)
+    return Selection(assessment, request, ExportResult(path.name, request.layout), progress, history=not layout.matrix)

@@ -1,0 +1,42 @@
+"""Writes an export in the background, into its job's folder."""
+
+from pathlib import Path
+
+from django.db.models import Sum
+
+from scoring.cascade.records import Json, Progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Job, Tally, User
+from scoring.services.exports.exporting import LAYOUTS, export, select
+from scoring.services.exports.request import ExportRequest
+from scoring.services.jobs import enqueue
+
+_QUICK_RESPONSES = 200_000
+
+
+def start_export(assessment: Assessment, request: ExportRequest, *, extension: str, actor: User | None) -> Job:
+    """A bad layout, format or filter is refused here. The job's result is `ExportResult.to_json()`."""
+    if request.layout in LAYOUTS and extension not in LAYOUTS[request.layout].formats:
+        formats = ", ".join(LAYOUTS[request.layout].formats)
+        raise OmethiError(f"The {request.layout} layout comes as {formats}. Choose one of these.")
+    name = f"{assessment.key}-{request.layout}.{'zip' if request.layout == 'conquest' else extension}"
+    selection = select(assessment, Path(name), request)
+    size = Tally.objects.filter(batch__in=selection.batches).aggregate(size=Sum("count"))["size"] or 0
+    return enqueue(
+        Job.Kind.EXPORT,
+        assessment=assessment,
+        title=name,
+        params={"request": request.to_json(), "file": name},
+        queue="quick" if size < _QUICK_RESPONSES else "slow",
+        priority=1,
+        actor=actor,
+    )
+
+
+def run(job: Job, progress: Progress) -> Json:
+    if job.assessment is None:
+        raise OmethiError("This export has no assessment.")
+    job.folder.mkdir(parents=True, exist_ok=True)
+    request = ExportRequest.from_json(job.params["request"])
+    path = job.folder / job.params["file"]
+    return export(job.assessment, path, request, actor=job.created_by, progress=progress).to_json()

@@ -1,0 +1,45 @@
+"""What an export is asked for, and what it wrote."""
+
+from dataclasses import asdict, dataclass, field
+
+from scoring.cascade.records import Json, Missing
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    """An empty filter takes everything."""
+
+    layout: str = "long"
+    batches: tuple[str, ...] = ()
+    """Names or ids."""
+    domains: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    history: bool | None = None
+    """Whether responses that arrived coded are in it. By default they are, except in a matrix."""
+    zero: tuple[Missing, ...] = (Missing.OMITTED,)
+    """The kinds of missing that a matrix of scores counts as 0."""
+    keep: tuple[str, ...] = ()
+    """The subgroups, or `language`, that a matrix has as columns."""
+
+    def to_json(self) -> Json:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_json(cls, saved: Json) -> "ExportRequest":
+        values: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
+        return cls(**{**values, "zero": tuple(map(Missing, saved.get("zero", cls.zero)))})
+
+
+@dataclass
+class ExportResult:
+    file: str
+    layout: str
+    rows: int = 0
+    waiting: int = 0
+    """Responses in it that have no code yet."""
+    provisional: int = 0
+    """Codes in it that are not final."""
+    warnings: list[str] = field(default_factory=list)
+
+    def to_json(self) -> Json:
+        return asdict(self)

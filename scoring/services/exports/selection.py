@@ -1,0 +1,128 @@
+"""The responses that an export covers, read in short queries so that raters never wait for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Sum
+
+from scoring.cascade.languages import canonical_language, speaks
+from scoring.cascade.records import COMPONENTS, Progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
+from scoring.services.exports.request import ExportRequest, ExportResult
+from scoring.services.imports.catalogue import spec_of
+from scoring.tables.codes import CodeSpec
+from scoring.tables.problems import excerpt, listing
+
+_CHUNK = 5_000
+_ALWAYS = ("id", "subsample_id", "imported", "code", "source", "disputed", "flagged")
+_MACHINES = frozenset(map(str, COMPONENTS))
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """What a response's subsample stands for."""
+
+    item: str
+    language: str
+    domain: str
+    codes: dict[str, CodeSpec]
+
+
+class Selection:
+    """It counts waiting and provisional responses into `result` as they are read."""
+
+    def __init__(
+        self, assessment: Assessment, request: ExportRequest, result: ExportResult, progress: Progress, *, history: bool
+    ) -> None:
+        self.request, self.result, self.progress = request, result, progress
+        self.history = history if request.history is None else request.history
+        self.batches = _batches(assessment, request.batches)
+        self.items = _items(assessment, request.domains)
+        self.places = _places(assessment, self.items, request.languages)
+        versions = CascadeVersion.objects.filter(subsample__item__assessment=assessment)
+        self._versions = dict(versions.values_list("id", "number"))
+        self.history_left_out = 0
+
+    def version_number(self, version_id: int | None) -> int | None:
+        if version_id is not None and version_id not in self._versions:  # published since the export began
+            self._versions.update(CascadeVersion.objects.filter(pk=version_id).values_list("id", "number"))
+        return self._versions.get(version_id) if version_id else None
+
+    def subgroups(self) -> list[str]:
+        names: dict[str, None] = {}
+        for batch in self.batches:
+            kept = batch.mapping.get("subgroups")
+            if kept is None:  # a batch that no import made
+                sample = batch.responses.exclude(subgroups=None).values_list("subgroups", flat=True)[:_CHUNK]
+                kept = [name for subgroups in sample for name in subgroups or ()]
+            names |= dict.fromkeys(kept)
+        return list(names)
+
+    def chunks(self, *fields: str) -> Iterator[tuple[Batch, list[Any]]]:
+        """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
+        total = Tally.objects.filter(batch__in=self.batches).aggregate(total=Sum("count"))["total"] or 1
+        done = 0
+        for batch in self.batches:
+            responses, last = batch.responses.order_by("id").values_list(*_ALWAYS, *fields, named=True), 0
+            while chunk := list(responses.filter(id__gt=last)[:_CHUNK]):
+                last, done = chunk[-1].id, done + len(chunk)
+                covered = [row for row in chunk if row.subsample_id in self.places]
+                rows = covered if self.history else [row for row in covered if not row.imported]
+                self.history_left_out += len(covered) - len(rows)
+                self.result.waiting += sum(not row.source for row in rows)
+                self.result.provisional += sum(bool(row.source) and not is_final(batch, row) for row in rows)
+                self.progress(min(done / total, 1), f"Read {done:,} responses")
+                if rows:
+                    yield batch, rows
+            if not Batch.objects.filter(pk=batch.pk).exclude(state=Batch.State.LOADING).exists():
+                raise OmethiError(f"Batch {batch.name} was removed during the export. Export again.")
+
+
+def is_final(batch: Batch, row: Any) -> bool:
+    """A machine code is final once its batch is closed. Another is, unless it waits for a lead."""
+    if not row.source:
+        return False
+    return batch.state == "closed" or not (row.source in _MACHINES or row.disputed or row.flagged)
+
+
+def find_batches(assessment: Assessment, name: str) -> list[Batch]:
+    """The batches of that name, or else the one with that id."""
+    batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+    named = [batch for batch in batches if batch.name == name]
+    if found := named or [batch for batch in batches if str(batch.pk) == name.removeprefix("#")]:
+        return found
+    known = listing([f"{batch.name} (#{batch.pk})" for batch in batches]) or "none"
+    raise OmethiError(f"There is no batch {excerpt(name)}. The batches are: {known}.")
+
+
+def _batches(assessment: Assessment, names: tuple[str, ...]) -> list[Batch]:
+    if not names:
+        return list(assessment.batches.exclude(state=Batch.State.LOADING))
+    return sorted({batch for name in names for batch in find_batches(assessment, name)}, key=lambda batch: batch.pk)
+
+
+def _items(assessment: Assessment, domains: tuple[str, ...]) -> list[Item]:
+    items = list(assessment.items.order_by("id").prefetch_related("codes"))
+    known = sorted({item.domain for item in items} - {""})
+    for domain in domains:
+        if domain not in known:
+            raise OmethiError(f"There is no domain {excerpt(domain)}. The domains are: {listing(known) or 'none'}.")
+    return [item for item in items if not domains or item.domain in domains]
+
+
+def _places(assessment: Assessment, items: list[Item], languages: tuple[str, ...]) -> dict[int, Place]:
+    rows = list(Subsample.objects.filter(item__assessment=assessment).values_list("id", "item_id", "language"))
+    known = sorted({language for _, _, language in rows})
+    wanted = set() if languages else set(known)
+    for tag in map(canonical_language, languages):
+        if not (covered := {language for language in known if speaks([tag], language)}):
+            raise OmethiError(f"No response is in {tag}. The languages are: {listing(known) or 'none'}.")
+        wanted |= covered
+    about = {item.pk: (item, {code.value: spec_of(code) for code in item.codes.all()}) for item in items}
+    return {
+        pk: Place(about[item_id][0].key, language, about[item_id][0].domain, about[item_id][1])
+        for pk, item_id, language in rows
+        if item_id in about and language in wanted
+    }

@@ -1,0 +1,181 @@
+"""Sets what a file says about items beside what is stored, and saves the difference."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from django.db.models import F
+
+from scoring.cascade.records import Missing
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
+from scoring.tables.codes import CodeSpec, Scheme
+from scoring.tables.items import ItemSpec, Wording
+from scoring.tables.problems import listing
+
+
+def spec_of(code: Code) -> CodeSpec:
+    return CodeSpec(
+        code.value, code.score, code.label, code.description, Missing(code.missing) if code.missing else None
+    )
+
+
+@dataclass(frozen=True)
+class Created:
+    """The ids of what an import added, so that undoing it can take them away again."""
+
+    items: list[int]
+    subsamples: list[int]
+
+
+class Catalogue:
+    """An assessment's items during an import. An import never takes a code away."""
+
+    def __init__(self, assessment: Assessment | None, specs: Mapping[str, ItemSpec]) -> None:
+        self.specs = dict(specs)
+        self.stems: Mapping[str, str] = {}
+        """The questions in a wide table's header, for items that have none."""
+        self.reload(assessment)
+        self.schemes = {key: self._scheme(key) for key in (*self.items, *self.specs)}
+
+    def reload(self, assessment: Assessment | None) -> None:
+        """Another import may have landed while this one's file was read."""
+        items = Item.objects.filter(assessment=assessment).prefetch_related("codes") if assessment else ()
+        self.items = {item.key: item for item in items}
+        keys = {item.pk: key for key, item in self.items.items()}
+        subsamples = Subsample.objects.filter(item__assessment=assessment).defer("transformer_part", "reference_part")
+        self.subsamples = {(keys[s.item_id], s.language): s for s in (subsamples if keys else ()) if s.item_id in keys}
+
+    def new_items(self) -> list[str]:
+        return [key for key in self.schemes if key not in self.items]
+
+    def changed_items(self) -> list[str]:
+        reworded = {key for (key, tag), s in self.subsamples.items() if self._subsample_changes(key, tag, s)}
+        return [
+            key for key, item in self.items.items() if key in reworded or self._item_changes(item) or self._codes(item)
+        ]
+
+    def check(self, used: Iterable[str]) -> list[str]:
+        """Refuses what would change a closed batch, and returns warnings about the items that have responses."""
+        for item in self.items.values():
+            rescored = [code.value for code in self._rescored(item)]
+            closed = Response.objects.filter(subsample__item=item, code__in=rescored, batch__state=Batch.State.CLOSED)
+            if rescored and (code := closed.values_list("code", flat=True).first()):
+                raise OmethiError(
+                    f"The items file gives code {code} of item {item.key} another score, but a closed batch uses that "
+                    "code, and a closed batch never changes. Keep its score, or give the new scheme a new item."
+                )
+        used = list(dict.fromkeys(used))
+        lists = {
+            "These items have no codes yet, so nobody can code them. Import an items file, or edit the items": [
+                key for key in used if all(code.score is None for code in self.schemes[key].codes.values())
+            ],
+            "These items are not in the items file": [
+                key for key in used if self.specs and key not in self.specs and key not in self.items
+            ],
+            "These items keep codes that the items file lacks. Remove them on the item's page": [
+                key for key, spec in self.specs.items() if key in self.items and self._has_other_codes(spec)
+            ],
+        }
+        return [f"{warning}: {listing(keys, 8)}." for warning, keys in lists.items() if keys]
+
+    def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Created:
+        """Adds the items and subsamples that are new."""
+        items = [Item(assessment=assessment, key=key) for key in self.new_items()]
+        for item in items:
+            vars(item).update(self._item_changes(item))
+        Item.objects.bulk_create(items, batch_size=500)
+        codes = [_code(item, code) for item in items for code in self.schemes[item.key].codes.values()]
+        Code.objects.bulk_create(codes, batch_size=500)
+        ids = {key: item.pk for key, item in self.items.items()} | {item.key: item.pk for item in items}
+        pairs = dict.fromkeys((*self.subsamples, *wanted))
+        covered = {(key, tag.split("-")[0]) for key, tag in pairs}
+        worded = ((key, tag) for key, spec in self.specs.items() for tag in spec.wordings if tag)
+        pairs |= dict.fromkeys(pair for pair in worded if pair not in covered)
+        subsamples = []
+        for key, tag in (pair for pair in pairs if pair not in self.subsamples):
+            subsample = Subsample(item_id=ids[key], language=tag)
+            if sibling := self.subsamples.get((key, tag.split("-")[0])):
+                subsample.stem, subsample.guide, subsample.references = sibling.stem, sibling.guide, sibling.references
+                subsample.code_wording = sibling.code_wording
+            vars(subsample).update(self._subsample_changes(key, tag, subsample))
+            subsamples.append(subsample)
+        Subsample.objects.bulk_create(subsamples, batch_size=500)
+        self.reload(assessment)
+        return Created([item.pk for item in items], [subsample.pk for subsample in subsamples])
+
+    def update(self) -> set[int]:
+        """Saves the changes to stored items. Returns the ids of the items whose cascades they touch."""
+        touched = set()
+        for item in self.items.values():
+            changes, codes = self._item_changes(item), self._codes(item)
+            if self._rescored(item) or {"stem", "references"} & set(changes):
+                touched.add(item.pk)
+            if changes:
+                Item.objects.filter(pk=item.pk).update(**changes)
+            if "guide" in changes:
+                item.subsamples.filter(guide="").update(guide_revision=F("guide_revision") + 1)
+            if codes:
+                Code.objects.bulk_create(
+                    [_code(item, code) for code in codes],
+                    update_conflicts=True,
+                    unique_fields=["item", "value"],
+                    update_fields=["score", "missing", "label", "description"],
+                )
+        for (key, tag), subsample in self.subsamples.items():
+            if changes := self._subsample_changes(key, tag, subsample):
+                revision = F("guide_revision") + int("guide" in changes)
+                Subsample.objects.filter(pk=subsample.pk).update(**changes, guide_revision=revision)
+                touched.add(subsample.item_id)
+        return touched
+
+    def _scheme(self, key: str) -> Scheme:
+        item, spec = self.items.get(key), self.specs.get(key, ItemSpec(key))
+        codes = {code.value: spec_of(code) for code in item.codes.all()} if item else {}
+        for value, code in spec.codes.items():
+            old = codes.get(value, code)
+            keeps_meaning = spec.bounds and old.score is not None  # a range says less than a codebook did
+            named = replace(code, label=code.label or old.label, description=code.description or old.description)
+            codes[value] = old if keeps_meaning else named
+        return Scheme(key, codes, declared=bool(spec.codes or (item and item.codes_declared)), bounds=spec.bounds)
+
+    def _codes(self, item: Item) -> list[CodeSpec]:
+        """Those that are new, or that the items file changes. An edit made during the import stands."""
+        stored = {code.value: spec_of(code) for code in item.codes.all()}
+        listed = self.specs.get(item.key, ItemSpec("")).codes
+        codes = self.schemes.get(item.key, Scheme("")).codes.values()
+        return [c for c in codes if c.value not in stored or (c.value in listed and c != stored[c.value])]
+
+    def _rescored(self, item: Item) -> list[CodeSpec]:
+        stored = {code.value: (code.score, code.missing or None) for code in item.codes.all()}
+        return [c for c in self._codes(item) if stored.get(c.value, (c.score, c.missing)) != (c.score, c.missing)]
+
+    def _has_other_codes(self, spec: ItemSpec) -> bool:
+        stored = [code.value for code in self.items[spec.key].codes.all() if code.score is not None]
+        return bool(spec.codes) and any(value not in spec.codes and "." not in value for value in stored)
+
+    def _item_changes(self, item: Item) -> dict[str, object]:
+        spec = self.specs.get(item.key, ItemSpec(item.key))
+        wording = spec.wordings.get("", Wording()).over(Wording(item.stem or self.stems.get(item.key, "")))
+        return _differences(item, wording, domain=spec.domain, codes_declared=bool(spec.codes))
+
+    def _subsample_changes(self, key: str, tag: str, subsample: Subsample) -> dict[str, object]:
+        spec = self.specs.get(key, ItemSpec(key))
+        own = spec.wordings.get(tag, Wording()).over(spec.wordings.get(tag.split("-")[0], Wording()))
+        return _differences(subsample, own)
+
+
+def _differences(stored: Item | Subsample, wording: Wording, **more: object) -> dict[str, object]:
+    """What a file leaves empty stays as it is."""
+    given = {"stem": wording.stem, "guide": wording.guide, "references": list(wording.references), **more}
+    return {name: value for name, value in given.items() if value and value != getattr(stored, name)}
+
+
+def _code(item: Item, code: CodeSpec) -> Code:
+    return Code(
+        item=item,
+        value=code.value,
+        score=code.score,
+        missing=code.missing or "",
+        label=code.label,
+        description=code.description,
+    )

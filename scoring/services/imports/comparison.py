@@ -1,0 +1,124 @@
+"""Finds the rows of a file that are already stored, and those that conflict with what is."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
+from scoring.models import Batch, Purpose, Rating, Response
+from scoring.services.imports.catalogue import Catalogue
+from scoring.services.imports.request import ImportResult, OnConflict
+from scoring.tables.problems import Problems, excerpt
+from scoring.tables.staging import Stage, Staged
+
+_LOOKUP = 2_000
+MOST_REPLACED = 10_000
+"""They change in the one transaction that opens the batch, and raters wait for it."""
+_STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audited", "batch__state")
+
+
+class Fate(IntEnum):
+    NEW = 0
+    SKIPPED = 1
+    RENAMED = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    subsample_id: int
+    response_id: int
+    item: str
+    row: Staged
+
+
+@dataclass
+class Comparison:
+    """What becomes of each staged row."""
+
+    stage: Stage
+    choice: OnConflict
+    problems: Problems
+    result: ImportResult
+    replacements: list[Replacement] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.fates = bytearray(self.stage.size + 1)
+        """By place."""
+
+    def other_id(self, row: Staged) -> str:
+        """The id of a row that is added beside the response that it conflicts with."""
+        return f"{row.response_id}~{self.stage.digest[:8]}"
+
+    def run(self, catalogue: Catalogue, progress: Progress) -> None:
+        done = 0
+        for item, language in self.stage.subsamples:
+            subsample = catalogue.subsamples.get((item, language))
+            if subsample is None or not subsample.responses.visible().exists():
+                continue
+            for rows in self.stage.chunks(item, language, _LOOKUP):
+                self._compare(subsample.pk, item, rows)
+                done += len(rows)
+                progress(done / self.stage.size, "Comparing with the stored responses")
+
+    def _compare(self, subsample_id: int, item: str, rows: list[Staged]) -> None:
+        responses = Response.objects.visible().filter(subsample_id=subsample_id)
+        found = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
+        stored = {response.external_id: response for response in found}
+        pairs = [(row, stored[row.response_id]) for row in rows if row.response_id in stored]
+        # A lead may have corrected history since. The file that brought it is still the same file.
+        recoded = [old.id for row, old in pairs if row.code != old.code or old.source not in HUMAN_SOURCES]
+        history = Rating.objects.filter(response_id__in=recoded, purpose=Purpose.IMPORTED).order_by("id")
+        brought = dict(history.values_list("response_id", "code"))
+        differing = [(row, old, found) for row, old in pairs if (found := _difference(row, old, brought.get(old.id)))]
+        renamed = responses.filter(external_id__in=[self.other_id(row) for row, _, _ in differing])
+        added_before = set(renamed.values_list("external_id", flat=True))
+        for row, _ in pairs:
+            self.fates[row.place] = Fate.SKIPPED
+        self.result.unchanged += len(pairs)
+        for row, old, difference in differing:
+            if self.other_id(row) not in added_before:
+                self.result.unchanged -= 1
+                self.result.conflicts += 1
+                self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
+
+    def _resolve(self, change: Replacement, old: Any, difference: tuple[str, str, str]) -> None:
+        row, (what, *sides) = change.row, difference
+        message = f"response_id {excerpt(row.response_id)} of item {change.item} is stored {what}"
+        if self.choice is OnConflict.ADD:
+            self.fates[row.place] = Fate.RENAMED
+        elif self.choice is OnConflict.REFUSE:
+            self.problems.add(row.row, f"{message}.", sides=(sides[0], sides[1]))
+        elif self.choice is OnConflict.REPLACE:
+            if obstacle := self._obstacle(old):
+                self.problems.add(
+                    row.row, f"{message}, and cannot be replaced: {obstacle}.", sides=(sides[0], sides[1])
+                )
+            else:
+                self.replacements.append(change)
+                self.result.replaced += 1
+
+    def _obstacle(self, old: Any) -> str | None:
+        if old.batch__state == Batch.State.CLOSED:
+            return "its batch is closed"
+        if old.codings or old.audited or old.source == Source.ADJUDICATION:
+            return "a rater has coded it or it is in an audit"
+        if len(self.replacements) >= MOST_REPLACED:
+            return f"one import replaces at most {MOST_REPLACED:,}, so remove the earlier batch instead"
+        return None
+
+
+def _difference(row: Staged, old: Any, brought: str | None) -> tuple[str, str, str] | None:
+    """How a row disagrees with the stored response, and the two sides. A row without a human code disputes no code."""
+    if row.text != old.text:
+        return "with another text", old.text, row.text
+    if row.context != old.context:
+        return "with another context", old.context, row.context
+    if row.person_id and old.person_id and row.person_id != old.person_id:
+        return "for another person", old.person_id, row.person_id
+    if row.source == Source.IMPORTED and row.code != brought and not (row.code == old.code and _is_settled(old)):
+        return "with another code" if old.source in HUMAN_SOURCES else "without a human code", old.code, row.code
+    return None
+
+
+def _is_settled(old: Any) -> bool:
+    return old.source in HUMAN_SOURCES or old.source == Source.BLANK

@@ -1,0 +1,211 @@
+"""An import from start to end: read, judge, load, open."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from scoring.cascade.records import Json, Progress, Source, no_progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Job, Subsample, User
+from scoring.services.activity import log
+from scoring.services.assessments import check_key, create_assessment
+from scoring.services.batches import open_batch
+from scoring.services.control import request_training
+from scoring.services.imports.catalogue import Catalogue
+from scoring.services.imports.comparison import Comparison, Fate
+from scoring.services.imports.loading import load
+from scoring.services.imports.memory import recall, remember
+from scoring.services.imports.removal import purge_hidden_batches
+from scoring.services.imports.replacing import replace_responses
+from scoring.services.imports.request import ImportRequest, ImportResult
+from scoring.services.job_runner import foreground_job
+from scoring.services.tallies import count_responses
+from scoring.tables.items import read_items
+from scoring.tables.problems import listing
+from scoring.tables.responses import ResponseReader, open_responses
+from scoring.tables.staging import Stage
+from scoring.tables.table import table_of
+
+
+@dataclass(frozen=True)
+class _Checked:
+    """A file whose rows are read, and wait to be compared with the stored ones."""
+
+    stage: Stage
+    reader: ResponseReader
+    mapping: Json
+
+
+def import_responses(
+    key: str, request: ImportRequest, *, actor: User | None = None, progress: Progress = no_progress
+) -> ImportResult:
+    """Imports here and now, creating the assessment if need be. Raises `BadRows` with every bad row."""
+    return run_import(key, request, actor=actor, progress=progress, claimed=False)
+
+
+def run_import(
+    key: str, request: ImportRequest, *, actor: User | None, progress: Progress, claimed: bool
+) -> ImportResult:
+    """`claimed` says that the caller is the assessment's one running import job."""
+    _check_request(key, request)
+    assessment = Assessment.objects.filter(key=key).first()
+    specs = read_items(request.items, name=request.items_name) if request.items else {}
+    catalogue, result = Catalogue(assessment, specs), ImportResult(key, request.dry_run)
+    with _checked(assessment, request, catalogue, result, _part(progress, 0, 0.4)) as checked:
+        # A file that is refused anyway is compared too, so that its conflicts are reported with its other faults.
+        changes = not (request.dry_run or (checked and checked.reader.problems.count))
+        claim = foreground_job(
+            Job.Kind.IMPORT, assessment=assessment, target=key, title=request.title, watcher=progress
+        )
+        with claim if changes and not claimed else nullcontext(progress) as report:
+            assessment = Assessment.objects.filter(key=key).first()
+            if changes and assessment:
+                purge_hidden_batches(assessment)
+            catalogue.reload(assessment)
+            comparison = _judge(request, checked, catalogue, result, _part(report, 0.4, 0.5))
+            if changes:
+                _land(assessment, request, checked, comparison, catalogue, result, actor, _part(report, 0.5, 1))
+    return result
+
+
+def _check_request(key: str, request: ImportRequest) -> None:
+    if not (request.path or request.items) and request.rows is None:
+        raise OmethiError("There is nothing to import. Name a file of responses, an items file (--items), or both.")
+    if len(request.batch) > 255:
+        raise OmethiError("A batch's name has at most 255 characters.")
+    check_key(key)
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, message: progress(start + (end - start) * min(share, 1), message)
+
+
+@contextmanager
+def _checked(
+    assessment: Assessment | None,
+    request: ImportRequest,
+    catalogue: Catalogue,
+    result: ImportResult,
+    progress: Progress,
+) -> Iterator[_Checked | None]:
+    if request.rows is not None:
+        table, given = table_of(request.rows, request.title), request.mapping
+    elif request.path:
+        table = open_responses(request.path, request.mapping, name=request.title)
+        given, earlier = recall(assessment, table, request.mapping)
+        if earlier:
+            result.warnings.append(f"The header is that of batch {earlier.name}, so its mapping was used again.")
+    else:
+        yield None
+        return
+    reader = ResponseReader(table, given, catalogue.schemes)
+    mapping = reader.mapping
+    used = {*mapping.columns.values(), *(mapping.answers or ()), *(mapping.codes or ()), *mapping.keep}
+    result.layout = reader.layout.name
+    result.dropped_columns = [column for column in table.header if column not in used]
+    catalogue.stems = reader.layout.stems(table, mapping)
+    # In the home and not the system's folder, which may be small, and is no place for students' texts.
+    with (
+        tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
+        closing(Stage(Path(folder))) as stage,
+    ):
+        stage.fill(reader, progress)
+        if not stage.size and not reader.problems.count:
+            raise OmethiError(f"{table.name} has a header but no responses.")
+        for item, kind in sorted(stage.blanks):
+            catalogue.schemes[item].code_for(kind)
+        result.warnings += reader.notes
+        yield _Checked(stage, reader, remember(table, given, mapping.keep))
+
+
+def _judge(
+    request: ImportRequest, checked: _Checked | None, catalogue: Catalogue, result: ImportResult, progress: Progress
+) -> Comparison | None:
+    comparison = None
+    if checked:
+        comparison = Comparison(checked.stage, request.on_conflict, checked.reader.problems, result)
+        comparison.run(catalogue, progress)
+        comparison.problems.refuse_if_any()
+        _count(comparison, result)
+    result.warnings += catalogue.check(item for item, _ in (checked.stage.subsamples if checked else ()))
+    result.new_items, result.changed_items = len(catalogue.new_items()), len(catalogue.changed_items())
+    if checked and checked.reader.layout.wide and result.dropped_columns:
+        result.warnings.append(f"These columns were left out: {listing(result.dropped_columns)}.")
+    return comparison
+
+
+def _count(comparison: Comparison, result: ImportResult) -> None:
+    for place, source, missing in comparison.stage.origins():
+        if comparison.fates[place] == Fate.SKIPPED:
+            continue
+        if source == Source.IMPORTED:
+            result.history += 1
+        elif missing or source == Source.BLANK:
+            result.blank += 1
+        elif source:
+            result.machine_coded += 1
+        else:
+            result.to_code += 1
+    result.added = result.history + result.blank + result.machine_coded + result.to_code
+    if comparison.stage.repeats:
+        result.warnings.append(
+            f"Rows that repeat an earlier row, id and all, were taken once: {comparison.stage.repeats:,}."
+        )
+    if not comparison.stage.has_text():
+        result.warnings.append("Every response is blank. Is the right column taken for the texts?")
+
+
+def _land(
+    assessment: Assessment | None,
+    request: ImportRequest,
+    checked: _Checked | None,
+    comparison: Comparison | None,
+    catalogue: Catalogue,
+    result: ImportResult,
+    actor: User | None,
+    progress: Progress,
+) -> None:
+    is_new, batch = assessment is None, None
+    if checked and result.added:
+        with transaction.atomic():
+            assessment = assessment or create_assessment(result.assessment, actor=actor)
+            created = catalogue.create(assessment, checked.stage.subsamples)
+            batch = Batch.objects.create(
+                assessment=assessment,
+                name=request.batch.strip() or request.title[:255],
+                file_name=request.title[:255],
+                file_hash=checked.stage.digest,
+                mapping=checked.mapping | {"created": asdict(created)},
+                created_by=actor,
+            )
+        result.batch, result.batch_name = batch.pk, batch.name
+    try:
+        if batch and comparison:
+            load(batch, comparison, catalogue, progress)
+        tallies = count_responses(batch) if batch else []  # before the transaction, which raters wait for
+        with transaction.atomic():
+            assessment = assessment or create_assessment(result.assessment, actor=actor)
+            if batch:
+                catalogue.reload(assessment)
+            else:
+                catalogue.create(assessment, ())
+            touched = catalogue.update()
+            if comparison:
+                replace_responses(comparison.replacements, catalogue)
+            if batch:
+                open_batch(batch, tallies=tallies)
+            if touched:
+                request_training(Subsample.objects.filter(item__in=touched, live_version__isnull=False))
+            if result.added or result.replaced or result.new_items or result.changed_items:
+                log(assessment, actor, "import.done", f"{request.title}: {result.summary()}")
+    except BaseException:
+        if batch:
+            purge_hidden_batches(batch.assessment)
+            if is_new and not batch.assessment.batches.exists():
+                batch.assessment.delete()
+        raise

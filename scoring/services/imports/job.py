@@ -1,0 +1,75 @@
+"""Imports an upload in the background."""
+
+from scoring.cascade.records import Json, Progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Job, User
+from scoring.services.imports.importing import run_import
+from scoring.services.imports.removal import purge_hidden_batches
+from scoring.services.imports.request import ImportRequest, OnConflict
+from scoring.services.imports.uploads import Upload, find_upload
+from scoring.services.jobs import enqueue
+from scoring.tables.mapping import ColumnMap
+from scoring.tables.problems import BadRows
+
+_QUICK_BYTES = 20_000_000
+
+
+def start_import(
+    assessment: Assessment,
+    upload: Upload,
+    *,
+    mapping: ColumnMap,
+    batch: str = "",
+    on_conflict: OnConflict = OnConflict.REFUSE,
+    dry_run: bool = False,
+    actor: User | None,
+) -> Job:
+    """The job's result is `ImportResult.to_json()`. A refusal fails it, and leaves the bad rows with the upload."""
+    size = sum(file.stat().st_size for file in upload.folder.iterdir())
+    return enqueue(
+        Job.Kind.IMPORT,
+        assessment=assessment,
+        title=" and ".join(upload.names.values())[:300],
+        target=assessment.key,
+        params={
+            "upload": upload.token,
+            "mapping": mapping.to_json(),
+            "batch": batch,
+            "on_conflict": str(on_conflict),
+            "dry_run": dry_run,
+        },
+        queue="quick" if size < _QUICK_BYTES else "slow",
+        priority=1,
+        actor=actor,
+    )
+
+
+def run(job: Job, progress: Progress) -> Json:
+    assessment, params = job.assessment, job.params
+    if assessment is None:
+        raise OmethiError("This import has no assessment.")
+    if "removed" in params:
+        purge_hidden_batches(assessment)
+        return {}
+    upload = find_upload(assessment, params["upload"])
+    if upload is None:
+        raise OmethiError("The uploaded file is no longer here. If it is not among the batches, upload it again.")
+    request = ImportRequest(
+        path=upload.path("responses"),
+        name=upload.names.get("responses", ""),
+        items=upload.path("items"),
+        items_name=upload.names.get("items", ""),
+        batch=params["batch"],
+        mapping=ColumnMap.from_json(params["mapping"]),
+        on_conflict=OnConflict(params["on_conflict"]),
+        dry_run=params["dry_run"],
+    )
+    upload.problems.unlink(missing_ok=True)
+    try:
+        result = run_import(assessment.key, request, actor=job.created_by, progress=progress, claimed=True)
+    except BadRows as refusal:
+        refusal.write(upload.problems)
+        raise
+    if not request.dry_run:
+        upload.discard()
+    return result.to_json()

@@ -1,0 +1,72 @@
+"""Takes away a batch that nobody has worked on, and what a broken import left behind."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Job, Rating, Response, Subsample, User
+from scoring.services.activity import log
+from scoring.services.control import forget_learning
+from scoring.services.imports.loading import let_others_write
+from scoring.services.jobs import enqueue
+from scoring.services.ledger import lock_subsamples
+
+_CHUNK = 900
+
+
+def removal_obstacle(batch: Batch) -> str | None:
+    if batch.state != Batch.State.OPEN:
+        return "it is closed"
+    if Rating.objects.filter(response__batch=batch, user__isnull=False).exists():
+        return "raters have coded some of its responses"
+    if batch.responses.filter(flagged=True).exists():
+        return "a rater has flagged one of its responses"
+    if batch.responses.filter(leased_until__gt=timezone.now()).exists():
+        return "a rater is looking at one of its responses"
+    return None
+
+
+def remove_batch(batch: Batch, *, actor: User | None) -> Job:
+    """Hides the batch at once. The job that is returned deletes its rows."""
+    with transaction.atomic():
+        lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
+        batch.refresh_from_db()
+        if obstacle := removal_obstacle(batch):
+            raise OmethiError(f"Batch {batch.name} cannot be removed: {obstacle}.")
+        size = sum(batch.tallies.values_list("count", flat=True))
+        taught = list(batch.tallies.filter(imported=True).values_list("subsample_id", flat=True))
+        batch.state, batch.mapping = Batch.State.LOADING, batch.mapping | {"removed": True}
+        batch.save(update_fields=["state", "mapping"])
+        batch.tallies.all().delete()
+        forget_learning(Subsample.objects.filter(pk__in=taught))
+        log(batch.assessment, actor, "batch.removed", f"Removed batch {batch.name}, with {size:,} responses.")
+        return enqueue(
+            Job.Kind.IMPORT,
+            assessment=batch.assessment,
+            title=f"Remove {batch.name}"[:300],
+            target=batch.assessment.key,
+            params={"removed": batch.pk},
+            actor=actor,
+        )
+
+
+def purge_hidden_batches(assessment: Assessment) -> None:
+    """Deletes removed and half-loaded batches. Only the assessment's one running import may call it."""
+    for batch in assessment.batches.filter(state=Batch.State.LOADING):
+        while ids := list(batch.responses.values_list("id", flat=True)[:_CHUNK]):
+            Response.objects.filter(pk__in=ids).only("id").delete()
+            let_others_write()
+        with transaction.atomic():
+            _drop_what_it_created(batch)
+            batch.delete()
+
+
+def _drop_what_it_created(batch: Batch) -> None:
+    created = batch.mapping.get("created", {})
+    subsamples = Subsample.objects.filter(pk__in=created.get("subsamples", ()))
+    items = batch.assessment.items.filter(pk__in=created.get("items", ()))
+    if batch.mapping.get("removed"):  # what an items file or a coordinator wrote outlives the responses
+        subsamples, items = subsamples.filter(stem="", guide=""), items.filter(codes_declared=False, guide="")
+    subsamples.exclude(Exists(Response.objects.filter(subsample=OuterRef("pk")))).delete()
+    items.filter(subsamples=None).delete()

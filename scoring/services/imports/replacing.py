@@ -1,0 +1,59 @@
+"""Gives stored responses the text and code that a later file has for them."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from django.utils import timezone
+
+from scoring.cascade.records import UNROUTED_RANK, Missing, Reason, Source
+from scoring.errors import OmethiError
+from scoring.models import Batch, Rating, Response, Subsample
+from scoring.services.control import forget_learning
+from scoring.services.imports.catalogue import Catalogue
+from scoring.services.imports.comparison import Replacement
+from scoring.services.imports.loading import ratings_of
+from scoring.services.ledger import Ledger, ledger_for
+
+
+def replace_responses(replacements: Sequence[Replacement], catalogue: Catalogue) -> None:
+    """Call it in a transaction. The old codes stay on record, as withdrawn ratings and earlier decisions."""
+    for subsample_id, changes in groupby(replacements, lambda change: change.subsample_id):
+        with ledger_for(subsample_id) as ledger:
+            for change in changes:
+                _replace(ledger, change, catalogue)
+    if replacements:
+        forget_learning(Subsample.objects.filter(pk__in={change.subsample_id for change in replacements}))
+
+
+def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
+    row, response = change.row, Response.objects.select_related("batch").get(pk=change.response_id)
+    leased = response.leased_until and response.leased_until > timezone.now()
+    if leased or response.codings or response.audited or response.batch.state != Batch.State.OPEN:
+        raise OmethiError(
+            f"Row {row.row}: a rater has its response now, so nothing was changed. Import the file again."
+        )
+    is_history = row.source == Source.IMPORTED
+    person_id = row.person_id or response.person_id
+    Response.objects.filter(pk=response.pk).update(text=row.text, context=row.context, person_id=person_id)
+    if not is_history and (row.text, row.context) == (response.text, response.context):
+        return
+    response.ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
+    ratings = [
+        Rating.objects.create(response=response, code=code, purpose=purpose, rater_name=name)
+        for code, purpose, name in ratings_of(row)
+    ]
+    before = ledger.state(response.pk)
+    after = before._replace(
+        match_key="", reason="", confidence=None, version_id=None, wanted=0, rank=0.0, raters_needed=1, in_sample=False
+    )
+    if is_history:
+        # A code that arrives later was given for some reason, and so is no random sample.
+        after = after._replace(code=row.code, source=Source.IMPORTED, in_sample=response.imported and bool(row.sampled))
+    elif not row.text.strip():
+        code = catalogue.schemes[change.item].code_for(Missing(row.missing or Missing.OMITTED))
+        after = after._replace(code=code, source=Source.BLANK)
+    else:
+        after = after._replace(
+            code="", source="", reason=Reason.UNTRAINED, wanted=1, rank=UNROUTED_RANK + response.draw
+        )
+    ledger.change(before, after._replace(imported=is_history), rating_id=ratings[0].pk if ratings else None)
