@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from scoring.cascade.grader_settings import GraderSettings
 from scoring.cascade.pretrained import locate
 from scoring.cascade.records import Progress, no_progress
 from scoring.cascade.store import GRACE_SECONDS, ModelStore
@@ -23,6 +24,7 @@ class Resources:
     folder: Path
     transformer_model: str = TRANSFORMER_MODEL
     sentence_model: str = SENTENCE_MODEL
+    graders: GraderSettings = field(default_factory=GraderSettings)
 
     @property
     def store(self) -> ModelStore:

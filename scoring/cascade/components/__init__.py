@@ -10,6 +10,7 @@ REGISTRY = {
     "transformer": "Transformer",
     "paper_svm": "PaperSvm",
     "svm": "Svm",
+    "reference": "Reference",
 }
 """The class in each module of this package."""
 

@@ -60,7 +60,7 @@ class Classifier(nn.Module):
     def forward(self, lower: Sequence[Tensor]) -> Tensor:
         """The logits of each text, from what the frozen layers made of it."""
         packing = Packing.of([len(states) for states in lower])
-        states = _through(self.layers, torch.cat(list(lower)), packing)
+        states = through(self.layers, torch.cat(list(lower)), packing)
         return self.head(packing.padded(states).sum(1) / packing.mask.sum(1, keepdim=True))
 
     def lower(self, tokens: Sequence[Sequence[int]]) -> tuple[Tensor, ...]:
@@ -73,7 +73,7 @@ class Classifier(nn.Module):
         states = model.embeddings(
             input_ids=ids, position_ids=packing.positions[None] + first_position, token_type_ids=torch.zeros_like(ids)
         )
-        return _through(model.encoder.layer[: self.frozen_layers], states[0], packing).split(lengths)
+        return through(model.encoder.layer[: self.frozen_layers], states[0], packing).split(lengths)
 
     def probabilities(self, tokens: Sequence[Sequence[int]]) -> np.ndarray:
         """A row for each text and a column for each class."""
@@ -85,7 +85,7 @@ class Classifier(nn.Module):
         return found
 
 
-def _through(layers: Iterable[nn.Module], states: Tensor, packing: Packing) -> Tensor:
+def through(layers: Iterable[nn.Module], states: Tensor, packing: Packing) -> Tensor:
     with mixed_precision():
         for layer in layers:
             states = layer.attention.output(_attend(layer.attention.self, states, packing), states)
