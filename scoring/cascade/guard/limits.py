@@ -11,7 +11,8 @@ import regex
 from scoring.cascade.components.interface import check_format
 from scoring.cascade.guard.signs import SIGNS, Knowledge
 from scoring.cascade.guard.wording import Wording, common_spellings, mark, read, script_of
-from scoring.cascade.languages import _parse
+from scoring.cascade.kernels.ngrams import SYLLABIC_LANGUAGES
+from scoring.cascade.languages import base_language, likely_script
 from scoring.cascade.records import Answer, Example, Json, Question
 from scoring.cascade.resources import Resources
 
@@ -19,6 +20,7 @@ FORMAT = 1
 COUNTED_TEXTS = 3000
 LIMIT_SETTERS = 300
 FEW = 10
+FAIR_LIST = 500
 SENTENCE_END = regex.compile(r"(?<=[.!?؟:])\s+|[。！？\n]")
 LETTER_OF_SCRIPT = {
     **dict.fromkeys(("Hans", "Hant", "Jpan"), "水"),
@@ -52,7 +54,10 @@ class Guard:
         scores = {code: score for code, score in question.scores.items() if score is not None}
         credited = {code for code, score in scores.items() if score > min(scores.values())}
         honest = [wording for text, wording in responses.items() if texts[text] in credited or not credited]
-        limits = _limits(honest[:LIMIT_SETTERS], replace(knowledge, own=1))
+        if len(honest) < FEW:
+            limits = _first_limits(language)
+        else:
+            limits = _limits(honest[:LIMIT_SETTERS], replace(knowledge, own=1))
         return cls(language, knowledge, limits, frozenset(map(_whole, texts)))
 
     def unusual(self, answers: Sequence[Answer]) -> list[str | None]:
@@ -107,17 +112,21 @@ def _scripts(language: str, responses: Sequence[Wording], given: Sequence[Wordin
     used = Counter(script for wording in responses for script in main_scripts(wording))
     scripts = {script for script, count in used.items() if count >= max(2, 0.01 * len(responses))}
     scripts.update(script for wording in given for script in main_scripts(wording))
-    return scripts | {script_of(letter) for letter in LETTER_OF_SCRIPT.get(_parse(language).likely_script, "")}
+    return scripts | {script_of(letter) for letter in LETTER_OF_SCRIPT.get(likely_script(language), "")}
 
 
 def _limits(honest: Sequence[Wording], knowledge: Knowledge) -> dict[str, float]:
     """Each limit lies a little beyond all but the oddest hundredth of these responses, each judged as if new."""
+    margin = 1.2 + 3 / len(honest)
     limits = {}
     for name, sign in SIGNS.items():
-        if len(honest) < FEW:
-            limits[name] = sign.without_history or sign.floor
-        else:
-            margin = 1.2 + 3 / len(honest)
-            measures = sorted(sign.measure(wording, knowledge) for wording in honest)
-            limits[name] = max(sign.floor, margin * measures[-1 - max(1, len(measures) // 100)])
+        measures = sorted(sign.measure(wording, knowledge) for wording in honest)
+        usual = measures[-1 - max(1, len(measures) // 100)]
+        limits[name] = max(sign.floor, min(margin * usual, (usual + sign.ceiling) / 2))
     return limits
+
+
+def _first_limits(language: str) -> dict[str, float]:
+    """The limits before there are enough coded responses. Spelling is judged only against a fair list of words."""
+    can_judge = base_language(language) not in SYLLABIC_LANGUAGES and len(common_spellings(language)) >= FAIR_LIST
+    return {name: sign.floor for name, sign in SIGNS.items()} | {"strange_spelling": 0.65 if can_judge else 1.0}

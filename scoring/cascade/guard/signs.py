@@ -1,5 +1,6 @@
 """The signs of a response that games a classifier. Each is a number that grows with the oddity."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from itertools import pairwise
 from scoring.cascade.guard.wording import Wording
 
 FREQUENT = 5
-ENOUGH_TO_JUDGE_SPELLING = 500
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,6 @@ def mashed_keys(text: Wording, known: Knowledge) -> float:
 
 def strange_spelling(text: Wording, known: Knowledge) -> float:
     """The share of letter sequences that no other text has, damped for a short text."""
-    if len(known.counts) < ENOUGH_TO_JUDGE_SPELLING:
-        return 0.0
     return sum(not known.others_with(spelling) for spelling in text.spellings) / (len(text.spellings) + 4)
 
 
@@ -91,8 +89,8 @@ class Sign:
     measure: Callable[[Wording, Knowledge], float]
     floor: float
     reason: str
-    without_history: float | None = None
-    """The limit while there are too few coded responses to set one, if not the floor."""
+    ceiling: float = 1.0
+    """The most that the measure can be."""
 
 
 GIBBERISH = "Its spelling is unlike that of the item's coded responses, and may be gibberish."
@@ -103,7 +101,7 @@ SIGNS = {
     "copied_question": Sign(copied_question, 0.85, "It copies the question back and adds little."),
     "mashed_keys": Sign(mashed_keys, 0.45, GIBBERISH),
     "repetition": Sign(repetition, 0.42, "It repeats the same words over and over."),
-    "strung_keywords": Sign(strung_keywords, 3, STUFFING),
+    "strung_keywords": Sign(strung_keywords, 3, STUFFING, ceiling=math.inf),
     "word_salad": Sign(word_salad, 0.5, STUFFING),
-    "strange_spelling": Sign(strange_spelling, 0.55, GIBBERISH, without_history=0.65),
+    "strange_spelling": Sign(strange_spelling, 0.55, GIBBERISH),
 }
