@@ -1,0 +1,108 @@
+"""A study with its options and its table, as the commands and the site both ask for it. Cheap to import."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Self
+
+from scoring.cascade.graders import TECHNIQUES, Task
+from scoring.cascade.records import COMPONENTS, Json, Policy, Progress
+from scoring.cascade.resources import Resources
+from scoring.errors import OmethiError
+from scoring.studies.report import StudyResult
+from scoring.tables.coded import CodedTable, read_coded_table
+from scoring.tables.mapping import ColumnMap
+from scoring.tables.names import fold
+from scoring.tables.responses import open_responses
+
+POLICIES = ("assured", "paper")
+LARGEST_SEED = 2**31 - 1
+USUAL_SUBGROUPS = ("gender", "sex", "age", "country")
+
+
+class Study(StrEnum):
+    EVALUATE = "evaluate"
+    SIMULATE = "simulate"
+    COMPARE = "compare"
+
+
+@dataclass(frozen=True)
+class StudyRequest:
+    study: Study
+    policy: Policy = field(default_factory=Policy)
+    seed: int = 0
+    techniques: tuple[str, ...] = ()
+    """Those to compare, or for `evaluate` the reference component's one. None named means the default."""
+    task: str | None = None
+
+    def __post_init__(self) -> None:
+        policy = self.policy
+        _choose("policy", [policy.name], POLICIES)
+        _choose("component", policy.components, COMPONENTS)
+        _choose("technique", self.techniques, TECHNIQUES)
+        _choose("task", [self.task] if self.task else [], list(Task))
+        if not policy.components:
+            raise OmethiError(f"Name at least one component of {', '.join(COMPONENTS)}.")
+        for name, share in (("target", policy.target), ("assurance", policy.assurance)):
+            if not 0 < share < 1:
+                raise OmethiError(f"The {name} is a share above 0 and below 1, such as 0.95, and cannot be {share:g}.")
+        if not 0 <= policy.audit_rate <= 1:
+            raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
+        if not 0 <= self.seed <= LARGEST_SEED:
+            raise OmethiError(f"The seed is a whole number from 0 to {LARGEST_SEED}, and cannot be {self.seed}.")
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, saved: Json) -> Self:
+        policy = Policy(**saved["policy"] | {"components": tuple(saved["policy"]["components"])})
+        return cls(Study(saved["study"]), policy, saved["seed"], tuple(saved["techniques"]), saved["task"])
+
+    def run(self, table: CodedTable, resources: Resources, progress: Progress) -> StudyResult:
+        if self.study == Study.COMPARE:
+            from scoring.studies.compare import compare
+
+            techniques, task = self.techniques or None, Task(self.task) if self.task else None
+            return compare(table, resources, techniques=techniques, task=task, seed=self.seed, progress=progress)
+        if self.study == Study.SIMULATE:
+            from scoring.studies.simulate import simulate
+
+            return simulate(table, self.policy, resources, seed=self.seed, progress=progress)
+        from scoring.studies.evaluate import evaluate
+
+        technique = self.techniques[0] if self.techniques else "hybrid"
+        return evaluate(table, self.policy, resources, seed=self.seed, technique=technique, progress=progress)
+
+
+@dataclass(frozen=True)
+class TableSource:
+    """How to read a coded table."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    language: str | None = None
+    encoding: str | None = None
+    keep: tuple[str, ...] = ()
+    """The columns of subgroups. None named means the usual ones that the table has."""
+
+    def read(self, path: Path, items: Path | None, name: str | None = None) -> CodedTable:
+        keep = self.keep
+        if not keep:
+            header = open_responses(path, ColumnMap(columns=self.columns, encoding=self.encoding), name=name).header
+            keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
+        return read_coded_table(
+            path,
+            items=items,
+            columns=self.columns,
+            language=self.language,
+            encoding=self.encoding,
+            keep=keep,
+            name=name,
+        )
+
+
+def _choose(kind: str, chosen: Iterable[str], known: Collection[str]) -> None:
+    for name in chosen:
+        if name not in known:
+            raise OmethiError(f"There is no {kind} '{name}'. Choose from {', '.join(known)}.")
