@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoring.cascade.components.interface import TooFewExamples, codes_of, with_context
+from scoring.cascade.components.interface import TooFewExamples, codes_of
 from scoring.cascade.pretrained import locate
 from scoring.cascade.records import Example, Json, Progress, Question, no_progress
-from scoring.cascade.resources import Resources
+from scoring.cascade.resources import Resources, with_context
 from scoring.cascade.tuning_settings import TuningSettings
 
 FORMAT = 1

@@ -9,12 +9,17 @@ import numpy as np
 
 from scoring.cascade.grader_settings import GraderSettings
 from scoring.cascade.pretrained import locate
-from scoring.cascade.records import Progress, no_progress
+from scoring.cascade.records import Answer, Progress, no_progress
 from scoring.cascade.store import GRACE_SECONDS, ModelStore
 from scoring.cascade.vectors import VectorCache
 
 TRANSFORMER_MODEL = "FacebookAI/xlm-roberta-base"
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def with_context(answer: Answer) -> str:
+    """The text that an encoder reads: the selection, if any, then its explanation."""
+    return f"{answer.context}: {answer.text}" if answer.context else answer.text
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Resources:
             self.vectors.drop(Path(name).stem)
         return deleted
 
-    def forget(self, texts: Iterable[str]) -> None:
-        """Erases all that the cache holds on these texts."""
-        self.vectors.forget(texts)
+    def forget(self, answers: Iterable[Answer | str]) -> None:
+        """Erases all that the cache holds on these answers. A plain text is an answer without a selection."""
+        given = [Answer(answer) if isinstance(answer, str) else answer for answer in answers]
+        self.vectors.forget({text for answer in given for text in (answer.text, with_context(answer))})

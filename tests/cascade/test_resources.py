@@ -9,6 +9,7 @@ import torch
 
 from scoring.cascade.neural.encoder import load_encoder
 from scoring.cascade.pretrained import locate
+from scoring.cascade.records import Answer
 from scoring.errors import ModelUnavailable
 
 
@@ -88,3 +89,10 @@ def test_an_unreachable_hub_is_not_asked_again_at_once(offline_hub):
         with pytest.raises(ModelUnavailable, match="'tests/unreachable' cannot be loaded: no route to the hub"):
             locate("tests/unreachable")
     assert offline_hub == ["tests/unreachable"]
+
+
+def test_forgetting_an_answer_erases_it_with_and_without_its_selection(resources):
+    texts = ["no sun", "B: no sun", "no water"]
+    resources.vectors.fetch("m", texts, lambda missing: np.ones((len(missing), 1)))
+    resources.forget([Answer("no sun", "B")])
+    assert resources.vectors.fetch("m", texts, lambda missing: np.zeros((len(missing), 1)))[:, 0].tolist() == [0, 0, 1]

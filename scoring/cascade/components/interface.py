@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
+from scoring.cascade.resources import with_context as with_context
 from scoring.errors import ModelUnavailable, OmethiError
 
 
@@ -72,8 +73,3 @@ def check_format(part: Json, current: int) -> None:
 def predictions_from(codes: Sequence[str], probabilities: np.ndarray) -> list[Prediction]:
     """One prediction for each row of a matrix with a column for each code."""
     return [Prediction.of(dict(zip(codes, row, strict=True))) for row in probabilities.tolist()]
-
-
-def with_context(answer: Answer) -> str:
-    """The text that an encoder reads: the selection, if any, then its explanation."""
-    return f"{answer.context}: {answer.text}" if answer.context else answer.text

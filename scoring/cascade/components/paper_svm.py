@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from scoring.cascade.components.interface import Prediction, check_format, codes_of, predictions_from, with_context
+from scoring.cascade.components.interface import Prediction, check_format, codes_of, predictions_from
 from scoring.cascade.pretrained import locate, locate_saved
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
-from scoring.cascade.resources import Resources
+from scoring.cascade.resources import Resources, with_context
 
 FORMAT = 1
 COST = 10.0

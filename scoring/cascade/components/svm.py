@@ -16,9 +16,8 @@ from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
 
 FORMAT = 1
-EXACT_LIMIT = 4000
-BASIS_SIZE = 2000
-"""Past `EXACT_LIMIT` examples, all still train, but answers are compared with only this many."""
+BASIS_SIZE = 3500
+"""In a larger history all examples still train, but answers are compared with only this many."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +65,11 @@ class Svm:
 
         progress(1.0, "Training the SVM")
         features = Features.of(answers, question.language, vectors)
-        is_exact = len(examples) <= EXACT_LIMIT
-        basis = np.sort(order if is_exact else order[:BASIS_SIZE])
+        basis = np.sort(order[:BASIS_SIZE])
         kernel = Kernel(features[basis])
         similarities = kernel(features)
         familiarity = np.max(similarities, axis=1, where=fold_of[:, None] != fold_of[basis], initial=0)
-        if is_exact:
+        if len(basis) == len(examples):
             solution = solve_exactly(similarities, targets, members)
         else:
             solution = solve_on_basis(similarities, basis, targets, members)

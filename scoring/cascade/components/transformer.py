@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from scipy.special import softmax
 
-from scoring.cascade.components.interface import Prediction, check_format, predictions_from, with_context
+from scoring.cascade.components.interface import Prediction, check_format, predictions_from
 from scoring.cascade.fine_tuning import FORMAT, fine_tune
 from scoring.cascade.pretrained import locate_saved
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
-from scoring.cascade.resources import Resources
+from scoring.cascade.resources import Resources, with_context
 
 if TYPE_CHECKING:
     from scoring.cascade.neural.classifier import Classifier

@@ -73,7 +73,6 @@ def test_it_reads_chinese(resources):
 
 
 def test_a_large_history_is_stored_as_a_basis_but_learnt_whole(resources, monkeypatch):
-    monkeypatch.setattr(svm_module, "EXACT_LIMIT", 100)
     monkeypatch.setattr(svm_module, "BASIS_SIZE", 30)
     history, new = examples(400, noise=0.2), examples(90, seed=1)
     svm = Svm.fit(QUESTION, history, resources)
