@@ -7,6 +7,7 @@ import pytest
 
 from scoring.models import Assessment, User
 from tests.builders import PASSWORD, add_member
+from tests.installation import Installation
 
 
 @pytest.fixture(autouse=True)
@@ -96,3 +97,10 @@ def browser_page(browser):
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     yield page
     assert page.errors == []
+
+
+@pytest.fixture
+def installation(tmp_path):
+    installation = Installation(tmp_path)
+    yield installation
+    installation.stop()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from django.db.models import F
 
 from scoring.cascade.cascade import Cascade
+from scoring.cascade.normaliser import NORMALISER_VERSION
 from scoring.cascade.records import HUMAN_SOURCES, Answer, Example, Json, Progress
 from scoring.errors import ModelUnavailable
 from scoring.models import CascadeVersion, Job, Subsample
@@ -74,6 +75,8 @@ def _needs_training(
 ) -> bool:
     if subsample.pinned_version_id:
         return False
+    if version.manifest["normaliser_version"] != NORMALISER_VERSION:
+        return True
     # New responses change how many calibration codes are worth asking for.
     arrivals = any(not state.match_key and state.id in answers for state in states)
     return bool(subsample.stale) or (arrivals and not version.evidence["automated"])

@@ -1,0 +1,54 @@
+"""`omethi serve` and its workers, as real processes."""
+
+import re
+import signal
+import subprocess
+import sys
+
+import psutil
+
+from tests.installation import is_alive, wait_until
+
+
+def test_workers_score_what_waits_and_ctrl_c_stops_everything(installation):
+    installation.run("import", installation.write([("q1", "sun", "1")] * 3 + [("q1", "Sun", "")]), "-a", "trial")
+    installation.run("configure", "-a", "trial", "--policy", "paper", "--components", "flm", "--audit", "0")
+    server = installation.serve()
+    workers = psutil.Process(server.pid).children()
+    assert len(workers) == 2
+    wait_until(lambda: installation.run("status", "-a", "trial")["sources"]["flm"] == 1)
+
+    second = installation.attempt("serve", "--port", installation.port)
+    assert "Choose another --host or --port" in second.stderr
+
+    server.send_signal(signal.SIGINT)
+    assert server.wait(30) == 0
+    assert not any(map(is_alive, workers))
+    assert "Traceback" not in installation.log.read_text()
+
+
+def test_an_empty_home_offers_a_link_and_workers_die_with_a_killed_launcher(installation):
+    server = installation.serve()
+    [link] = re.findall(r"one-time link:\s+(\S+)", installation.log.read_text())
+    assert installation.call(link.removeprefix(installation.url))[0] == 200
+    assert (installation.home.stat().st_mode & 0o077) == 0
+    workers = psutil.Process(server.pid).children()
+    server.kill()
+    assert wait_until(lambda: workers and not any(map(is_alive, workers)), 30)
+
+
+def test_the_web_process_loads_neither_torch_nor_scikit_learn(installation):
+    script = """
+import sys, omethi_site.wsgi
+from django.urls import get_resolver
+get_resolver().url_patterns
+print(*{"torch", "sklearn", "transformers"} & set(sys.modules))"""
+    environment = installation.environment
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""
+
+
+def test_help_lists_our_commands_and_not_djangos(installation):
+    listing = installation.attempt("--help").stdout
+    assert "evaluate" in listing
+    assert "makemigrations" not in listing
+    assert not installation.home.exists()

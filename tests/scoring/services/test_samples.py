@@ -1,0 +1,138 @@
+"""The random samples that people code: audits, calibration and double coding."""
+
+import pytest
+
+from scoring.models import Activity, Audit, Response, Subsample
+from scoring.services import control, ratings
+from scoring.services.assessments import configure
+from scoring.services.audits import standing
+from scoring.services.cascades import examples_of
+from scoring.services.tallies import counts
+from tests.builders import add_responses, score
+from tests.invariants import assert_consistent
+
+
+@pytest.fixture(autouse=True)
+def _stays_consistent(db):
+    yield
+    assert_consistent()
+
+
+def deferred(reason):
+    return list(Response.objects.filter(reason=reason).order_by("rank"))
+
+
+@pytest.fixture
+def audited(assessment):
+    """A batch of 200 that FLM codes, with 60 audits; the pool is too large for a few dissenters to break."""
+    configure(assessment, actor=None, audit_rate=0.01, audit_minimum=60)
+    add_responses(assessment, [(f"answer {number % 20}", "1") for number in range(600)])
+    batch = add_responses(assessment, [(f"answer {number % 20}", "") for number in range(200)])
+    score(assessment)
+    return batch
+
+
+def test_audits_count_against_net_effort_only(assessment, audited):
+    total = counts(assessment)
+    assert (total.machine, total.audited) == (140, 60)
+    assert (total.effort_reduction, total.net_effort_reduction) == (1.0, 0.7)
+
+
+def test_a_batch_is_unconfirmed_until_its_own_audits_bear_the_target_out(audited, rater):
+    subsample = Subsample.objects.get()
+    assert standing(subsample, audited) == "unconfirmed"
+    for response in deferred("audit"):
+        assert ratings.record_rating(response.pk, user=rater, code="1").purpose == "audit"
+    assert standing(subsample, audited) == "confirmed"
+
+
+def test_an_audit_keeps_its_machine_code_through_new_versions(assessment, audited):
+    before = list(Audit.objects.values_list("response_id", "code", "version_id"))
+    add_responses(assessment, [(f"answer {number % 20}", "0") for number in range(100)])
+    score(assessment)
+    assert list(Audit.objects.values_list("response_id", "code", "version_id")) == before
+    assert len(deferred("audit")) == 60
+
+
+def test_a_failing_audit_pauses_until_a_coordinator_resumes(assessment, audited, rater):
+    for response in deferred("audit")[:3]:
+        ratings.record_rating(response.pk, user=rater, code="0")
+    subsample = Subsample.objects.get()
+    assert subsample.paused
+    assert (counts(assessment).machine, len(deferred("paused"))) == (0, 140)
+    assert "agreed with 0 of 3" in Activity.objects.get(action="subsample.paused").summary
+
+    ratings.record_rating(deferred("paused")[0].pk, user=rater, code="1")
+    control.retrain(subsample, actor=None)
+    score(assessment)
+    assert counts(assessment).machine == 0
+
+    control.resume(subsample, actor=None)
+    score(assessment)
+    assert counts(assessment).machine > 100
+    assert standing(Subsample.objects.get(), audited) == "unconfirmed"
+
+
+def test_assured_codes_nothing_until_the_calibration_sample_is_in(assessment, rater):
+    configure(assessment, actor=None, policy_name="assured")
+    add_responses(assessment, [("sun" if number % 2 else "moon", "") for number in range(600)])
+    score(assessment)
+    sample = deferred("calibration")
+    assert [response.draw for response in sample] == sorted(Response.objects.values_list("draw", flat=True))[
+        : len(sample)
+    ]
+    for response in sample[:20]:
+        ratings.record_rating(response.pk, user=rater, code="1" if response.text == "sun" else "0")
+    score(assessment)
+    assert counts(assessment).machine == 0
+    while sample := deferred("calibration"):
+        for response in sample:
+            ratings.record_rating(response.pk, user=rater, code="1" if response.text == "sun" else "0")
+        score(assessment)
+    assert counts(assessment).machine > 400
+
+
+@pytest.fixture
+def doubled(assessment):
+    configure(assessment, actor=None, double_code_count=4)
+    add_responses(assessment, [("sun", "1")] * 60 + [("sun", "")] * 20)
+    score(assessment)
+    return deferred("reliability")
+
+
+def test_the_reliability_sample_includes_what_the_machine_could_code(assessment, doubled):
+    assert [response.wanted for response in doubled] == [2] * 4
+    assert counts(assessment).machine == 16
+
+
+def test_a_response_has_one_vote_however_many_raters_saw_it(assessment, doubled, rater, other_rater):
+    purposes = [ratings.record_rating(doubled[0].pk, user=user, code="1").purpose for user in (rater, other_rater)]
+    assert purposes == ["reliability", "second"]
+    assert len(examples_of(Subsample.objects.get())) == 61
+    assert counts(assessment).net_effort_reduction == 15 / 20
+
+
+def test_a_disagreement_has_no_code_and_no_vote_until_a_lead_settles_it(doubled, rater, other_rater, lead):
+    response = doubled[0]
+    ratings.record_rating(response.pk, user=rater, code="1")
+    ratings.record_rating(response.pk, user=other_rater, code="2")
+    response.refresh_from_db()
+    assert (response.code, response.disputed, response.wanted) == ("", True, 0)
+    assert len(examples_of(Subsample.objects.get())) == 60
+    ratings.adjudicate(response.pk, user=lead, code="2")
+    response.refresh_from_db()
+    assert (response.code, response.source, response.disputed) == ("2", "adjudication", False)
+
+
+def test_the_first_code_stands_if_so_chosen_even_after_its_correction(assessment, doubled, rater, other_rater):
+    configure(assessment, actor=None, disagreement="first")
+    first = ratings.record_rating(doubled[0].pk, user=rater, code="1")
+    ratings.record_rating(doubled[0].pk, user=other_rater, code="2")
+    ratings.correct_rating(first, code="0", actor=rater)
+    assert Response.objects.get(pk=doubled[0].pk).code == "0"
+
+
+def test_ending_double_coding_gives_the_sample_back_to_the_cascade(assessment, doubled):
+    configure(assessment, actor=None, double_code_count=0)
+    score(assessment)
+    assert counts(assessment).machine == 20
