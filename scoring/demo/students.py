@@ -2,7 +2,6 @@
 
 import random
 import re
-from typing import Any
 
 from scoring.cascade.records import Json
 
@@ -41,10 +40,11 @@ def _expand(template: str, chance: random.Random) -> str:
     return " ".join(template.split())
 
 
-def _misspelt(text: str, habits: dict[str, Any], chance: random.Random) -> str:
+def _misspelt(text: str, habits: Json, chance: random.Random) -> str:
     slips = [pair for pair in habits["slips"].items() if pair[0] in text]
     if slips:
-        return text.replace(*chance.choice(slips), 1)
+        right, wrong = chance.choice(slips)
+        return text.replace(right, wrong, 1)
     if not (words := list(re.finditer(r"[a-zäöü]{6,}", text))):
         return text
     word = chance.choice(words)

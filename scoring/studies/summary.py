@@ -56,7 +56,7 @@ def _share_error(counts: Sequence[tuple[int, int]]) -> float | None:
     if mean.value is None:
         return None
     binomial = math.sqrt(max(mean.value * (1 - mean.value), 0) / sum(n for _, n in counts))
-    return max(mean.standard_error or 0, binomial)
+    return max(mean.standard_error or 0.0, binomial)
 
 
 @dataclass(frozen=True)

@@ -66,8 +66,8 @@ def subgroup_figures(trials: Sequence[Trial], policy: Policy) -> Json:
         machine = [outcome for outcome in trial.written if outcome.by_machine]
         human, system = _scores(trial.question, machine)
         for column in _columns(machine):
-            groups = [outcome.row.subgroups.get(column) for outcome in machine]
-            for name, group in subgroup_differences(human, system, groups).items():
+            labels = [outcome.row.subgroups.get(column) for outcome in machine]
+            for name, group in subgroup_differences(human, system, labels).items():
                 differences[column, name].append(group)
     figures: Json = {}
     for column, name in sorted(agreements, key=lambda cell: (cell[0], as_number(cell[1]) or 0, cell[1])):
