@@ -1,6 +1,7 @@
 """A trained cascade for one subsample: what it was fitted to, and how it routes new answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +11,7 @@ from scoring.cascade.flm import Pool, match, tailor
 from scoring.cascade.guard import Guard
 from scoring.cascade.normaliser import NORMALISER_VERSION, Normaliser
 from scoring.cascade.policies import Training, plan_for
+from scoring.cascade.policies.incumbent import still_stands
 from scoring.cascade.records import (
     Answer,
     Example,
@@ -59,14 +61,20 @@ class Cascade:
 
         `previous` is the subsample's newest version, which carries the error that earlier looks have spent.
         `transformer` and `reference` are parts trained elsewhere. `waiting` counts the open responses without a human
-        code, and sizes the calibration sample.
+        code, and sizes the calibration sample. If the previous version certified more and its promise still stands,
+        the new one keeps its models.
         """
         progress(0.0, "Tailoring the normaliser")
         normaliser = tailor(question.language, examples)
         looks = previous.manifest["looks"] if previous else None
-        plan = plan_for(
-            Training(question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress)
+        training = Training(
+            question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress
         )
+        standing = previous._standing_effort(training) if previous else 0.0
+        plan = plan_for(replace(training, standing_effort=standing))
+        if previous and standing > (plan.evidence.expected_effort or 0.0):
+            evidence = replace(previous.evidence, trained_on=len(examples), sample_wanted=plan.evidence.sample_wanted)
+            return cls(previous.manifest | {"looks": plan.looks, "evidence": evidence.to_json()}, resources)
         classifies = any(stage.threshold is not None for stage in plan.stages)
         manifest = {
             "format": FORMAT,
@@ -77,6 +85,7 @@ class Cascade:
             "guard": Guard.fit(question, examples).save(resources) if classifies else None,
             "stages": [stage.to_json() for stage in plan.stages],
             "looks": plan.looks or looks,
+            "grounds": plan.grounds,
             "evidence": plan.evidence.to_json(),
         }
         return cls(manifest, resources)
@@ -130,6 +139,15 @@ class Cascade:
                     verdicts[answer] = Verdict(None, None, self.deferral_reason, best.confidence, evidence)
             left = [answer for answer in left if verdicts[answer].code is None]
         return [verdicts[answer] for answer in answers]
+
+    def _standing_effort(self, training: Training) -> float:
+        stands = (
+            training.policy.name == "assured"
+            and self.manifest["normaliser_version"] == NORMALISER_VERSION
+            and self.manifest.get("grounds")
+            and still_stands(self.manifest["grounds"], self.classify, training)
+        )
+        return (self.evidence.expected_effort or 0.0) if stands else 0.0
 
     @cached_property
     def _guard(self) -> Guard | None:

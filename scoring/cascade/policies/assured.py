@@ -7,6 +7,7 @@ from scoring.cascade.evidence import ComponentNote, Evidence
 from scoring.cascade.policies import promise as rule
 from scoring.cascade.policies.candidates import Candidate, candidates
 from scoring.cascade.policies.diagnostics import curve, with_disagreements
+from scoring.cascade.policies.incumbent import grounds_of
 from scoring.cascade.policies.looks import Looks, with_reserve
 from scoring.cascade.policies.promise import Promise, Trial
 from scoring.cascade.policies.rehearsal import Rehearsal
@@ -33,7 +34,7 @@ def plan(training: Training) -> Plan:
     policy = with_reserve(training.policy, len(sample), len(picked) + waiting)
     looks = Looks.from_json(training.looks).on(sample, waiting, policy)
     default, challengers, absent = candidates(training)
-    rehearsed = [*sample.values(), *picked] if looks.sizes else []
+    rehearsed = [*sample.values(), *picked] if looks.sizes or looks.sequential else []
     rehearsal = Rehearsal.of(training, rehearsed, classifies=bool(default.source or challengers))
 
     def tested(candidate: Candidate) -> _Tested:
@@ -52,8 +53,9 @@ def plan(training: Training) -> Plan:
     chosen, promise = _choose(first, [tested(challenger) for challenger in challengers], looks, waiting, policy)
     planning = rule.held_out(list(first.sample.values()))
     if policy.components:
-        looks = rule.with_calibration(planning, looks, promise, waiting, policy)
-    needed = None if promise else rule.codes_needed(planning, looks, waiting, policy)
+        effort = max(promise.effort if promise else 0.0, training.standing_effort)
+        looks = rule.with_calibration(planning, looks, effort, waiting, policy)
+    needed = None if promise else rule.codes_needed(planning, looks, policy)
 
     threshold = promise.threshold if promise and promise.threshold < MATCHED else None
     source = chosen.candidate.source
@@ -73,19 +75,50 @@ def plan(training: Training) -> Plan:
         components=_notes(policy, chosen.candidate, promise, threshold, absent),
         curve=curve(shown.confidence, shown.wrong, shown.size, training.policy.assurance),
     )
-    return Plan(
+    own = Plan(
         matches=promise is not None and Source.FLM in policy.components,
         stages=(Stage(source, chosen.candidate.parts, threshold),) if source else (),
         evidence=with_disagreements(evidence, training, (default if default.source else chosen.candidate).held_out),
         looks=looks.to_json(),
+        grounds=grounds_of(training) if promise else None,
     )
+    return _with_reference(own, training) if Source.REFERENCE in policy.components else own
+
+
+def _with_reference(own: Plan, training: Training) -> Plan:
+    """The pooled promise speaks for an item's responses as a whole, and not for what its own components leave over."""
+    from scoring.cascade.pooled import Offer, offer  # It builds on this package's threshold rule.
+
+    if not training.question.references:
+        offered = Offer(None, "This item has no reference answer.")
+    elif own.evidence.automated:
+        offered = Offer(None, "The item's own codes carry its promise.")
+    elif training.reference is None:
+        offered = Offer(None, "It has not been trained for this language yet.")
+    else:
+        offered = offer(training.reference, training.question, training.policy)
+    stage = offered.stage
+    note = ComponentNote(Source.REFERENCE, stage is not None, offered.why, stage.threshold if stage else None)
+    evidence = replace(own.evidence, components=(*own.evidence.components, note))
+    if stage is None:
+        return replace(own, evidence=evidence)
+    evidence = replace(
+        evidence,
+        summary=offered.why,
+        automated=True,
+        sample_size=offered.sample_size,
+        agreement=offered.agreement,
+        lower_bound=offered.lower_bound,
+        expected_effort=offered.effort,
+    )
+    return replace(own, stages=(*own.stages, stage), evidence=evidence)
 
 
 def _choose(
     default: _Tested, challengers: Sequence[_Tested], looks: Looks, waiting: int, policy: Policy
 ) -> tuple[_Tested, Promise | None]:
     """Testing a second candidate halves the error rate of each, so only a promising one is tested."""
-    best = max([default, *challengers], key=lambda tested: rule.foreseen(tested.sample, looks, policy))
+    best = max([default, *challengers], key=lambda tested: rule.prospect(tested.sample, looks, policy))
     if best is default:
         return default, rule.best_promise(default.sample, looks, policy, default.picked, waiting)
     halved = replace(policy, assurance=1 - (1 - policy.assurance) / 2)
@@ -101,7 +134,7 @@ def _summary(promise: Promise | None, looks: Looks, size: int, needed: int | Non
             f"those codes agreed with people {promise.agreement:.1%} of the time, which clears {target} with "
             f"{assurance} assurance."
         )
-    if not looks.sizes:
+    if not (looks.sizes or looks.sequential):
         cause = f"a random sample of {size:,} coded responses is too small to show {target} agreement"
     else:
         cause = f"on {size:,} held-out responses no threshold shows {target} agreement with {assurance} assurance"

@@ -1,33 +1,29 @@
 """Spends the promise's error rate over the looks that retraining takes at a growing sample.
 
-Every look is one more chance to clear the target by luck, so each gets a share of the error rate and the shares add up
-to less than one. Sizes and shares follow from counts alone, never from how good the codes look. A refit between two
-looks tests the same responses at the same shares.
+Every look is one more chance to clear the target by luck. History arrives in one piece, so it gets a plain test and
+most of the error rate. What is left goes to one sequential test, which may read the calibration sample as often as it
+grows. Shares follow from counts alone, never from how good the codes look, and add up to one at most.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
 from typing import Self
 
 from scoring.cascade.calibration import GAP_SHARE
 from scoring.cascade.feedback import RETRAIN_GROWTH
-from scoring.cascade.policies.threshold import fewest_accepted
+from scoring.cascade.policies.boundary import Boundary
 from scoring.cascade.records import Json, Policy
 
-FIRST_SIZE = 1.7
 HALF_SPENT_SIZE = 2.4
-"""Both in multiples of the fewest responses that could clear the target."""
+"""The history that gets half of the error rate, in multiples of the fewest responses that could clear the target."""
 
-HISTORY_SHARE = 0.7
-"""The least that a look at imported history gets, since it may well be the only one."""
-
-LEAST_GROWTH, MOST_GROWTH = 1.5, 3.0
-SAMPLE_FRACTION = 0.28
-"""Between those limits, the share of all responses at which the next look is taken."""
+SHARE_WHEN_FEW_WAIT, MOST_SHARE = 0.7, 0.95
+LEAST_GROWTH = 1.5
+"""How much history must have grown to be worth another plain test."""
 
 REFIT_RESERVE = 0.4
-"""The most of the error rate that is set aside for refits between looks."""
+"""The most of the error rate that is set aside for refits."""
 
 
 def with_reserve(policy: Policy, size: int, others: int) -> Policy:
@@ -42,13 +38,15 @@ def with_reserve(policy: Policy, size: int, others: int) -> Policy:
 
 @dataclass(frozen=True)
 class Looks:
-    """The looks taken so far. Each tests the first `size` members at its `share` of the error rate."""
+    """The looks taken so far. Each plain one tests the first `size` members at its `share` of the error rate."""
 
     members: tuple[int, ...] = ()
     sizes: tuple[int, ...] = ()
     shares: tuple[float, ...] = ()
+    sequential: bool = False
+    """The sequential test has begun, and holds all that the plain looks left."""
     due: int = 0
-    """The sample size that calibration is heading for; 0 if none was ever asked for."""
+    """The sample size that calibration last asked for."""
 
     def to_json(self) -> Json:
         return asdict(self)
@@ -57,57 +55,47 @@ class Looks:
     def from_json(cls, saved: Json | None) -> Self:
         if saved is None:
             return cls()
-        return cls(tuple(saved["members"]), tuple(saved["sizes"]), tuple(saved["shares"]), saved["due"])
+        return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()})
 
     def on(self, sample: Collection[int], waiting: int, policy: Policy) -> "Looks":
-        """The looks at today's sample: the old ones, and one more if it has grown enough."""
+        """The looks at today's sample: the old ones, and a new one if it has grown."""
         looks, size = self._without_withdrawn(sample), len(sample)
-        calibrating = 0 < looks.wanted(size) < size + waiting
-        if calibrating or size < LEAST_GROWTH * (1 - GAP_SHARE) * len(looks.members):
+        fewest = Boundary(policy.target, 1 - policy.assurance).fewest
+        if looks.sequential or size < fewest:
             return looks
-        share = looks.share_at(size, policy)
-        if not looks.sizes and not looks.due:
-            share = max(share, HISTORY_SHARE)
-        if not share or size < fewest_accepted(policy.target, share * (1 - policy.assurance)):
+        if size < LEAST_GROWTH * max(looks.due, len(looks.members)):
+            return replace(looks, sequential=looks.due > 0 and size > len(looks.members))
+        half = (HALF_SPENT_SIZE * fewest) ** 2
+        share = max(1 - (half + len(looks.members) ** 2) / (half + size**2), SHARE_WHEN_FEW_WAIT * (waiting <= size))
+        share = min(share, MOST_SHARE) * (1 - sum(looks.shares))
+        if size < Boundary(policy.target, share * (1 - policy.assurance)).fewest:
             return looks
         newcomers = sorted(set(sample).difference(looks.members))
-        return Looks((*looks.members, *newcomers), (*looks.sizes, size), (*looks.shares, share), looks.due)
+        return Looks((*looks.members, *newcomers), (*looks.sizes, size), (*looks.shares, share))
+
+    def tests(self, sample: Collection[int], policy: Policy) -> Iterator[tuple[Collection[int], Boundary]]:
+        """The members and the boundary of each look. A threshold that passes any one of them keeps the promise."""
+        for size, share in zip(self.sizes, self.shares, strict=True):
+            yield self.members[:size], Boundary(policy.target, share * (1 - policy.assurance))
+        if self.sequential:
+            yield sample, self.sequential_boundary(policy)
+
+    def sequential_boundary(self, policy: Policy) -> Boundary:
+        return Boundary(policy.target, (1 - sum(self.shares)) * (1 - policy.assurance), sequential=True)
 
     def wanted(self, size: int) -> int:
         """The size that a sample of `size` responses should still grow to, or 0."""
         return self.due if size < (1 - GAP_SHARE) * self.due else 0
 
-    def share_at(self, size: int, policy: Policy) -> float:
-        """The share of the error rate that a next look at `size` responses would get."""
-        half = (HALF_SPENT_SIZE * _fewest(policy)) ** 2
-        kept_back = (half + len(self.members) ** 2) / (half + size**2)
-        return (1 - sum(self.shares)) * max(1 - kept_back, 0.0)
-
-    def next_size(self, size: int, waiting: int, policy: Policy) -> int:
-        """The size of the next look, when the sample holds `size` responses now."""
-        if self.wanted(size):
-            return self.due
-        if not self.members:
-            return max(round(FIRST_SIZE * _fewest(policy)), size + 1)
-        last = len(self.members)
-        planned = min(max(SAMPLE_FRACTION * (size + waiting), LEAST_GROWTH * last), MOST_GROWTH * last)
-        return max(round(planned), size + 1)
-
     def _without_withdrawn(self, sample: Collection[int]) -> "Looks":
         """A look whose responses are all gone, as when history is excluded, gives its share back."""
-        stays = [member in sample for member in self.members]
-        if all(stays):
-            return self
-        remaining = list(accumulate(stays))
+        if not sample:
+            return Looks(due=0 if self.sequential else self.due)
+        remaining = list(accumulate(member in sample for member in self.members))
         kept = [(remaining[size - 1], share) for size, share in zip(self.sizes, self.shares, strict=True)]
         return replace(
             self,
             members=tuple(member for member in self.members if member in sample),
             sizes=tuple(size for size, _ in kept if size),
             shares=tuple(share for size, share in kept if size),
-            due=0 if self.due <= len(self.members) else self.due,
         )
-
-
-def _fewest(policy: Policy) -> int:
-    return fewest_accepted(policy.target, 1 - policy.assurance)

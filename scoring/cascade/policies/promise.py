@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
+from scoring.cascade.policies.boundary import Boundary
 from scoring.cascade.policies.looks import Looks
-from scoring.cascade.policies.threshold import HeldOut, certify, foreseen_effort
+from scoring.cascade.policies.threshold import HeldOut, certify, doubt, foreseen_effort, promised_effort
 from scoring.cascade.records import Policy
-from scoring.measures import lower_bound
 
-LEAST_EFFORT = 0.03
-"""Calibration that is foreseen to certify less than this share is not asked for."""
+LEAST_GAIN = 0.01
+"""Calibration that is foreseen to add less effort reduction than this is not asked for."""
 
+USEFUL_EFFORT = 0.1
 HOPEFUL_SIZE = 200
 """Below this, a model is still too young for its confidences to rule anything out."""
 
-HORIZON = 10
-"""How many times the present sample an estimate of the codes needed may be."""
+STEP, HORIZON_STEPS = 1.15, 16
+"""The sample grows by this factor at a time. Plans reach this many steps ahead: about nine times its size."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,57 +50,59 @@ def best_promise(
 ) -> Promise | None:
     """The most lenient threshold that any look clears. `trials` are by member; one without a trial is left out."""
     promises = []
-    for sample, level in _samples(trials, looks, policy):
-        threshold = certify(sample, policy.target, level)
+    for sample, boundary in _samples(trials, looks, policy):
+        threshold = certify(sample, boundary)
         if threshold is not None and picked and waiting:
-            threshold = certify(sample, _target_for_the_rest(sample, threshold, picked, waiting, policy.target), level)
+            target = _target_for_the_rest(sample, threshold, picked, waiting, policy.target)
+            threshold = certify(sample, replace(boundary, target=target))
         if threshold is not None:
             wrong = sample.wrong[sample.confidence >= threshold]
             right, accepted = int((~wrong).sum()), len(wrong)
-            bound = lower_bound(right, accepted, 1 - level)
+            bound = boundary.lower_bound(right, accepted)
             promises.append(Promise(threshold, sample.size, accepted / sample.size, right / accepted, bound))
     return min(reversed(promises), key=lambda promise: promise.threshold, default=None)
 
 
-def foreseen(trials: Mapping[int, Trial], looks: Looks, policy: Policy) -> float:
+def prospect(trials: Mapping[int, Trial], looks: Looks, policy: Policy) -> float:
     """The effort reduction that the looks should certify, by the confidences alone."""
-    efforts = (foreseen_effort(s, s.size, policy.target, level) for s, level in _samples(trials, looks, policy))
-    return max(efforts, default=0.0)
+    return max((promised_effort(*test) for test in _samples(trials, looks, policy)), default=0.0)
 
 
-def with_calibration(sample: HeldOut, looks: Looks, promise: Promise | None, waiting: int, policy: Policy) -> Looks:
-    """The looks, heading for a larger sample if that should save more codes than it costs."""
-    due = looks.next_size(sample.size, waiting, policy)
-    left = waiting - (due - sample.size)
-    if left <= 0 or due == looks.due or (promise and not looks.due):
+def with_calibration(sample: HeldOut, looks: Looks, effort: float, waiting: int, policy: Policy) -> Looks:
+    """The looks, asking for a few more random codes if those should save more than they cost.
+
+    `effort` is the share certified now. History that clears by itself needs no calibration.
+    """
+    boundary = looks.sequential_boundary(policy)
+    if looks.wanted(sample.size) or (effort and not looks.due):
         return looks
-    effort = _effort_at(due, sample, looks, policy)
-    if promise:
-        worthwhile = effort * left > (promise.effort + LEAST_EFFORT) * waiting
-    else:
-        worthwhile = sample.size < HOPEFUL_SIZE or effort >= LEAST_EFFORT
-    return replace(looks, due=due) if worthwhile else looks
+    sizes = [size for size in _larger_sizes(sample, boundary) if size < sample.size + waiting]
+    saved = (foreseen_effort(sample, size, boundary) * (waiting + sample.size - size) for size in sizes)
+    too_early_to_tell = not effort and sample.size < HOPEFUL_SIZE
+    if sizes and (too_early_to_tell or any(codes > (effort + LEAST_GAIN) * waiting for codes in saved)):
+        return replace(looks, due=sizes[0])
+    return looks
 
 
-def codes_needed(sample: HeldOut, looks: Looks, waiting: int, policy: Policy) -> int | None:
+def codes_needed(sample: HeldOut, looks: Looks, policy: Policy) -> int | None:
     """About how many more random codes would clear the target for a useful share, or None if none is in sight."""
-    size = first = looks.next_size(sample.size, waiting, policy)
-    while size <= HORIZON * max(sample.size, first):
-        if _effort_at(size, sample, looks, policy) >= 3 * LEAST_EFFORT:
-            return size - sample.size
-        size = round(1.25 * size) + 1
-    return first - sample.size if sample.size < HOPEFUL_SIZE else None
+    boundary = looks.sequential_boundary(policy)
+    sizes = _larger_sizes(sample, boundary)
+    enough = next((size for size in sizes if foreseen_effort(sample, size, boundary) >= USEFUL_EFFORT), None)
+    if enough is None and sample.size < HOPEFUL_SIZE:
+        enough = sizes[0] if sample.size < boundary.fewest else max(sizes[0], HOPEFUL_SIZE)
+    return None if enough is None else enough - sample.size
 
 
-def _effort_at(size: int, sample: HeldOut, looks: Looks, policy: Policy) -> float:
-    level = looks.share_at(size, policy) * (1 - policy.assurance)
-    return foreseen_effort(sample, size, policy.target, level) if level else 0.0
+def _larger_sizes(sample: HeldOut, boundary: Boundary) -> list[int]:
+    first = max(boundary.fewest, STEP * sample.size)
+    return [ceil(first * STEP**power) for power in range(HORIZON_STEPS)]
 
 
-def _samples(trials: Mapping[int, Trial], looks: Looks, policy: Policy) -> list[tuple[HeldOut, float]]:
+def _samples(trials: Mapping[int, Trial], looks: Looks, policy: Policy) -> list[tuple[HeldOut, Boundary]]:
     return [
-        (held_out([trials[id_] for id_ in looks.members[:size] if id_ in trials]), share * (1 - policy.assurance))
-        for size, share in zip(looks.sizes, looks.shares, strict=True)
+        (held_out([trials[id_] for id_ in members if id_ in trials]), boundary)
+        for members, boundary in looks.tests(trials, policy)
     ]
 
 
@@ -110,7 +114,7 @@ def _target_for_the_rest(
     The sample speaks for all of them, but people have since picked some out. If those were easy ones, the rest are
     harder than the sample. If they were hard ones, no credit is taken.
     """
-    taken = [trial.wrong for trial in picked if trial.confidence >= threshold]
+    taken = doubt(np.array([trial.confidence for trial in picked if trial.confidence >= threshold]))
     accepted = np.count_nonzero(sample.confidence >= threshold) / sample.size * (waiting + len(picked))
     rest = max(accepted - len(taken), 1.0)
-    return max(target, 1 - ((1 - target) * rest + sum(taken)) / (rest + len(taken)))
+    return max(target, 1 - ((1 - target) * rest + float(taken.sum())) / (rest + len(taken)))

@@ -9,11 +9,12 @@ a more lenient one.
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, log
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtr, bdtrin
+from scipy.special import bdtr
+
+from scoring.cascade.policies.boundary import Boundary
 
 MATCHED = 2.0
 """Stands for the confidence of an FLM code: these come first, and are accepted all together or not at all."""
@@ -22,7 +23,7 @@ LEAST_CONFIDENCE = 0.5
 """No slack is spent on a prediction that is more likely wrong than right."""
 
 LABEL_NOISE = 0.01
-"""People slip even where a model has no doubt. It shapes the sequence only, and no test relies on it."""
+"""People slip even where a model has no doubt."""
 
 
 @dataclass(frozen=True)
@@ -47,44 +48,57 @@ class HeldOut:
         return cuts[self.confidence[cuts - 1] >= LEAST_CONFIDENCE]
 
     @cached_property
+    def errors(self) -> np.ndarray:
+        """The errors within each cut."""
+        return np.cumsum(self.wrong)[self.cuts - 1]
+
+    @cached_property
     def expected_errors(self) -> np.ndarray:
-        """The running total of errors that the confidences foretell."""
-        return np.cumsum(LABEL_NOISE + (1 - LABEL_NOISE) * np.clip(1 - self.confidence, 0, 1))
+        """The errors that the confidences foretell within each cut."""
+        return np.cumsum(doubt(self.confidence))[self.cuts - 1]
 
 
-def fewest_accepted(target: float, level: float) -> int:
-    """The number of accepted responses that clears the target if none is wrong."""
-    return ceil(log(level) / log(target))
+def doubt(confidence: np.ndarray) -> np.ndarray:
+    """The chance of an error that each confidence foretells."""
+    return LABEL_NOISE + (1 - LABEL_NOISE) * np.clip(1 - confidence, 0, 1)
 
 
-def allowed_errors(accepted: np.ndarray, target: float, level: float) -> np.ndarray:
-    """The most errors with which the Clopper-Pearson bound still clears the target; -1 if none does."""
-    errors = np.arange(ceil((1 - target) * accepted.max(initial=0)) + 1)
-    return np.searchsorted(bdtrin(errors, level, 1 - target), accepted, side="right") - 1
+def certify(sample: HeldOut, boundary: Boundary) -> float | None:
+    """The threshold, or None. The chance that true agreement above it misses the target is at most the level."""
+    allowed = boundary.allowed_errors(sample.cuts)
+    tested = _sequence(sample.cuts, sample.expected_errors, allowed)
+    passed = tested[np.logical_and.accumulate(sample.errors[tested] <= allowed[tested])]
+    return float(sample.confidence[sample.cuts[passed[-1]] - 1]) if len(passed) else None
 
 
-def certify(sample: HeldOut, target: float, level: float) -> float | None:
-    """The threshold, or None. The chance that true agreement above it is below `target` is at most `level`."""
-    cuts, allowed, _ = _sequence(sample.cuts, sample.expected_errors[sample.cuts - 1], target, level)
-    passed = np.logical_and.accumulate(np.cumsum(sample.wrong)[cuts - 1] <= allowed)
-    return float(sample.confidence[cuts[passed][-1] - 1]) if passed.any() else None
+def promised_effort(sample: HeldOut, boundary: Boundary) -> float:
+    """The share that the test should certify, by the confidences alone."""
+    cuts, allowed = sample.cuts, boundary.allowed_errors(sample.cuts)
+    tested = _sequence(cuts, sample.expected_errors, allowed)
+    chance = bdtr(allowed[tested], cuts[tested], sample.expected_errors[tested] / cuts[tested])
+    return float(np.diff(cuts[tested], prepend=0) @ chance / max(sample.size, 1))
 
 
-def foreseen_effort(sample: HeldOut, size: int, target: float, level: float) -> float:
-    """The share that a sample of `size` would be expected to certify, if the confidences are true."""
+def foreseen_effort(sample: HeldOut, size: int, boundary: Boundary) -> float:
+    """The share that the test should certify once the sample has grown to `size`.
+
+    It keeps the errors seen so far, and adds those that the confidences foretell for the newcomers.
+    """
     scale = size / max(sample.size, 1)
     cuts = np.ceil(sample.cuts * scale).astype(int)
-    cuts, _, chance = _sequence(cuts, sample.expected_errors[sample.cuts - 1] * scale, target, level)
-    return float(np.diff(cuts, prepend=0) @ chance / max(size, 1))
+    allowed = boundary.allowed_errors(cuts)
+    tested = _sequence(cuts, sample.expected_errors * scale, allowed)
+    spare, added = (allowed - sample.errors)[tested], (cuts - sample.cuts)[tested]
+    rate = (sample.expected_errors / sample.cuts)[tested]
+    chance = np.where(spare < 0, 0.0, bdtr(spare.clip(0, added), added, rate))
+    return float(np.diff(cuts[tested], prepend=0) @ np.minimum.accumulate(chance) / max(size, 1))
 
 
-def _sequence(
-    cuts: np.ndarray, expected: np.ndarray, target: float, level: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The cuts to test, the errors that each allows, and its chance to pass. It is never shown which are wrong."""
-    allowed = allowed_errors(cuts, target, level)
-    cuts, expected, allowed = (column[allowed >= 0] for column in (cuts, expected, allowed))
+def _sequence(cuts: np.ndarray, expected: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The positions of the cuts to test. It is never shown which predictions are wrong."""
+    possible = np.flatnonzero(allowed >= 0)
+    cuts, expected, allowed = cuts[possible], expected[possible], allowed[possible]
     # The chance to pass rounds to 1 in a large sample, so the order comes from the chance to fail.
     risk = bdtr(cuts - allowed - 1, cuts, 1 - expected / cuts)
-    keep = risk < np.append(np.minimum.accumulate(risk[::-1])[::-1][1:], np.inf)[: len(risk)]
-    return cuts[keep], allowed[keep], 1 - risk[keep]
+    least_later = np.append(np.minimum.accumulate(risk[::-1])[::-1], np.inf)[1:]
+    return possible[risk < least_later]

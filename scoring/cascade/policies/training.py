@@ -28,6 +28,8 @@ class Training:
     waiting: int
     seed: int
     progress: Progress
+    standing_effort: float = 0.0
+    """The effort reduction that the previous version certified, if its promise still stands."""
     warnings: list[str] = field(default_factory=list)
 
     def agrees(self, human: str, machine: str) -> bool:
@@ -58,3 +60,5 @@ class Plan:
     stages: tuple[Stage, ...]
     evidence: Evidence
     looks: Json | None = None
+    grounds: Json | None = None
+    """What the item's own promise rests on, if it has one."""
