@@ -89,7 +89,9 @@ def offer(part: Json, question: Question, policy: Policy) -> Offer:
     """For an item whose own codes carry no promise. No model is loaded."""
     if not question.references:
         return Offer(None, "This item has no reference answer.")
-    if part.get("format") != FORMAT or part["terms"] != terms_of(policy):
+    if "grader" not in part:
+        return Offer(None, "The items with reference answers have too few coded responses to train it.")
+    if part["format"] != FORMAT or part["terms"] != terms_of(policy):
         return Offer(None, "It has not been trained for this target yet.")
     known = {class_of(question, code) for code, score in question.scores.items() if score is not None}
     if len(known.intersection(part["grader"]["classes"])) < 2:

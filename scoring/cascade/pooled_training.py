@@ -36,6 +36,11 @@ def wants_reference(policy: Policy) -> bool:
     return policy.name == "assured" and Source.REFERENCE in policy.components
 
 
+def fewest_votes(policy: Policy) -> int:
+    """With fewer over all items, not even a grader without errors could show the target to be met."""
+    return Boundary(policy.target, 1 - policy.assurance).fewest
+
+
 def train_reference(
     subsamples: Sequence[tuple[Question, Sequence[Example]]],
     policy: Policy,
@@ -53,7 +58,7 @@ def train_reference(
     promise: they train, but the component does not code them. Left out, it is found by fitting their cascades.
     """
     technique_named(technique)
-    fewest = Boundary(policy.target, 1 - policy.assurance).fewest
+    fewest = fewest_votes(policy)
     usable = [(question, examples) for question, examples in subsamples if question.references]
     if not wants_reference(policy) or sum(e.representative for _, examples in usable for e in examples) < fewest:
         return None
@@ -80,7 +85,7 @@ def train_reference(
         if sample and (not by_item or len({row.question.item for row in rows}) >= FEWEST_ITEMS):
             predictions = _held_out(grader, rows, by_item, resources, seed, _between(progress, start, start + 0.35))
             trials = _trials(rows, sample, predictions, by_item, policy)
-        looks = previous["promises"][name]["looks"] if previous and previous.get("format") == FORMAT else []
+        looks = previous["promises"].get(name, {}).get("looks", []) if previous else []
         promises[name] = pooled_promise(trials, policy, looks, new_items=by_item)
     progress(1.0, "Saving")
     return {

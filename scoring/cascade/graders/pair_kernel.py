@@ -30,7 +30,7 @@ class Bell:
 class PairKernel:
     """Compares pairs with a fixed basis. A sum of products of kernels, it is positive semi-definite.
 
-    The weights are rounded maximum-likelihood estimates from training rows of public data. They are the same for every
+    The weights follow maximum-likelihood estimates from the training rows of public data. They are the same for every
     assessment: fitted anew, they would flatter the held-out predictions on which the promise rests.
     """
 

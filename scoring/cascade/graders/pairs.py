@@ -8,9 +8,9 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from scoring.cascade.components.interface import with_context
 from scoring.cascade.normaliser import Normaliser, Step
 from scoring.cascade.records import Answer, Question
+from scoring.cascade.resources import with_context
 
 MOST_CHARACTERS = 4000
 """No encoder reads further, and a pasted book must not stall the rest."""

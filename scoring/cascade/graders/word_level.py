@@ -17,6 +17,7 @@ from scoring.cascade.resources import Resources
 MOST_WORDS = 75
 UNKNOWN, SEPARATOR, FIRST_WORD = range(3)
 WORD2VEC_EPOCHS = 20
+SPREAD = 0.2
 
 
 class WordVectors(nn.Embedding):
@@ -71,7 +72,8 @@ class Word2vec(Bilstm):
         )
         vectors = trained.wv[[str(word) for word in self.ids]]
         # Vectors from a small corpus share one large direction, which would hide their differences from the head.
-        weight[FIRST_WORD:] = torch.from_numpy(vectors - vectors.mean(0))
+        centred = vectors - vectors.mean(0)
+        weight[FIRST_WORD:] = torch.from_numpy(centred * SPREAD / max(float(centred.std()), 1e-6))
 
 
 def _texts(pairs: Sequence[Pair]) -> list[list[int]]:
