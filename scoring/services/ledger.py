@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.http import Http404
 
-from scoring.cascade.records import HUMAN_SOURCES, Case, Json, Reason
+from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Case, Json, Reason
 from scoring.models import Assessment, Batch, Decision, Response, Subsample, Tally
 
 
@@ -43,6 +43,11 @@ class State(NamedTuple):
     @property
     def vote(self) -> str | None:
         return self.code if self.source in HUMAN_SOURCES and not (self.excluded or self.disputed) else None
+
+    @property
+    def lacks_version(self) -> bool:
+        """It has a machine code from an imported file, which no version here has decided yet."""
+        return self.source in COMPONENTS and self.version_id is None
 
     def leased(self, now: datetime) -> bool:
         return self.leased_until is not None and self.leased_until > now
@@ -114,7 +119,8 @@ class Ledger:
         self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
     ) -> State:
         """Record a change, and a decision if it touches the code, its source or the reason to wait."""
-        if (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
+        adopted = after.version_id != before.version_id and before.lacks_version
+        if adopted or (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
             if before.closed:
                 raise ValueError(f"Response {before.id} is in a closed batch.")
             decided = (after.id, after.code, after.source, after.reason, after.confidence, after.version_id)
@@ -143,14 +149,26 @@ class Ledger:
                 delta[0] += sign
                 delta[1] += sign * state.audited
                 delta[2] += sign * max(state.codings - 1, 0)
-        for (batch, imported, source, reason), (count, audited, seconds) in deltas.items():
-            if not (count or audited or seconds):
-                continue
-            cell = dict(subsample=self.subsample, batch_id=batch, imported=imported, source=source, reason=reason)  # noqa: C408
-            if not Tally.objects.filter(**cell).update(
-                count=F("count") + count, audited=F("audited") + audited, second_codings=F("second_codings") + seconds
-            ):
-                Tally.objects.create(**cell, count=count, audited=audited, second_codings=seconds)
+        for cell, delta in deltas.items():
+            if any(delta):
+                add_to_tally(Cell(self.subsample.pk, *cell), *delta)
+
+
+class Cell(NamedTuple):
+    """What one tally counts."""
+
+    subsample_id: int
+    batch_id: int
+    imported: bool
+    source: str
+    reason: str
+
+
+def add_to_tally(cell: Cell, count: int, audited: int, second_codings: int) -> None:
+    """The caller holds the subsample's lock."""
+    amounts = {"count": count, "audited": audited, "second_codings": second_codings}
+    if not Tally.objects.filter(**cell._asdict()).update(**{name: F(name) + n for name, n in amounts.items()}):
+        Tally.objects.create(**cell._asdict(), **amounts)
 
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:

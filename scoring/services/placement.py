@@ -13,7 +13,7 @@ def place(ledger: Ledger, placements: Iterable[tuple[State, Placement]], version
     for state, placement in placements:
         verdict, withheld = placement.verdict, placement.audit_of
         code, source, reason = verdict.code or "", verdict.source or "", verdict.reason or ""
-        if (code, source, reason) == (state.code, state.source, state.reason):
+        if (code, source, reason) == (state.code, state.source, state.reason) and not state.lacks_version:
             if reason and placement.rank != state.rank:
                 ledger.change(state, state._replace(rank=placement.rank))
             continue
