@@ -39,7 +39,7 @@ class BadRows(OmethiError):
         if any(problem.conflict for problem in problems):
             lines.append(
                 "To resolve the conflicts, keep the stored responses (--on-conflict keep), take the file's "
-                "(--on-conflict replace), or add the file's as further responses (--on-conflict add)."
+                "(--on-conflict replace), or, if ids were used again, add every row as new (--on-conflict add)."
             )
         super().__init__("\n".join(lines))
 

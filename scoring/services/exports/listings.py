@@ -7,7 +7,7 @@ from typing import Any
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
 from scoring.models import Audit, Decision, Rating
-from scoring.services.exports.selection import Place, Selection, is_final
+from scoring.services.exports.selection import Place, Selection, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.items import REFERENCE_SEPARATOR
 from scoring.tables.writing import Cell, plain, write_table
@@ -29,7 +29,7 @@ _HUMANS = frozenset(map(str, HUMAN_SOURCES))
 
 
 def write_long(path: Path, selection: Selection) -> None:
-    subgroups = selection.subgroups()
+    subgroups = subgroups_of(selection.batches)
     fields = ("external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "version_id")
 
     def rows() -> Iterator[list[Cell]]:

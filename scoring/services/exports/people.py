@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from scoring.errors import OmethiError
-from scoring.services.exports.selection import Selection
+from scoring.services.exports.selection import Selection, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.matrices import Matrix, MatrixItem, Person
 from scoring.tables.problems import excerpt, listing
@@ -17,7 +17,7 @@ from scoring.tables.problems import excerpt, listing
 @contextmanager
 def matrix_of(selection: Selection) -> Iterator[Matrix]:
     """People stand in the order of their ids, and items in the order in which they were added."""
-    keep, known = selection.request.keep, ["language", *selection.subgroups()]
+    keep, known = selection.request.keep, ["language", *subgroups_of(selection.batches)]
     for name in keep:
         if name not in known:
             raise OmethiError(f"There is no subgroup {excerpt(name)}. A matrix can keep {listing(known)}.")

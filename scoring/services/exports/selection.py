@@ -50,16 +50,6 @@ class Selection:
             self._versions.update(CascadeVersion.objects.filter(pk=version_id).values_list("id", "number"))
         return self._versions.get(version_id) if version_id else None
 
-    def subgroups(self) -> list[str]:
-        names: dict[str, None] = {}
-        for batch in self.batches:
-            kept = batch.mapping.get("subgroups")
-            if kept is None:  # a batch that no import made
-                sample = batch.responses.exclude(subgroups=None).values_list("subgroups", flat=True)[:_CHUNK]
-                kept = [name for subgroups in sample for name in subgroups or ()]
-            names |= dict.fromkeys(kept)
-        return list(names)
-
     def chunks(self, *fields: str) -> Iterator[tuple[Batch, list[Any]]]:
         """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
         total = Tally.objects.filter(batch__in=self.batches).aggregate(total=Sum("count"))["total"] or 1
@@ -80,6 +70,17 @@ class Selection:
                 raise OmethiError(f"Batch {batch.name} was removed during the export. Export again.")
 
 
+def subgroups_of(batches: list[Batch]) -> list[str]:
+    names: dict[str, None] = {}
+    for batch in batches:
+        kept = batch.mapping.get("subgroups")
+        if kept is None:  # a batch that no import made
+            sample = batch.responses.values_list("subgroups", flat=True)[:_CHUNK]
+            kept = [name for subgroups in sample for name in subgroups or ()]
+        names |= dict.fromkeys(kept)
+    return list(names)
+
+
 def is_final(batch: Batch, row: Any) -> bool:
     """A machine code is final once its batch is closed. Another is, unless it waits for a lead."""
     if not row.source:
@@ -91,7 +92,8 @@ def find_batches(assessment: Assessment, name: str) -> list[Batch]:
     """The batches of that name, or else the one with that id."""
     batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
     named = [batch for batch in batches if batch.name == name]
-    if found := named or [batch for batch in batches if str(batch.pk) == name.removeprefix("#")]:
+    numbered = [batch for batch in batches if str(batch.pk) == name.removeprefix("#")]
+    if found := (numbered or named) if name.startswith("#") else (named or numbered):
         return found
     known = listing([f"{batch.name} (#{batch.pk})" for batch in batches]) or "none"
     raise OmethiError(f"There is no batch {excerpt(name)}. The batches are: {known}.")

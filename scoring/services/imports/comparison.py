@@ -39,6 +39,8 @@ class Comparison:
     choice: OnConflict
     problems: Problems
     result: ImportResult
+    seen_before: bool
+    """A batch came from this very table."""
     replacements: list[Replacement] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -65,6 +67,12 @@ class Comparison:
         found = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
         stored = {response.external_id: response for response in found}
         pairs = [(row, stored[row.response_id]) for row in rows if row.response_id in stored]
+        if self.choice is OnConflict.ADD and not self.seen_before:
+            # Where ids were used again, the same short text under the same id is another response too.
+            self.result.conflicts += len(pairs)
+            for row, _ in pairs:
+                self.fates[row.place] = Fate.RENAMED
+            return
         # A lead may have corrected history since. The file that brought it is still the same file.
         recoded = [old.id for row, old in pairs if row.code != old.code or old.source not in HUMAN_SOURCES]
         history = Rating.objects.filter(response_id__in=recoded, purpose=Purpose.IMPORTED).order_by("id")

@@ -128,7 +128,9 @@ def _judge(
 ) -> Comparison | None:
     comparison = None
     if checked:
-        comparison = Comparison(checked.stage, request.on_conflict, checked.reader.problems, result)
+        batches = Batch.objects.filter(assessment__key=result.assessment).exclude(state=Batch.State.LOADING)
+        seen_before = batches.filter(file_hash=checked.stage.digest).exists()
+        comparison = Comparison(checked.stage, request.on_conflict, checked.reader.problems, result, seen_before)
         comparison.run(catalogue, progress)
         comparison.problems.refuse_if_any()
         _count(comparison, result)

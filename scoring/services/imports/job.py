@@ -58,7 +58,7 @@ def run(job: Job, progress: Progress) -> Json:
         path=upload.path("responses"),
         name=upload.names.get("responses", ""),
         items=upload.path("items"),
-        items_name=upload.names.get("items", ""),
+        items_name=upload.items_name,
         batch=params["batch"],
         mapping=ColumnMap.from_json(params["mapping"]),
         on_conflict=OnConflict(params["on_conflict"]),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from scoring.cascade.records import Json
 from scoring.models import Assessment, Batch
+from scoring.tables.layouts import LAYOUTS
 from scoring.tables.mapping import ColumnMap
 from scoring.tables.names import fold
 from scoring.tables.table import Table
@@ -22,6 +23,8 @@ def recall(assessment: Assessment | None, table: Table, given: ColumnMap) -> tup
 
     The language and the one item are never carried over: the same header serves each country's and item's file.
     """
+    if given.layout in LAYOUTS and set(given.columns) >= set(LAYOUTS[given.layout].roles):
+        return given, None  # the mapping step has spoken for every column
     batches = Batch.objects.filter(assessment=assessment).exclude(state=Batch.State.LOADING)
     batch = batches.filter(mapping__header=_signature(table)).last() if assessment else None
     if batch is None:

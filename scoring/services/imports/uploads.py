@@ -29,6 +29,10 @@ class Upload:
         return self.folder / part if part in self.names else None
 
     @property
+    def items_name(self) -> str:
+        return self.names.get("items", "")
+
+    @property
     def problems(self) -> Path:
         """The bad rows of its latest refusal."""
         return self.folder / "problems.jsonl"

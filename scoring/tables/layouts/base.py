@@ -42,6 +42,10 @@ class Layout(ABC):
         """What the user has yet to say before the table can be read."""
         return None
 
+    def body(self, table: Table) -> list[Row]:
+        """The first rows, without any further header rows."""
+        return table.sample
+
     def stems(self, table: Table, mapping: ColumnMap) -> dict[str, str]:
         """The questions that the file itself gives, by item."""
         return {}

@@ -27,6 +27,9 @@ class Qualtrics(Wide):
         header, below = set(map(fold, table.header)), {fold(cell) for _, cells in table.sample[:1] for cell in cells}
         return {"responseid", "startdate", "enddate"} <= header or ("v1" in header and "responseid" in below)
 
+    def body(self, table: Table) -> list[Row]:
+        return table.sample[_extra_header_rows(table) :]
+
     def shape(self, table: Table) -> Shape:
         extra = _extra_header_rows(table)
         body = replace(table, sample=table.sample[extra:])

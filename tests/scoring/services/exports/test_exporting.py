@@ -1,0 +1,149 @@
+import json
+
+import pytest
+from django.core.management import call_command
+
+from scoring.cascade.records import Missing
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Code, Item, Rating, Response
+from scoring.services.assessments import configure
+from scoring.services.batches import close_batch
+from scoring.services.exports import ExportRequest, export, selection
+from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.ratings import record_rating
+from scoring.tables.mapping import ColumnMap
+from tests.builders import score
+from tests.tables.files import saved
+
+ITEMS = (
+    "item,domain,language,question,code,score,label\nq1,Science,,Why?,00,0,No credit\nq1,,,,21,2,Full credit\n"
+    "q1,,,,9,,Omitted\nq1,,de,Warum?,,,\nq2,Reading,,=Who?,0,0,\nq2,,,,1,1,\n"
+)
+HEADER = "response_id,person_id,item,language,text,code,gender\n"
+HISTORY = HEADER + "".join(f"h{n},old{n},q1,en,heat,21,\n" for n in range(3))
+DELIVERY = (
+    HEADER + 'a,ann,q1,en,Heat!,,f\nb,bo,q1,en,"=1+1\r\n",,m\nc,cy,q1,en,,,\nd,ann,q2,en,Tim,,f\ne,di,q2,de,Tom,,\n'
+)
+
+
+@pytest.fixture
+def coded(assessment, rater, tmp_path, monkeypatch):
+    """Ann's q1 is coded by FLM and Bo's by a rater; Cy's is blank, and both answers to q2 wait."""
+    monkeypatch.setattr(selection, "_CHUNK", 2)
+    items = saved(tmp_path, ITEMS, "items.csv")
+    for name, content in (("history", HISTORY), ("delivery", DELIVERY)):
+        request = ImportRequest(saved(tmp_path, content), items=items, batch=name, mapping=ColumnMap(keep=("gender",)))
+        import_responses("trial", request)
+    score(assessment)
+    record_rating(Response.objects.get(external_id="b").pk, user=rater, code="00", seconds=4.5)
+    return assessment
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def exported(assessment, *columns, **choices):
+        export(assessment, tmp_path / "read.jsonl", ExportRequest(**choices))
+        rows = [json.loads(line) for line in (tmp_path / "read.jsonl").read_text("utf-8").splitlines()]
+        return [tuple(row[column] for column in columns) if columns else row for row in rows]
+
+    return exported
+
+
+def test_the_long_layout_says_where_each_code_came_from_and_whether_it_is_final(coded, exported):
+    columns = ("response_id", "code", "score", "source", "missing_kind", "cascade_version", "final", "gender")
+    assert exported(coded, *columns, batches=("delivery",)) == [
+        ("a", "21", 2, "flm", "", 1, False, "f"),
+        ("b", "00", 0, "rater", "", None, True, "m"),
+        ("c", "9", None, "blank", "omitted", None, True, ""),
+        ("d", "", None, "", "", None, False, "f"),
+        ("e", "", None, "", "", None, False, ""),
+    ]
+    close_batch(Batch.objects.last(), actor=None)
+    assert exported(coded, "final", history=False) == [(True,), (True,), (True,), (False,), (False,)]
+
+
+def test_filters_select_and_a_wrong_one_lists_what_there_is(coded, exported):
+    assert exported(coded, "response_id", domains=("Reading",), languages=("ger",)) == [("e",)]
+    for wrong, cause in (("batches", "history"), ("domains", "Reading, Science"), ("languages", "de, en")):
+        with pytest.raises(OmethiError, match=cause):
+            exported(coded, **{wrong: ("fr",)})
+
+
+def test_a_matrix_leaves_history_out_and_never_scores_a_waiting_response(coded, tmp_path):
+    result = export(coded, tmp_path / "s.csv", ExportRequest("scores"))
+    lines = (tmp_path / "s.csv").read_text("utf-8-sig").split()
+    assert lines == ["person_id,q1,q2", "ann,2,NA", "bo,0,NA", "cy,0,NA", "di,NA,NA"]
+    assert (result.waiting, result.provisional) == (2, 1)
+    assert "still wait" in result.warnings[0]
+
+
+def test_a_matrix_takes_history_subgroups_and_the_users_choice_for_missing(coded, exported):
+    rows = exported(coded, layout="scores", history=True, zero=(Missing.NOT_ADMINISTERED,), keep=("gender", "language"))
+    assert rows[2] == {"person_id": "cy", "gender": "", "language": "en", "q1": None, "q2": 0}
+    assert (rows[0]["gender"], rows[0]["q2"], len(rows)) == ("f", None, 7)
+    assert exported(coded, "q1", "q2", layout="codes") == [
+        ("21", "waiting"),
+        ("00", None),
+        ("9", None),
+        (None, "waiting"),
+    ]
+
+
+def test_a_matrix_refuses_a_second_answer_a_nameless_response_and_to_be_empty(coded, exported, tmp_path):
+    import_responses("trial", ImportRequest(saved(tmp_path, HEADER + "f,ann,q1,de,x,,\n"), batch="late"))
+    with pytest.raises(OmethiError, match=r"'ann' on q1 \(batch delivery and late\)"):
+        export(coded, tmp_path / "s.csv", ExportRequest("scores"))
+    assert not (tmp_path / "s.csv").exists()
+    with pytest.raises(OmethiError, match="--history"):
+        exported(coded, layout="scores", batches=("history",))
+    import_responses("trial", ImportRequest(saved(tmp_path, HEADER + "g,,q1,de,x,,\n")))
+    with pytest.raises(OmethiError, match="no person_id"):
+        exported(coded, layout="codes")
+
+
+def test_ratings_have_the_machines_code_beside_the_auditors(coded, rater, exported):
+    columns = ("response_id", "rater", "machine", "code", "purpose", "seconds")
+    assert exported(coded, *columns, layout="ratings")[2:] == [
+        ("h2", "history", False, "21", "imported", None),
+        ("a", "flm", True, "21", "coding", None),
+        ("b", "rater", False, "00", "coding", 4.5),
+    ]
+    configure(coded, audit_rate=1.0, actor=None)
+    score(coded)
+    record_rating(Response.objects.get(external_id="a").pk, user=rater, code="00")
+    assert exported(coded, *columns[:5], layout="ratings", history=False)[:2] == [
+        ("a", "flm", True, "21", "audit"),
+        ("a", "rater", False, "00", "audit"),
+    ]
+    assert all(time.endswith("Z") for (time,) in exported(coded, "time", layout="ratings"))
+
+
+@pytest.mark.parametrize("extension", ["jsonl", "csv", "xlsx"])
+def test_an_export_imports_again_and_machine_codes_never_become_history(coded, exported, tmp_path, extension):
+    path = tmp_path / f"out.{extension}"
+    export(coded, path, ExportRequest())
+    assert import_responses("trial", ImportRequest(path)).unchanged == 8
+    import_responses("copy", ImportRequest(path))
+    copy, same = Assessment.objects.get(key="copy"), ("response_id", "text", "code", "score", "missing_kind", "gender")
+    assert sorted(exported(copy, *same)) == sorted(exported(coded, *same))
+    responses = Response.objects.filter(batch__assessment=copy)
+    assert dict(responses.voting().values_list("external_id", "in_sample")) == {"h0": 1, "h1": 1, "h2": 1, "b": 0}
+    assert responses.get(external_id="a").source == "flm"
+    assert not Rating.objects.filter(response__in=responses, response__external_id="a").exists()
+    configure(copy, policy_name="paper", components=["flm"], audit_rate=0, actor=None)
+    score(copy)
+    assert responses.get(external_id="a").version is not None
+
+
+def test_a_codebook_imports_as_the_same_items(coded, tmp_path):
+    call_command("export", "-a", "trial", "--layout", "codebook", "--out", tmp_path / "book.csv")
+    call_command("import", "-a", "copy", "--items", tmp_path / "book.csv")
+
+    def items(key):
+        codes = Code.objects.filter(item__assessment__key=key).order_by("item__key", "value")
+        german = Item.objects.get(assessment__key=key, key="q1").subsamples.get(language="de").stem
+        return german, list(
+            codes.values_list("item__key", "item__domain", "item__stem", "value", "score", "label", "missing")
+        )
+
+    assert items("copy") == items("trial")

@@ -1,0 +1,281 @@
+import json
+import os
+import time
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Response, Subsample
+from scoring.services.batches import close_batch
+from scoring.services.imports import ImportRequest, OnConflict, import_responses, loading, remove_batch
+from scoring.services.imports.uploads import discard_old_files
+from scoring.services.ratings import adjudicate, lease, record_rating
+from scoring.services.tallies import counts
+from scoring.tables.mapping import ColumnMap
+from scoring.tables.problems import BadRows
+from scoring.tables.writing import write_table
+from tests.builders import score
+from tests.tables.files import saved
+
+HEADER = "response_id,item,language,text,code\n"
+FIRST = HEADER + "r1,q1,en,heat,1\nr2,q1,en,cold,0\nr3,q1,en,warmth,\nr4,q1,en, ,\n"
+
+
+@pytest.fixture
+def bring(tmp_path, assessment):
+    def bring(content=None, items=None, key="trial", progress=lambda *_: None, **options):
+        path = saved(tmp_path, content) if content else None
+        request = ImportRequest(path, items=items and saved(tmp_path, items, "items.csv"), **options)
+        return import_responses(key, request, progress=progress)
+
+    return bring
+
+
+def stored(*fields):
+    return list(Response.objects.order_by("id").values_list(*fields or ("external_id", "text", "code", "source")))
+
+
+def everything():
+    models = (Assessment, Item, Code, Subsample, Batch, Response, Rating, Decision)
+    return [list(model.objects.order_by("pk").values()) for model in models]
+
+
+def test_history_waiting_and_blank_responses_land_in_their_states(bring, assessment):
+    result = bring(FIRST)
+    assert (result.history, result.to_code, result.blank) == (2, 1, 1)
+    assert stored("text", "code", "source", "reason", "wanted", "in_sample") == [
+        ("heat", "1", "imported", "", 0, True),
+        ("cold", "0", "imported", "", 0, True),
+        ("warmth", "", "", "untrained", 1, False),
+        (" ", "9", "blank", "", 0, False),
+    ]
+    assert list(Decision.objects.values_list("code", "rating__code")) == [("1", "1"), ("0", "0"), ("9", None)]
+    assert Item.objects.get().scores() == {"0": 0, "1": 1, "9": None}
+    assert (counts(assessment).responses, counts(assessment).deferred) == (4, 1)
+
+
+def test_the_code_for_a_blank_is_never_a_score_of_the_item(bring):
+    bring(HEADER + "r1,q1,en,,\n", items="item,min_score,max_score\nq1,0,10\n")
+    assert stored("code") == [("99",)]
+
+
+def test_the_same_table_twice_adds_nothing_even_without_ids_and_in_another_format(bring, tmp_path):
+    bring("item,language,text\nq1,en,yes\nq1,en,yes\n")
+    before = everything()
+    write_table(tmp_path / "again.xlsx", ["Text", "Item", "Language"], [["yes", "q1", "eng"]] * 2)
+    assert import_responses("trial", ImportRequest(tmp_path / "again.xlsx")).unchanged == 2
+    assert everything() == before
+    assert bring("item,language,text\nq1,en,yes\nq1,en,no\n").added == 2
+
+
+def test_draws_are_uniform_and_repeat_with_the_file(bring):
+    content = "item,language,text\n" + "q1,en,x\n" * 2000
+    bring(content)
+    bring(content, key="second")
+    draws = [draw for (draw,) in stored("draw")]
+    assert draws[:2000] == draws[2000:]
+    assert 900 < sum(draw < 0.5 for draw in draws[:2000]) < 1100
+
+
+@pytest.mark.parametrize("key", ["trial", "new"])
+def test_a_refusal_and_a_dry_run_change_nothing(bring, key):
+    before = everything()
+    with pytest.raises(BadRows, match=r"in\.csv, row 6: the item is empty"):
+        bring(FIRST + "r5,,en,x,\n", items="item,max_score\nq1,2\n", key=key)
+    result = bring(FIRST, items="item,max_score\nq1,2\n", key=key, dry_run=True)
+    assert (result.added, result.new_items, result.batch) == (4, 1, None)
+    assert everything() == before
+
+
+@pytest.mark.parametrize("key", ["trial", "new"])
+def test_an_import_that_stops_halfway_is_never_seen_and_leaves_nothing(bring, monkeypatch, key):
+    def stop(share, message):
+        if message == "Stored 4 responses":
+            assert (
+                Response.objects.filter(external_id__startswith="n").count(),
+                Response.objects.visible().count(),
+            ) == (4, 4)
+            raise KeyboardInterrupt
+
+    bring(FIRST)
+    before = everything()
+    monkeypatch.setattr(loading, "CHUNK", 2)
+    with pytest.raises(KeyboardInterrupt):
+        bring(HEADER + "".join(f"n{n},q{n % 2},en,x,2\n" for n in range(9)), key=key, progress=stop)
+    assert everything() == before
+
+
+def test_the_next_import_clears_what_a_killed_one_left(bring):
+    bring(FIRST)
+    Batch.objects.update(state=Batch.State.LOADING)
+    assert bring(FIRST).added == 4
+    assert (Batch.objects.count(), Response.objects.count(), Rating.objects.count()) == (1, 4, 2)
+
+
+def test_an_id_twice_in_a_file_is_one_response_or_a_bad_row(bring):
+    with pytest.raises(BadRows, match="row 6: response_id 'r1' of item q1 is also in row 2, with another code"):
+        bring(FIRST + "r1,q1,en,heat,0\n")
+    assert bring(FIRST + "r1,q1,en,heat,1\nr1,q1,de,Hitze,1\n").added == 5
+
+
+CHANGED = HEADER + "r1,q1,en,heat,0\nr2,q1,en,colder,\nr3,q1,en,warmth,1\nr4,q1,en, ,\nr5,q1,en,new,\n"
+
+
+def test_another_text_or_code_under_a_stored_id_is_a_conflict(bring):
+    bring(FIRST)
+    with pytest.raises(BadRows, match="--on-conflict keep") as refusal:
+        bring(CHANGED)
+    sides = [(problem.row, problem.stored, problem.offered) for problem in refusal.value.problems]
+    assert sides == [(2, "1", "0"), (3, "cold", "colder"), (4, "", "1")]
+    before = stored()
+    assert bring(CHANGED, on_conflict=OnConflict.KEEP).added == 1
+    assert stored() == [*before, ("r5", "new", "", "")]
+
+
+def test_replacing_takes_the_files_side_and_keeps_the_record(bring, assessment):
+    bring(FIRST)
+    assert bring(CHANGED, on_conflict=OnConflict.REPLACE).replaced == 3
+    score(assessment)
+    assert stored()[:3] == [
+        ("r1", "heat", "0", "imported"),
+        ("r2", "colder", "", ""),
+        ("r3", "warmth", "1", "imported"),
+    ]
+    assert list(Decision.objects.filter(response__external_id="r1").values_list("code", flat=True)) == ["1", "0"]
+    assert sorted(Rating.objects.filter(withdrawn_at=None).values_list("code", flat=True)) == ["0", "1"]
+    assert (counts(assessment).sources["imported"], counts(assessment).deferred) == (2, 2)
+    assert bring(CHANGED).unchanged == 5
+
+
+def test_a_raters_work_and_a_closed_batch_are_never_replaced(bring, rater):
+    bring(FIRST)
+    record_rating(Response.objects.get(external_id="r3").pk, user=rater, code="0")
+    with pytest.raises(BadRows, match=r"row 4: .* a rater has coded it"):
+        bring(CHANGED, on_conflict=OnConflict.REPLACE)
+    close_batch(Batch.objects.get(), actor=None)
+    with pytest.raises(BadRows, match=r"row 2: .* its batch is closed"):
+        bring(CHANGED, on_conflict=OnConflict.REPLACE)
+
+
+def test_a_file_that_uses_ids_again_is_added_whole_and_once(bring):
+    bring(FIRST)
+    assert bring(CHANGED, on_conflict=OnConflict.ADD).added == 5
+    assert [bring(CHANGED, on_conflict=choice).added for choice in OnConflict] == [0, 0, 0, 0]
+
+
+def test_coding_since_an_import_does_not_turn_its_file_into_a_conflict(bring, rater, lead):
+    bring(FIRST)
+    record_rating(Response.objects.get(external_id="r3").pk, user=rater, code="0")
+    adjudicate(Response.objects.get(external_id="r1").pk, user=lead, code="0")
+    assert bring(FIRST).unchanged == 4
+
+
+def test_history_adds_codes_only_until_they_are_declared(bring):
+    bring(FIRST)
+    bring(HEADER + "r5,q1,en,x,2\n")
+    bring(items="item,code,score,label\nq1,0,0,Wrong\nq1,1,1,Half\nq1,2,2,Right\n")
+    assert list(Code.objects.values_list("value", "label"))[:3] == [("0", "Wrong"), ("1", "Half"), ("2", "Right")]
+    with pytest.raises(BadRows, match=r"code '3' is not one of item q1's codes \(0, 1, 2, 9\)"):
+        bring(HEADER + "r6,q1,en,x,3\n")
+
+
+def test_a_codebook_cannot_rescore_a_closed_batch(bring):
+    bring(FIRST)
+    close_batch(Batch.objects.get(), actor=None)
+    with pytest.raises(OmethiError, match="a closed batch uses that code"):
+        bring(items="item,code,score\nq1,0,0\nq1,1,2\n")
+
+
+def test_wordings_reach_the_languages_that_they_cover_also_later(bring):
+    items = "item,language,domain,question,reference_answer\nq1,,Science,Why?,heat\nq1,de,,Warum?,\n"
+    bring(items=items)
+    bring(HEADER + "r1,q1,de-AT,x,\nr1,q1,fr,x,\n")
+    questions = {subsample.language: subsample.question() for subsample in Subsample.objects.all()}
+    assert {tag: question.stem for tag, question in questions.items()} == {
+        "de": "Warum?",
+        "de-AT": "Warum?",
+        "fr": "Why?",
+    }
+    assert bring(items=items).changed_items == 0
+
+
+def test_raters_names_and_second_codes_become_ratings(bring):
+    bring("item,language,text,score,score_2,rater\nq1,en,a,1,0,Kim\nq1,en,b,0,,\nq1,en,c,,1,\n")
+    ratings = Rating.objects.order_by("id").values_list("response__text", "code", "purpose", "rater_name")
+    assert list(ratings) == [("a", "1", "imported", "Kim"), ("a", "0", "second", ""), ("b", "0", "imported", "")]
+
+
+def test_only_kept_columns_are_stored_and_people_without_ids_stay_one_person(bring):
+    content = "Name,Email,Gender,Q1,Q2\nAnn Lee,ann@example.org,f,a,b\nBo Lee,bo@example.org,m,c,d\n"
+    result = bring(content, mapping=ColumnMap(language="en", keep=("gender",)))
+    people = dict(stored("text", "person_id"))
+    assert people["a"] == people["b"] != people["c"] == people["d"]
+    assert result.dropped_columns == ["Name", "Email"]
+    assert dict(stored("text", "subgroups"))["d"] == {"Gender": "m"}
+    assert "Lee" not in str(everything())
+
+
+def test_a_mapping_is_remembered_by_its_header_but_a_language_is_not(bring):
+    bring("Frage,Lösung\nq1,a\n", mapping=ColumnMap(columns={"item": "Frage", "text": "Lösung"}, language="de"))
+    with pytest.raises(OmethiError, match="--language"):
+        bring("Frage,Lösung\nq1,b\n")
+    assert "mapping was used again" in bring("Frage,Lösung\nq1,b\n", mapping=ColumnMap(language="de")).warnings[0]
+
+
+def test_posted_rows_are_checked_like_a_file(assessment):
+    rows = [
+        {"item": "q1", "language": "en", "text": 5, "code": 1.0},
+        {"item": "q1", "language": "en", "text": "\ud800"},
+    ]
+    with pytest.raises(BadRows, match="posted rows, row 2"):
+        import_responses("trial", ImportRequest(rows=rows))
+    import_responses("trial", ImportRequest(rows=iter(rows[:1])))
+    assert stored("text", "code") == [("5", "1")]
+
+
+def test_removing_a_batch_takes_back_what_its_history_taught(bring, assessment):
+    wrong = bring(HEADER + "".join(f"h{n},q1,en,heat,1\n" for n in range(3)) + "h,q2,en,x,1\n").batch
+    bring(HEADER + "r1,q1,en,heat,\n")
+    score(assessment)
+    assert stored()[-1] == ("r1", "heat", "1", "flm")
+    remove_batch(Batch.objects.get(pk=wrong), actor=None)
+    assert counts(assessment).responses == 1
+    score(assessment)
+    assert stored() == [("r1", "heat", "", "")]
+    assert [item.key for item in Item.objects.all()] == ["q1"]
+    assert assessment.activities.filter(action="batch.removed").exists()
+
+
+def test_a_batch_that_a_rater_holds_or_has_coded_stays(bring, rater):
+    bring(FIRST)
+    waiting = Response.objects.get(external_id="r3").pk
+    lease(waiting, until=timezone.now() + timezone.timedelta(minutes=5))
+    with pytest.raises(OmethiError, match="a rater is looking"):
+        remove_batch(Batch.objects.get(), actor=None)
+    record_rating(waiting, user=rater, code="0")
+    with pytest.raises(OmethiError, match="raters have coded"):
+        remove_batch(Batch.objects.get(), actor=None)
+
+
+def test_an_upload_that_nobody_imported_is_deleted_after_a_day(settings):
+    old, new = (settings.OMETHI_HOME / "uploads" / "1" / name for name in "ab")
+    old.mkdir(parents=True)
+    new.mkdir()
+    os.utime(old, (0, time.time() - 25 * 3600))
+    discard_old_files()
+    assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_the_command_maps_reports_and_removes(assessment, tmp_path, capsys):
+    path = saved(tmp_path, "Nr;Aufgabe;Lösung;Punkte\n1;q1;a;1,0\n2;q1;b;5\n3;;c;0\n")
+    options = ["-a", "trial", "--language", "de", "--column", "text=Lösung", "code=Punkte", "--missing", "5=invalid"]
+    with pytest.raises(CommandError, match="row 4"):
+        call_command("import", path, *options, "--problems", tmp_path / "bad.csv")
+    assert "the item is empty" in (tmp_path / "bad.csv").read_text("utf-8")
+    call_command("import", path, *options, "--item", "q2", "--batch", "May", "--json")
+    assert json.loads(capsys.readouterr().out)["history"] == 3
+    assert Item.objects.get(key="q1").scores() == {"1": 1, "5": None}
+    call_command("import", "-a", "trial", "--remove", "May")
+    assert not Response.objects.exists()
