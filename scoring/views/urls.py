@@ -2,7 +2,7 @@
 
 from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
-from django.urls import path
+from django.urls import include, path
 from django.views.generic import TemplateView
 from django.views.i18n import set_language
 
@@ -19,4 +19,7 @@ urlpatterns = [
         auth.PasswordChangeView.as_view(template_name="accounts/password_change.html", success_url="/"),
         name="password_change",
     ),
+    path("a/<slug:key>/", include("scoring.views.imports")),
+    path("a/<slug:key>/", include("scoring.views.exports")),
+    path("a/<slug:key>/studies/", include("scoring.views.studies")),
 ]
