@@ -41,7 +41,7 @@ def locate(name: str) -> Pretrained:
     """The model in a local folder or the hub's cache. Only a model in neither is downloaded."""
     if name not in _found or not _found[name].folder.is_dir():
         local = Path(name).expanduser()
-        folder = local if local.is_dir() or local.is_absolute() else _from_hub(name)
+        folder = local if local.is_dir() or local.is_absolute() or name.startswith(".") else _from_hub(name)
         if not _is_complete(folder):
             raise unavailable(name, f"{folder} needs a config.json, a tokenizer and safetensors weights")
         _found[name] = Pretrained(name, folder, _identity(folder))

@@ -16,7 +16,7 @@ from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
 
 FORMAT = 1
-BASIS_SIZE = 3500
+BASIS_SIZE = 3000
 """In a larger history all examples still train, but answers are compared with only this many."""
 
 

@@ -48,7 +48,7 @@ class Wording:
         return {*self.words, *self.pairs, *self.spellings}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def read(text: str, language: str) -> Wording:
     """Cached, since the guard is fitted once for each fold and each version."""
     text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold()

@@ -1,0 +1,29 @@
+"""Runs one side of a comparison in a process of its own, so that its peak memory is its own."""
+
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, peak {self.peak_gigabytes:.2f} GB"
+
+
+def isolated(work: Callable[..., float], *arguments: object) -> Cost:
+    """`work` returns the seconds that count, which lets it leave out its set-up."""
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, work, *arguments).result()
+
+
+def _measured(work: Callable[..., float], *arguments: object) -> Cost:
+    seconds = work(*arguments)
+    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit / 1e9)
