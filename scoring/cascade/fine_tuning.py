@@ -115,6 +115,13 @@ def outdated_share(part: Json, examples: Sequence[Example]) -> float:
     return sum(pair not in standing for pair in seen) / len(seen)
 
 
+def renumbered(part: Json, before: Sequence[Example], after: Sequence[Example]) -> Json:
+    """The part for the same examples under new ids. Otherwise they would all pass for held out."""
+    new = dict(zip(_marks(before), _marks(after), strict=True))
+    seen = {code: _pack([new.get(mark, mark) for mark in _unpack(packed)]) for code, packed in part["seen"].items()}
+    return part | {"seen": seen}
+
+
 def _marks(examples: Sequence[Example]) -> list[int]:
     """A 32-bit hash of each example but for its code. Without ids, like answers are told apart by their order."""
     occurrences: Counter[str] = Counter()

@@ -29,6 +29,15 @@ class ModelStore:
     def put(self, arrays: Mapping[str, np.ndarray]) -> str:
         """Saves the arrays whole or not at all, and returns the file's name."""
         content = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+        return self._write(content)
+
+    def adopt(self, name: str, content: bytes) -> None:
+        """Saves a file that another store made."""
+        if _name_of(content) != name:
+            raise OmethiError(f"The model file {name} is damaged. Copy it again from where it was made.")
+        self._write(content)
+
+    def _write(self, content: bytes) -> str:
         name = _name_of(content)
         partial = self.folder / f"{uuid.uuid4().hex}.partial"
         try:
