@@ -22,6 +22,7 @@ _HISTORY = {"", "imported", "human", "history", "manual"}
 _RATERS = {"rater", "adjudication"}
 _UNNAMED_MACHINES = {"machine", "auto", "automatic", "model", "system", "ai", "llm"}
 _YES, _NO = {"true", "1", "yes", "wahr", "vrai"}, {"false", "0", "no", "falsch", "faux"}
+_PLAIN_HISTORY = (Source.IMPORTED, True)
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -113,7 +114,7 @@ class ResponseReader:
     def _check(self, entry: Entry) -> ResponseRow:
         item = self._items.get(entry.item) or self._new_item(entry.item)
         language = self._languages.get(entry.language) or self._new_language(entry.language)
-        response_id, person_id = tidy(entry.response_id), tidy(entry.person_id)
+        response_id, person_id = tidy(entry.response_id), entry.person_id and tidy(entry.person_id)
         names = response_id + person_id + entry.rater + "".join(entry.subgroups)
         if len(entry.text) + len(entry.context) > limits.TEXT_LENGTH:
             raise OmethiError(
@@ -127,14 +128,14 @@ class ResponseReader:
             raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
         if type(entry.text) is DateCell:
             self._dates.append(entry.row)
-        source, sampled = _origin(entry) if entry.source or entry.sampled else (Source.IMPORTED, True)
+        source, sampled = _origin(entry) if entry.source or entry.sampled else _PLAIN_HISTORY
         code = self._code(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
-            return ResponseRow(entry, item, language, response_id, person_id, "", None, False, None)
-        confidence = as_number(canonical_code(entry.confidence)) if source is not Source.IMPORTED else None
-        if confidence is not None and not 0 <= confidence <= 1:
-            raise OmethiError(f"confidence {excerpt(entry.confidence)} is not between 0 and 1.")
-        return ResponseRow(entry, item, language, response_id, person_id, code, source, sampled, confidence)
+            source, sampled = None, False
+        confidence = _confidence(entry) if entry.confidence and source and source is not Source.IMPORTED else None
+        return tuple.__new__(
+            ResponseRow, (entry, item, language, response_id, person_id, code, source, sampled, confidence)
+        )
 
     def _new_item(self, cell: str) -> str:
         item = tidy(cell) or tidy(self.mapping.item or "")
@@ -175,6 +176,13 @@ def _check_names(*names: str) -> None:
             raise OmethiError(
                 f"a spreadsheet has rounded the id {name}. Import the file from before it was saved there."
             )
+
+
+def _confidence(entry: Entry) -> float | None:
+    confidence = as_number(canonical_code(entry.confidence))
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise OmethiError(f"confidence {excerpt(entry.confidence)} is not between 0 and 1.")
+    return confidence
 
 
 def _origin(entry: Entry) -> tuple[Source | None, bool]:

@@ -33,9 +33,12 @@ class Table:
         usual = Counter(len(cells) for _, cells in self.sample).most_common(1)[0][0] if self.sample else width
         # Some programs end every row but the header with a separator.
         widest = usual if usual > width and len(self.sample) > 1 else width
-        first = self.header[0]
+        first, top = self.header[0], self.header_row
         for number, cells in self.grid.rows():
-            if number <= self.header_row or not "".join(cells).strip():
+            if len(cells) == width and cells[0].isalnum() and cells[0] != first and number > top:
+                yield number, cells  # the usual row, by the quickest test
+                continue
+            if number <= top or not "".join(cells).strip():
                 continue
             if len(cells) > width and (len(cells) > widest or any(cells[width:])):
                 problems.add(

@@ -1,7 +1,6 @@
 """Finds the rows of a file that are already stored, and those that conflict with what is."""
 
 from dataclasses import dataclass, field
-from enum import IntEnum
 from typing import Any
 
 from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
@@ -15,12 +14,6 @@ _LOOKUP = 2_000
 MOST_REPLACED = 10_000
 """They change in the one transaction that opens the batch, and raters wait for it."""
 _STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audited", "batch__state")
-
-
-class Fate(IntEnum):
-    NEW = 0
-    SKIPPED = 1
-    RENAMED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +36,6 @@ class Comparison:
     """A batch came from this very table."""
     replacements: list[Replacement] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.fates = bytearray(self.stage.size + 1)
-        """By place."""
-
-    def other_id(self, row: Staged) -> str:
-        """The id of a row that is added beside the response that it conflicts with."""
-        return f"{row.response_id}~{self.stage.digest[:8]}"
-
     def run(self, catalogue: Catalogue, progress: Progress) -> None:
         done = 0
         for item, language in self.stage.subsamples:
@@ -70,31 +55,28 @@ class Comparison:
         if self.choice is OnConflict.ADD and not self.seen_before:
             # Where ids were used again, the same short text under the same id is another response too.
             self.result.conflicts += len(pairs)
-            for row, _ in pairs:
-                self.fates[row.place] = Fate.RENAMED
+            self.stage.rename(row for row, _ in pairs)
             return
         # A lead may have corrected history since. The file that brought it is still the same file.
         recoded = [old.id for row, old in pairs if row.code != old.code or old.source not in HUMAN_SOURCES]
         history = Rating.objects.filter(response_id__in=recoded, purpose=Purpose.IMPORTED).order_by("id")
         brought = dict(history.values_list("response_id", "code"))
         differing = [(row, old, found) for row, old in pairs if (found := _difference(row, old, brought.get(old.id)))]
-        renamed = responses.filter(external_id__in=[self.other_id(row) for row, _, _ in differing])
+        renamed = responses.filter(external_id__in=[self.stage.other_id(row) for row, _, _ in differing])
         added_before = set(renamed.values_list("external_id", flat=True))
-        for row, _ in pairs:
-            self.fates[row.place] = Fate.SKIPPED
-        self.result.unchanged += len(pairs)
-        for row, old, difference in differing:
-            if self.other_id(row) not in added_before:
-                self.result.unchanged -= 1
-                self.result.conflicts += 1
-                self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
+        conflicts = [found for found in differing if self.stage.other_id(found[0]) not in added_before]
+        self.result.unchanged += len(pairs) - len(conflicts)
+        self.result.conflicts += len(conflicts)
+        added = {row for row, _, _ in conflicts if self.choice is OnConflict.ADD}
+        self.stage.rename(added)
+        self.stage.drop(row for row, _ in pairs if row not in added)
+        for row, old, difference in conflicts:
+            self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
 
     def _resolve(self, change: Replacement, old: Any, difference: tuple[str, str, str]) -> None:
         row, (what, *sides) = change.row, difference
         message = f"response_id {excerpt(row.response_id)} of item {change.item} is stored {what}"
-        if self.choice is OnConflict.ADD:
-            self.fates[row.place] = Fate.RENAMED
-        elif self.choice is OnConflict.REFUSE:
+        if self.choice is OnConflict.REFUSE:
             self.problems.add(row.row, f"{message}.", sides=(sides[0], sides[1]))
         elif self.choice is OnConflict.REPLACE:
             if obstacle := self._obstacle(old):

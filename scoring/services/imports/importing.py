@@ -17,7 +17,7 @@ from scoring.services.assessments import check_key, create_assessment
 from scoring.services.batches import open_batch
 from scoring.services.control import request_training
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.comparison import Comparison, Fate
+from scoring.services.imports.comparison import Comparison
 from scoring.services.imports.loading import load
 from scoring.services.imports.memory import recall, remember
 from scoring.services.imports.removal import purge_hidden_batches
@@ -142,23 +142,14 @@ def _judge(
 
 
 def _count(comparison: Comparison, result: ImportResult) -> None:
-    for place, source, missing in comparison.stage.origins():
-        if comparison.fates[place] == Fate.SKIPPED:
-            continue
-        if source == Source.IMPORTED:
-            result.history += 1
-        elif missing or source == Source.BLANK:
-            result.blank += 1
-        elif source:
-            result.machine_coded += 1
-        else:
-            result.to_code += 1
-    result.added = result.history + result.blank + result.machine_coded + result.to_code
+    origins = comparison.stage.origins()
+    result.history, result.blank = origins[Source.IMPORTED], origins[Source.BLANK]
+    result.machine_coded, result.to_code, result.added = origins["machine"], origins[""], sum(origins.values())
     if comparison.stage.repeats:
         result.warnings.append(
             f"Rows that repeat an earlier row, id and all, were taken once: {comparison.stage.repeats:,}."
         )
-    if not comparison.stage.has_text():
+    if not comparison.stage.has_text:
         result.warnings.append("Every response is blank. Is the right column taken for the texts?")
 
 
@@ -185,10 +176,10 @@ def _land(
                 mapping=checked.mapping | {"created": asdict(created)},
                 created_by=actor,
             )
-        result.batch, result.batch_name = batch.pk, batch.name
+        result.batch_name = batch.name
     try:
         if batch and comparison:
-            load(batch, comparison, catalogue, progress)
+            load(batch, comparison.stage, result.added, catalogue, progress)
         tallies = count_responses(batch) if batch else []  # before the transaction, which raters wait for
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
@@ -200,7 +191,7 @@ def _land(
             if comparison:
                 replace_responses(comparison.replacements, catalogue)
             if batch:
-                open_batch(batch, tallies=tallies)
+                result.batch = open_batch(batch, tallies=tallies, append=request.append).pk
             if touched:
                 request_training(Subsample.objects.filter(item__in=touched, live_version__isnull=False))
             if result.added or result.replaced or result.new_items or result.changed_items:

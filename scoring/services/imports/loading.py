@@ -1,41 +1,71 @@
-"""Writes staged responses into a batch that no reader sees yet, in short transactions."""
+"""Copies staged responses into a batch that no reader sees yet, in short transactions."""
 
 import time
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Missing, Progress
+from scoring.cascade.records import UNROUTED_RANK, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.comparison import Comparison, Fate
-from scoring.tables.staging import Staged
+from scoring.tables.staging import Stage
 
-CHUNK = 4_000
+CHUNK = 5_000
 _RESPONSES, _RATINGS, _DECISIONS = (model._meta.db_table for model in (Response, Rating, Decision))
-_COLUMNS = (
-    "subsample_id, batch_id, external_id, person_id, text, context, subgroups, draw,"
-    " imported, carried, in_sample, code, source, confidence, reason, wanted, rank"
+_WAITS = "(s.source = '' AND s.missing = '')"
+_VALUES = {
+    "subsample_id": "t.subsample_id",
+    "batch_id": "t.batch_id",
+    "external_id": "s.response_id",
+    "person_id": "s.person_id",
+    "text": "s.text",
+    "context": "s.context",
+    "subgroups": "nullif(s.subgroups, '')",
+    "draw": "l.draw",
+    "imported": "s.source = 'imported'",
+    "carried": "s.source NOT IN ('', 'imported', 'blank')",
+    "in_sample": "s.sampled",
+    "code": "CASE s.missing WHEN '' THEN s.code"
+    " ELSE (SELECT b.code FROM blank b WHERE b.subsample = s.subsample AND b.missing = s.missing) END",
+    "source": "CASE s.missing WHEN '' THEN s.source ELSE 'blank' END",
+    "confidence": "CAST(nullif(s.confidence, '') AS REAL)",
+    "reason": f"CASE WHEN {_WAITS} THEN 'untrained' ELSE '' END",
+    "wanted": _WAITS,
+    "rank": f"CASE WHEN {_WAITS} THEN {UNROUTED_RANK} + l.draw ELSE 0 END",
+}
+"""Each column of a new response, in terms of the stage's tables."""
+_COLUMNS = f"{_RESPONSES} ({', '.join(_VALUES)})"
+_STAGED = (
+    "FROM line l CROSS JOIN staged s ON s.place = l.place CROSS JOIN target t ON t.subsample = s.subsample"
+    " WHERE l.turn > {0} AND l.turn <= {1}"
 )
 # Adding 0 keeps the planner on the range of new ids. By the batch's index it would read the whole batch each time.
 _NEW = "r.id > %s AND r.batch_id + 0 = %s"
-_MACHINES = frozenset(map(str, COMPONENTS))
-
-Line = tuple[tuple, Staged]
+_ONE_RESPONSE = f"SELECT id FROM {_RESPONSES} WHERE subsample_id = %s AND external_id = %s"
 
 
-def load(batch: Batch, comparison: Comparison, catalogue: Catalogue, progress: Progress) -> None:
-    lines = _lines(batch, comparison, catalogue)
-    done = 0
-    while chunk := list(islice(lines, CHUNK)):
-        with transaction.atomic(), connection.cursor() as cursor:
-            _write(cursor, batch.pk, chunk)
-        done += len(chunk)
-        progress(done / comparison.result.added, f"Stored {done:,} responses")
-        if len(chunk) == CHUNK:
-            let_others_write()
+def load(batch: Batch, stage: Stage, size: int, catalogue: Catalogue, progress: Progress) -> None:
+    _aim(stage, batch, catalogue)
+    with _copier(stage) as copy:
+        for start in range(0, size, CHUNK):
+            if start:
+                let_others_write()
+            chunk = _STAGED.format(start, start + CHUNK)
+            named = stage.db.execute(
+                "SELECT t.subsample_id, s.response_id, s.rater, s.first_code, s.second_code"
+                f" {chunk} AND s.source = 'imported' AND (s.rater <> '' OR s.second_code <> '')"
+            ).fetchall()
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(f"SELECT coalesce(max(id), 0) FROM {_RESPONSES}")
+                new = [cursor.fetchone()[0], batch.pk]
+                copy(cursor, f"SELECT {', '.join(_VALUES.values())} {chunk} ORDER BY l.turn")
+                _record(cursor, new)
+                _add_raters(cursor, named)
+            done = min(start + CHUNK, size)
+            progress(done / size, f"Stored {done:,} responses")
 
 
 def let_others_write() -> None:
@@ -44,71 +74,76 @@ def let_others_write() -> None:
         time.sleep(0.01)
 
 
-def _lines(batch: Batch, comparison: Comparison, catalogue: Catalogue) -> Iterator[Line]:
-    fates, skipped, renamed, batch_id = comparison.fates, int(Fate.SKIPPED), int(Fate.RENAMED), batch.pk
-    for item, language in comparison.stage.subsamples:
-        subsample_id, scheme = catalogue.subsamples[item, language].pk, catalogue.schemes[item]
-        for rows in comparison.stage.chunks(item, language, CHUNK):
-            for row in rows:
-                if (fate := fates[row.place]) == skipped:
-                    continue
-                source = row.source
-                if source == "imported":
-                    state: tuple = (True, False, bool(row.sampled), row.code, source, None, "", 0, 0.0)
-                elif source:
-                    state = (False, source in _MACHINES, False, row.code, source, row.confidence, "", 0, 0.0)
-                elif row.missing:
-                    state = (False, False, False, scheme.code_for(Missing(row.missing)), "blank", None, "", 0, 0.0)
-                else:
-                    state = (False, False, False, "", "", None, "untrained", 1, UNROUTED_RANK + row.draw)
-                external_id = comparison.other_id(row) if fate == renamed else row.response_id
-                subgroups = None if row.subgroups == "{}" else row.subgroups
-                about = (subsample_id, batch_id, external_id, row.person_id, row.text, row.context, subgroups, row.draw)
-                yield about + state, row
+def second_ratings(first_code: str, second_code: str) -> list[tuple[str, str]]:
+    """The codes and purposes of the ratings under score_1 and score_2, which only measure people's agreement."""
+    ratings = ((first_code, Purpose.RELIABILITY.value), (second_code, Purpose.SECOND.value))
+    return [rating for rating in ratings if rating[0] and second_code]
 
 
-def _write(cursor: CursorWrapper, batch_id: int, chunk: list[Line]) -> None:
-    cursor.execute(f"SELECT coalesce(max(id), 0) FROM {_RESPONSES}")
-    new = [cursor.fetchone()[0], batch_id]
-    if connection.vendor == "postgresql":
-        with cursor.cursor.copy(f"COPY {_RESPONSES} ({_COLUMNS}) FROM STDIN") as copy:
-            for values, _ in chunk:
-                copy.write_row(values)
-    else:
-        places = ", ".join(["%s"] * len(chunk[0][0]))
-        cursor.executemany(f"INSERT INTO {_RESPONSES} ({_COLUMNS}) VALUES ({places})", [values for values, _ in chunk])
-    if any(row.rater or row.second_code for _, row in chunk):
-        cursor.execute(f"SELECT r.id FROM {_RESPONSES} r WHERE {_NEW} ORDER BY r.id", new)
-        ratings = [
-            (response_id, *rating)
-            for (response_id,), (_, row) in zip(cursor.fetchall(), chunk, strict=True)
-            for rating in ratings_of(row)
-        ]
+def _aim(stage: Stage, batch: Batch, catalogue: Catalogue) -> None:
+    """Tells the stage the site's ids, and each item's codes for blank responses."""
+    stage.line_up()
+    stage.db.executescript(
+        "CREATE TABLE target (subsample INTEGER PRIMARY KEY, subsample_id, batch_id);"
+        "CREATE TABLE blank (subsample, missing, code, PRIMARY KEY (subsample, missing))"
+    )
+    kinds = {kind for _, kind in stage.blanks}
+    for (item, language), number in stage.subsamples.items():
+        stage.db.execute(
+            "INSERT INTO target VALUES (?, ?, ?)", (number, catalogue.subsamples[item, language].pk, batch.pk)
+        )
+        for kind in (kind for kind in kinds if (item, kind) in stage.blanks):
+            stage.db.execute(
+                "INSERT INTO blank VALUES (?, ?, ?)", (number, kind, catalogue.schemes[item].code_for(kind))
+            )
+    stage.db.commit()
+
+
+@contextmanager
+def _copier(stage: Stage) -> Iterator[Callable[[CursorWrapper, str], Any]]:
+    """The quickest way in this database to insert what a query on the stage selects."""
+
+    def by_copy(cursor: CursorWrapper, query: str) -> None:
+        with cursor.db.wrap_database_errors, cursor.cursor.copy(f"COPY {_COLUMNS} FROM STDIN") as copy:
+            for row in stage.db.execute(query):
+                copy.write_row(row)
+
+    def by_rows(cursor: CursorWrapper, query: str) -> None:
         cursor.executemany(
-            f"INSERT INTO {_RATINGS} (response_id, code, purpose, rater_name) VALUES (%s, %s, %s, %s)", ratings
+            f"INSERT INTO {_COLUMNS} VALUES ({', '.join(['%s'] * len(_VALUES))})", stage.db.execute(query)
         )
+
+    if connection.vendor == "postgresql":
+        yield by_copy
+    elif connection.in_atomic_block:  # the stage could not be detached again before the caller's transaction ends
+        yield by_rows
     else:
-        cursor.execute(
-            f"INSERT INTO {_RATINGS} (response_id, code, purpose)"
-            f" SELECT r.id, r.code, 'imported' FROM {_RESPONSES} r WHERE {_NEW} AND r.imported",
-            new,
-        )
+        with connection.cursor() as attaching:
+            attaching.execute("ATTACH DATABASE %s AS stage", [str(stage.path)])
+            try:
+                yield lambda cursor, query: cursor.execute(f"INSERT INTO {_COLUMNS} {query}")
+            finally:
+                attaching.execute("DETACH DATABASE stage")
+
+
+def _record(cursor: CursorWrapper, new: list[int]) -> None:
+    cursor.execute(
+        f"INSERT INTO {_RATINGS} (response_id, code, purpose)"
+        f" SELECT r.id, r.code, 'imported' FROM {_RESPONSES} r WHERE {_NEW} AND r.imported",
+        new,
+    )
     cursor.execute(
         f"INSERT INTO {_DECISIONS} (response_id, code, source, confidence, rating_id)"
-        " SELECT r.id, r.code, r.source, r.confidence,"
-        f" (SELECT g.id FROM {_RATINGS} g WHERE g.response_id = r.id AND g.purpose = 'imported')"
+        f" SELECT r.id, r.code, r.source, r.confidence, (SELECT g.id FROM {_RATINGS} g WHERE g.response_id = r.id)"
         f" FROM {_RESPONSES} r WHERE {_NEW} AND r.source <> ''",
         new,
     )
 
 
-def ratings_of(row: Staged) -> list[tuple[str, str, str]]:
-    """The code, purpose and rater's name of each rating that a row of history brings."""
-    if row.source != "imported":
-        return []
-    ratings = [(row.code, Purpose.IMPORTED.value, row.rater)]
-    if row.second_code and row.first_code:
-        ratings.append((row.first_code, Purpose.RELIABILITY.value, ""))
-    if row.second_code:
-        ratings.append((row.second_code, Purpose.SECOND.value, ""))
-    return ratings
+def _add_raters(cursor: CursorWrapper, rows: list[tuple[int, str, str, str, str]]) -> None:
+    if names := [(rater, subsample, key) for subsample, key, rater, _, _ in rows if rater]:
+        cursor.executemany(f"UPDATE {_RATINGS} SET rater_name = %s WHERE response_id = ({_ONE_RESPONSE})", names)
+    if seconds := [(*rating, *row[:2]) for row in rows for rating in second_ratings(*row[3:])]:
+        cursor.executemany(
+            f"INSERT INTO {_RATINGS} (code, purpose, response_id) VALUES (%s, %s, ({_ONE_RESPONSE}))", seconds
+        )

@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from scoring.cascade.records import UNROUTED_RANK, Missing, Reason, Source
 from scoring.errors import OmethiError
-from scoring.models import Batch, Rating, Response, Subsample
+from scoring.models import Batch, Purpose, Response, Subsample
 from scoring.services.control import forget_learning
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Replacement
-from scoring.services.imports.loading import ratings_of
+from scoring.services.imports.loading import second_ratings
 from scoring.services.ledger import Ledger, ledger_for
 
 
@@ -38,10 +38,11 @@ def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
     if not is_history and (row.text, row.context) == (response.text, response.context):
         return
     response.ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
-    ratings = [
-        Rating.objects.create(response=response, code=code, purpose=purpose, rater_name=name)
-        for code, purpose, name in ratings_of(row)
-    ]
+    rating = None
+    if is_history:
+        rating = response.ratings.create(code=row.code, purpose=Purpose.IMPORTED, rater_name=row.rater)
+        for code, purpose in second_ratings(row.first_code, row.second_code):
+            response.ratings.create(code=code, purpose=purpose)
     before = ledger.state(response.pk)
     after = before._replace(
         match_key="", reason="", confidence=None, version_id=None, wanted=0, rank=0.0, raters_needed=1, in_sample=False
@@ -56,4 +57,4 @@ def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
         after = after._replace(
             code="", source="", reason=Reason.UNTRAINED, wanted=1, rank=UNROUTED_RANK + response.draw
         )
-    ledger.change(before, after._replace(imported=is_history), rating_id=ratings[0].pk if ratings else None)
+    ledger.change(before, after._replace(imported=is_history), rating_id=rating.pk if rating else None)

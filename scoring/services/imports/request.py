@@ -33,6 +33,8 @@ class ImportRequest:
     mapping: ColumnMap = field(default_factory=ColumnMap)
     on_conflict: OnConflict = OnConflict.REFUSE
     dry_run: bool = False
+    append: bool = False
+    """Whether the responses join the open batch of that name, if there is one."""
 
     @property
     def title(self) -> str:

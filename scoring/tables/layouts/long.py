@@ -43,14 +43,14 @@ class Long(Layout):
         return None
 
     def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
-        # A role without a column reads the empty cell that is appended to each row.
-        columns = [mapping.columns.get(field) for field in _FIELDS]
-        fields = itemgetter(*(table.header.index(column) if column else -1 for column in columns))
-        subgroups = picker(table, mapping.keep)
-        escaped = table.grid.delimited and is_own_export(table)
+        # Each row is lengthened by the values for a role without a column and for the last fields of an entry.
+        positions = [table.header.index(name) if (name := mapping.columns.get(role)) else -5 for role in _FIELDS]
+        fields, subgroups = itemgetter(-4, *positions, -3, -2, -1), picker(table, mapping.keep)
+        escaped, keep = table.grid.delimited and is_own_export(table), mapping.keep
         for number, cells in rows:
-            cells = [*map(unescape, cells), ""] if escaped else [*cells, ""]
-            entry = Entry(number, *fields(cells), subgroups(cells) if mapping.keep else ())  # type: ignore[call-arg]
+            if escaped:
+                cells = list(map(unescape, cells))
+            entry = tuple.__new__(Entry, fields([*cells, "", number, subgroups(cells) if keep else (), None, 0]))
             if entry.text is ABSENT:
                 problems.add(
                     number,

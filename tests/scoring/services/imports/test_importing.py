@@ -4,6 +4,7 @@ import time
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import transaction
 from django.utils import timezone
 
 from scoring.errors import OmethiError
@@ -203,7 +204,9 @@ def test_wordings_reach_the_languages_that_they_cover_also_later(bring):
 
 def test_raters_names_and_second_codes_become_ratings(bring):
     bring("item,language,text,score,score_2,rater\nq1,en,a,1,0,Kim\nq1,en,b,0,,\nq1,en,c,,1,\n")
-    ratings = Rating.objects.order_by("id").values_list("response__text", "code", "purpose", "rater_name")
+    ratings = Rating.objects.order_by("response_id", "id").values_list(
+        "response__text", "code", "purpose", "rater_name"
+    )
     assert list(ratings) == [("a", "1", "imported", "Kim"), ("a", "0", "second", ""), ("b", "0", "imported", "")]
 
 
@@ -279,3 +282,32 @@ def test_the_command_maps_reports_and_removes(assessment, tmp_path, capsys):
     assert Item.objects.get(key="q1").scores() == {"1": 1, "5": None}
     call_command("import", "-a", "trial", "--remove", "May")
     assert not Response.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_import_stores_the_same_inside_and_outside_a_transaction(bring, monkeypatch):
+    monkeypatch.setattr(loading, "CHUNK", 2)
+    content = (
+        "item,language,text,code,source,confidence,rater,sex\n"
+        "q1,en,007,00,,,Kim,f\nq2,en,,,,,,\nq1,en,b,1,svm,0.9,,\nq1,de,c,,,,,m\nq1,en,d,1,rater,,,\n"
+    )
+    bring(content, mapping=ColumnMap(keep=("sex",)))
+    with transaction.atomic():
+        bring(content, mapping=ColumnMap(keep=("sex",)), key="second")
+    rows = stored(
+        "text", "code", "source", "confidence", "in_sample", "subgroups", "ratings__rater_name", "draw", "rank"
+    )
+    assert rows[:5] == rows[5:]
+    assert [row[:7] for row in rows[:5]] == [
+        ("007", "00", "imported", None, True, {"sex": "f"}, "Kim"),
+        ("b", "1", "svm", 0.9, False, None, None),
+        ("d", "1", "imported", None, False, None, ""),
+        ("", "99", "blank", None, False, None, None),
+        ("c", "", "", None, False, {"sex": "m"}, None),
+    ]
+
+
+def test_appended_rows_join_the_open_batch_of_their_name(bring, assessment):
+    first = bring(FIRST, batch="live", append=True)
+    assert bring(HEADER + "r5,q1,en,x,\n", batch="live", append=True).batch == first.batch
+    assert (Batch.objects.count(), counts(assessment).responses) == (1, 5)
