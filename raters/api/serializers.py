@@ -38,7 +38,12 @@ class CodeSerializer(serializers.Serializer[Any]):
         return seconds
 
 
-class FlagSerializer(serializers.Serializer[Any]):
+class AnswerSerializer(CodeSerializer):
+    """One entry of the coding screen's save queue."""
+
+    id = serializers.IntegerField()
+    action = serializers.ChoiceField(["code", "skip", "flag"])
+    code = serializers.CharField(max_length=50, default="")
     comment = serializers.CharField(max_length=LONGEST_COMMENT, allow_blank=True, default="")
 
 

@@ -58,7 +58,7 @@ def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_i
         for pk, item, priority, deadline, rank in rows
         if rank is not None
     }
-    return sorted(order, key=order.__getitem__)
+    return sorted(sorted(order), key=order.__getitem__)
 
 
 def free_responses(member: Member, subsample: Subsample) -> list[Candidate]:

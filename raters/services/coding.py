@@ -15,7 +15,7 @@ from raters.services.guides import guide_of
 from raters.services.qualification import SetResult
 from raters.services.seeding import course_of
 from scoring.errors import OmethiError
-from scoring.models import Batch, Member, Rating, Response, Role, User
+from scoring.models import Member, Rating, Response, Role, User
 from scoring.services import ratings
 from scoring.services.access import membership
 from scoring.services.ledger import ledger_for
@@ -77,12 +77,14 @@ def flag(assignment_id: int, *, user: User, comment: str) -> None:
     with _locked(assignment_id, user) as (assignment, _member):
         if assignment.kind in (Kind.PRACTICE, Kind.QUALIFYING):
             raise OmethiError(_("Practice and qualifying responses cannot be flagged. Give the code that fits best."))
-        if not Flag.objects.get_or_create(assignment=assignment, defaults={"comment": comment})[1]:
+        # The same comment again is a replay, and must not reopen what a lead has answered.
+        if Flag.objects.filter(assignment=assignment, comment=comment).exists():
             return
-        leases.give_back(assignment)
+        anew = {"comment": comment, "resolved_at": None, "resolved_by": None}
+        Flag.objects.update_or_create(assignment=assignment, defaults=anew)
         if not assignment.code:
             Assignment.objects.filter(pk=assignment.pk).update(state=State.FLAGGED)
-        if assignment.kind == Kind.LIVE and assignment.response.batch.state == Batch.State.OPEN:
+        if assignment.kind == Kind.LIVE:
             ratings.set_flagged(assignment.response_id, True)
 
 

@@ -6,9 +6,11 @@ from django.db.models import QuerySet
 from raters.models import Exemplar
 from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Response, User
+from scoring.models import Batch, Response, User
 from scoring.services.activity import log
 from scoring.services.control import exclude_history
+from scoring.services.ledger import ledger_for
+from scoring.services.ratings import adjudicate
 
 MOST_AT_ONCE = 2000
 
@@ -26,7 +28,7 @@ def mark(
     """Mark one assessment's responses, or change their marks. Without `code`, each keeps its human code."""
     if use not in Exemplar.Use.values:
         raise OmethiError(f"'{use}' is no use of an exemplar. Choose one of {', '.join(Exemplar.Use.values)}.")
-    chosen = list(responses.select_related("subsample__item")[: MOST_AT_ONCE + 1])
+    chosen = list(responses.select_related("subsample__item", "batch").order_by("subsample", "pk")[: MOST_AT_ONCE + 1])
     if len(chosen) > MOST_AT_ONCE:
         raise OmethiError(f"At most {MOST_AT_ONCE:,} responses can be marked at once. Narrow the search.")
     fields = {"use": use, "explanation": explanation, "all_languages": all_languages, "created_by": actor}
@@ -38,12 +40,14 @@ def mark(
         answered.update(correct=False if exemplar.code else None)
         answered.filter(code=exemplar.code).update(correct=True)
         marked.append(exemplar)
+        if exemplar.code and response.reason and actor and response.batch.state == Batch.State.OPEN:
+            # Every rater will meet it as an exemplar, so none would be left to code it.
+            adjudicate(response.pk, user=actor, code=exemplar.code)
     if not marked:
         return []
     if use == Exemplar.Use.ANCHOR:
-        anchors = Response.objects.filter(pk__in=[response.pk for response in chosen])
-        exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.")
-    log(_assessment(marked[0]), actor, "exemplar.marked", f"Marked {len(marked)} response(s) as {use}.")
+        _keep_out_of_training(chosen, actor)
+    log(marked[0].item.assessment, actor, "exemplar.marked", f"Marked {len(marked)} response(s) as {use}.")
     return marked
 
 
@@ -51,12 +55,23 @@ def mark(
 def retire(exemplar: Exemplar, *, actor: User | None) -> None:
     """Stop serving an exemplar. Its answers stay, and a retired anchor stays out of training."""
     if Exemplar.objects.filter(pk=exemplar.pk, retired=False).update(retired=True):
-        log(_assessment(exemplar), actor, "exemplar.retired", f"Retired a {exemplar.use} exemplar of {exemplar.item}.")
+        log(
+            exemplar.item.assessment,
+            actor,
+            "exemplar.retired",
+            f"Retired a {exemplar.use} exemplar of {exemplar.item}.",
+        )
     exemplar.retired = True
 
 
-def _assessment(exemplar: Exemplar) -> Assessment:
-    return exemplar.item.assessment
+def _keep_out_of_training(responses: list[Response], actor: User | None) -> None:
+    anchors = Response.objects.filter(pk__in=[response.pk for response in responses])
+    exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.")
+    # Those without a human code may yet get one.
+    for subsample_id in sorted({response.subsample_id for response in responses}):
+        with ledger_for(subsample_id) as ledger:
+            for state in ledger.states(anchors):
+                ledger.change(state, state._replace(excluded=True))
 
 
 def _right_code(response: Response, use: str, code: str) -> str:

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment, Flag
-from scoring.models import Assessment, Batch, User
+from scoring.models import Assessment, User
 from scoring.services.ledger import ledger_for
 from scoring.services.ratings import set_flagged
 
@@ -21,6 +21,5 @@ def close_flag(flag: Flag, *, actor: User | None) -> None:
     with ledger_for(assignment.subsample_id):
         Flag.objects.filter(pk=flag.pk, resolved_at=None).update(resolved_at=timezone.now(), resolved_by=actor)
         live = Flag.objects.filter(assignment__response=assignment.response_id, assignment__kind=Assignment.Kind.LIVE)
-        in_open_batch = assignment.response.batch.state == Batch.State.OPEN
-        if assignment.kind == Assignment.Kind.LIVE and in_open_batch and not live.filter(resolved_at=None).exists():
+        if assignment.kind == Assignment.Kind.LIVE and not live.filter(resolved_at=None).exists():
             set_flagged(assignment.response_id, False)

@@ -10,7 +10,7 @@ from scoring.models import Subsample, User
 from scoring.services import ratings
 from scoring.services.ledger import ledger_for
 
-LEASE = timedelta(minutes=15)
+LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
 
 

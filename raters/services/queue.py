@@ -21,17 +21,26 @@ SEEN_EVERY = timedelta(seconds=30)
 Kind, State = Assignment.Kind, Assignment.State
 
 
-def next_assignment(member: Member, *, holding: Collection[int] = (), stay: bool = False) -> Assignment | None:
-    """The rater's oldest open lease outside `holding`, else a new one. With `stay`, only from their subsample."""
-    if member.pk is None:
-        return None
+def next_assignment(member: Member, *, holding: Collection[int] = ()) -> Assignment | None:
+    """The rater's oldest open lease outside `holding`, else a new one."""
     held = open_leases(member)
     unlisted = next((assignment for assignment in held if assignment.pk not in holding), None)
-    if unlisted:
-        return unlisted
-    if len(held) >= MOST_LEASES:
+    if unlisted is None and len(held) >= MOST_LEASES:
         raise OmethiError(_("You hold %(count)d responses. Code some before you take more.") % {"count": len(held)})
+    return unlisted or _new_lease(member, stay=False)
 
+
+def top_up(member: Member, *, size: int) -> list[Assignment]:
+    """The rater's next `size` assignments. It looks no further than their subsample while they hold any."""
+    held = open_leases(member)[:size]
+    while len(held) < size and (assignment := _new_lease(member, stay=bool(held))):
+        held.append(assignment)
+    return held
+
+
+def _new_lease(member: Member, *, stay: bool) -> Assignment | None:
+    if member.pk is None:
+        return None
     seat = Seat.objects.filter(member=member).select_related("subsample__item__qualification_rules").first()
     if seat and not seat.subsample.held and coded_by(member, [seat.subsample]):
         course = seeding.course_of(member, seat.subsample.item)

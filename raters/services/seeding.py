@@ -52,11 +52,7 @@ class Course:
 
 def course_of(member: Member, item: Item) -> Course:
     rules, qualification = rules_of(item), qualification_of(member.user, item)
-    exemplars = [
-        exemplar
-        for exemplar in _served_to(member).filter(item=item).annotate(language=F("response__subsample__language"))
-        if exemplar.all_languages or speaks(member.languages, exemplar.language)
-    ]
+    exemplars = _exemplars_for(member, item)
     met = list(Assignment.objects.filter(user=member.user, exemplar__item=item)) if exemplars else []
     now = timezone.now()
     held = [one for one in met if one.state == State.OPEN and one.expires_at > now]
@@ -105,6 +101,20 @@ def subsamples_with_exemplars(member: Member, subsamples: QuerySet[Subsample]) -
     reachable = Q(all_languages=True) | Q(response__subsample__in=subsamples)
     items = _served_to(member).filter(due, reachable, item__assessment=member.assessment_id).values("item")
     return list(subsamples.filter(item__in=items).order_by("-priority", "item_id").values_list("pk", flat=True))
+
+
+def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
+    """An anchor without a code that this rater could still code live is left to the queue."""
+    facts = {"language": F("response__subsample__language"), "wanted": F("response__wanted")}
+    return [
+        exemplar
+        for exemplar in _served_to(member).filter(item=item).annotate(**facts)
+        if (
+            (exemplar.code or not exemplar.wanted)
+            if speaks(member.languages, exemplar.language)
+            else exemplar.all_languages
+        )
+    ]
 
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:

@@ -1,0 +1,72 @@
+"""The coding screen and the panels that it loads."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from raters.api.serializers import LONGEST_COMMENT
+from raters.services import queue, standing
+from raters.services.candidates import subsamples_of
+from raters.services.guides import guide_of
+from raters.services.hotkeys import hotkeys, needs_enter
+from raters.views.coding_sync import card, owner_of
+from scoring.models import Member, Role, Stimulus
+from scoring.views.access import requires
+
+
+@never_cache
+@require_safe
+@requires(Role.RATER)
+def screen(request: HttpRequest, member: Member) -> HttpResponse:
+    start = {
+        "owner": owner_of(member.user),
+        "today": standing.coded_today(member),
+        "recent": [card(assignment) for assignment in standing.recent_codes(member)],
+    }
+    return render(request, "raters/coding/screen.html", {"start": start, "longest_comment": LONGEST_COMMENT})
+
+
+@never_cache
+@require_safe
+@requires(Role.RATER)
+def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    subsample = get_object_or_404(subsamples_of(member).select_related("item"), pk=pk)
+    wording = guide_of(subsample)
+    keys = hotkeys([entry.code for entry in wording.codes])
+    context = {
+        "subsample": subsample,
+        "guide": wording,
+        "changed": standing.guide_last_used(member, subsample) not in (None, wording.version),
+        "codes": [
+            {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
+            for entry in wording.codes
+            for key in [keys.get(entry.code, "")]
+        ],
+        "stimulus": Stimulus.objects.filter(item=subsample.item).values("description").first(),
+    }
+    return render(request, "raters/coding/guide.html", context)
+
+
+@never_cache
+@require_safe
+@requires(Role.RATER)
+def idle(request: HttpRequest, member: Member) -> HttpResponse:
+    return render(request, "raters/coding/idle.html", {"standing": standing.standing_of(member)})
+
+
+@never_cache
+@require_safe
+@requires(Role.RATER)
+def items(request: HttpRequest, member: Member) -> HttpResponse:
+    mine = subsamples_of(member)
+    left = standing.backlog(mine)
+    waiting = mine.filter(pk__in=list(left)).select_related("item").order_by("-priority", "item__key", "language")
+    return render(request, "raters/coding/items.html", {"rows": [(one, left[one.pk]) for one in waiting]})
+
+
+@require_POST
+@requires(Role.RATER)
+def switch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    queue.switch(member, subsample_id=pk)
+    return redirect("coding", member.assessment.key)

@@ -1,0 +1,113 @@
+// Draws the desk. Every word comes from the template or from a user, and is only ever set as text.
+const LONG_TEXT = 280;
+const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
+
+export const byId = (id) => document.getElementById(id);
+export const codeButtons = () => [...byId("codes").querySelectorAll("[data-code]")];
+const button = (command) => byId("moves").querySelector(`[data-command=${command}]`);
+
+// A screen reader announces every write to a live region, also one that changes nothing.
+function write(element, text) {
+  if (element.textContent !== String(text)) element.textContent = text;
+}
+
+/** Show those children of a group whose `data-when` names the state. */
+function choose(id, state) {
+  for (const child of byId(id).querySelectorAll(":scope > [data-when]")) {
+    child.hidden = !child.dataset.when.split(" ").includes(state);
+  }
+}
+
+function create(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function drawSaving({ trouble, answers }) {
+  choose("save-state", trouble ?? (answers.size ? "saving" : "saved"));
+  choose("trouble", trouble);
+  byId("unsaved").hidden = !(trouble && answers.size);
+  write(byId("unsaved-count"), digits.format(answers.size));
+}
+
+export function drawTyping(state, typed) {
+  choose("typing", state);
+  for (const key of byId("typing").querySelectorAll("[data-typed]")) write(key, typed.toUpperCase());
+}
+
+function drawCard(card, correcting) {
+  const response = byId("response");
+  if (response.dataset.id !== String(card.id)) {
+    response.dataset.id = card.id;
+    response.textContent = card.text;
+    response.lang = byId("context").lang = card.language;
+    response.classList.toggle("long", card.text.length > LONG_TEXT);
+    byId("context").textContent = card.context;
+    byId("context-line").hidden = card.context === "";
+    byId("reading").scrollTop = 0;
+  }
+  choose("mode", card.mode);
+  byId("correcting").hidden = !correcting;
+  for (const choice of codeButtons()) choice.setAttribute("aria-current", choice.dataset.code === card.code);
+}
+
+function drawNotice(notice) {
+  choose("notice", notice.kind);
+  for (const field of byId("notice").querySelectorAll("[data-field]")) write(field, notice[field.dataset.field] ?? "");
+}
+
+/** Rebuild a list only when it has changed, so that the keyboard's place in it is kept. */
+function drawList(list, rows, drawRow) {
+  const drawn = JSON.stringify(rows);
+  if (list.drawn !== drawn) list.replaceChildren(...rows.map((row, index) => create("li", {}, ...drawRow(row, index))));
+  list.drawn = drawn;
+}
+
+function drawRecent({ recent, earlier }) {
+  const list = byId("recent-list");
+  byId("recent").hidden = recent.length === 0;
+  const rows = recent.map((card) => ({ ...card, current: card === earlier }));
+  drawList(list, rows, ({ code, outcome, text, language, current }, index) => {
+    const word = list.dataset[outcome];
+    const mark = create("bdi", { className: word ? "tag tag-warn" : "code" }, word ?? code);
+    const row = create("button", { type: "button" }, mark, create("bdi", { lang: language }, text.slice(0, LONG_TEXT)));
+    row.dataset.recent = index;
+    row.setAttribute("aria-current", current);
+    return [row];
+  });
+}
+
+function drawRefusals({ refusals }) {
+  const list = byId("refusal-list");
+  byId("refusals").hidden = refusals.length === 0;
+  drawList(list, refusals, ({ reason, text }) => [
+    reason ?? list.dataset.overtaken,
+    " ",
+    text ? create("q", { dir: "auto" }, text.slice(0, 80)) : "",
+  ]);
+}
+
+/** `stage` is "card", "notice", "idle" or "waiting". */
+export function draw(desk, stage) {
+  const { card, earlier, marking } = desk;
+  const open = stage === "card" && card !== marking;
+  choose("stage", stage);
+  if (stage === "card") drawCard(card, Boolean(earlier));
+  if (stage === "notice") drawNotice(desk.notices[0]);
+  byId("guide").hidden = byId("answers").hidden = stage === "idle" || !byId("guide-body");
+  byId("guide").classList.toggle("changed", desk.notices[0]?.kind === "guide");
+  byId("codes").disabled = !open;
+  button("back").disabled = stage === "notice" || Boolean(marking) || desk.recent.at(-1) === (earlier ?? undefined);
+  button("cancel").hidden = !earlier;
+  button("skip").disabled = !open || card.mode !== "coding" || Boolean(earlier);
+  button("flag").disabled = !open || card.mode !== "coding";
+  if (stage !== "waiting") {
+    write(byId("item-name"), card?.item ?? "");
+    byId("left-count").hidden = !desk.left[card?.subsample];
+    write(byId("left"), digits.format(desk.left[card?.subsample] ?? 0));
+  }
+  write(byId("today"), digits.format(desk.today));
+  drawRecent(desk);
+  drawRefusals(desk);
+}
