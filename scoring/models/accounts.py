@@ -12,6 +12,7 @@ class Invitation(models.Model):
     """A one-time link that sets a user's password or, without a user, creates the first administrator."""
 
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
+    issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 
