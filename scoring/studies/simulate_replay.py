@@ -157,7 +157,7 @@ class Replay:
         self._votes += 1
         if case.audited and not self.paused:
             self._audits.append(agrees(self.question, self.policy, code, self.verdicts[id_].code))
-            if self.policy.name == "assured" and falls_short(self._audits, self.policy.target):
+            if falls_short(self._audits, self.policy.target):
                 self.paused = True
                 self._dispatch()
         if self.cascade.matches and not self.paused:
@@ -170,7 +170,8 @@ class Replay:
                 votes[case.vote] += 1
         if verdict := match(votes):
             for case in group:
-                if case.reason in (Reason.UNTRAINED, Reason.UNCERTAIN):
+                contradicted = case.movable and case.reason is None and self.verdicts[case.id].code != verdict.code
+                if contradicted or case.reason in (Reason.UNTRAINED, Reason.UNCERTAIN):
                     self._place(case.id, place_match(case, verdict, self.policy))
         elif any(c.movable and not c.audited and self.verdicts[c.id].source == Source.FLM for c in group):
             self._dispatch()

@@ -8,7 +8,7 @@ from scipy.special import bdtrin, logsumexp
 
 from scoring.measures import lower_bound
 
-ALTERNATIVES = np.array([0.3, 0.55, 0.8])
+ALTERNATIVES = np.array([0.15, 0.45, 0.75])
 WEIGHTS = np.array([0.6, 0.3, 0.1])
 """The error rates that the sequential test bets on, as fractions of the rate allowed, and its stake on each. The first
 wins in a hundred responses or two, the last in thousands."""

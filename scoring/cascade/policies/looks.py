@@ -22,7 +22,7 @@ SHARE_WHEN_FEW_WAIT, MOST_SHARE = 0.7, 0.95
 LEAST_GROWTH = 1.5
 """How much history must have grown to be worth another plain test."""
 
-REFIT_RESERVE = 0.4
+REFIT_RESERVE = 0.5
 """The most of the error rate that is set aside for refits."""
 
 

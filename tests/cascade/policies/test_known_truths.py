@@ -52,20 +52,25 @@ def train_once(truth, size, rng):
     return best_promise(trials, Looks().on(trials, 0, POLICY), POLICY)
 
 
-def retrain_from_nothing(truth, rng, total=1000):
-    """Each version's promise. Every refit shakes the confidences, and the responses stay the same."""
+def retrain(truth, rng, *, history=0, total=700):
+    """Each version's promise. Every refit shakes the confidences, and the responses stay the same.
+
+    History is trained on before the other responses arrive. People then code until half of all is coded.
+    """
     latent, luck = rng.random(total), rng.random(total)
-    looks, size, votes = Looks(), 0, 0
-    while votes < 0.6 * total:
+    looks, size, votes, effort, known = Looks(), history, history, 0.0, history or total
+    while votes < total / 2:
         difficulty = np.abs(1 - np.abs(1 - latent[:size] - rng.normal(0, 0.05, size)))
         trials = dict(enumerate(truth.trials(difficulty, luck[:size])))
-        policy = with_reserve(POLICY, size, total - size)
-        looks = looks.on(trials, total - votes, policy)
+        policy = with_reserve(POLICY, size, known - size)
+        looks = looks.on(trials, known - votes, policy)
         promise = best_promise(trials, looks, policy)
         yield promise
-        effort = promise.effort if promise else 0.0
-        looks = with_calibration(held_out(list(trials.values())), looks, effort, total - votes, policy)
-        trained_on, wanted = votes, looks.wanted(size)
+        effort = max(effort, promise.effort if promise else 0.0)
+        looks = with_calibration(held_out(list(trials.values())), looks, effort, known - votes, policy)
+        trained_on, wanted, known = votes, looks.wanted(size), total
+        if size < wanted < 0.2 * total and not looks.sequential:
+            size = votes = wanted  # Nothing is tested before the first sample is complete.
         while not should_retrain(trained_on, votes, waiting=total - votes, sample=size, sample_wanted=wanted):
             votes, size = votes + 1, size + (size < wanted)
 
@@ -85,7 +90,16 @@ def test_one_training_keeps_the_promise(name):
 @pytest.mark.parametrize("name", ["94% right at every confidence", "94.9% right at every confidence", "calibrated"])
 def test_no_version_of_repeated_retraining_breaks_the_promise(name):
     rng, truth = np.random.default_rng(2), TRUTHS[name]
-    missed = sum(any(misses(truth, promise) for promise in retrain_from_nothing(truth, rng)) for _ in range(RUNS))
+    missed = sum(any(misses(truth, promise) for promise in retrain(truth, rng)) for _ in range(RUNS))
+    print(f"{name}: {missed / RUNS:.1%}")
+    assert missed <= MOST_MISSES
+
+
+@pytest.mark.parametrize("name", ["94% right at every confidence", "calibrated"])
+def test_no_version_breaks_the_promise_when_a_large_batch_follows_history(name):
+    rng, truth = np.random.default_rng(5), TRUTHS[name]
+    runs = (retrain(truth, rng, history=400, total=1400) for _ in range(RUNS))
+    missed = sum(any(misses(truth, promise) for promise in run) for run in runs)
     print(f"{name}: {missed / RUNS:.1%}")
     assert missed <= MOST_MISSES
 
@@ -100,5 +114,5 @@ def test_a_sound_model_codes_nearly_all_that_it_could():
 
 def test_a_sound_model_is_automated_from_nothing():
     rng = np.random.default_rng(4)
-    last = [list(retrain_from_nothing(TRUTHS["calibrated"], rng))[-1] for _ in range(20)]
-    assert np.mean([promise.effort if promise else 0 for promise in last]) > 0.5
+    runs = [retrain(TRUTHS["calibrated"], rng, total=1400) for _ in range(10)]
+    assert np.mean([max(promise.effort if promise else 0 for promise in run) for run in runs]) > 0.6

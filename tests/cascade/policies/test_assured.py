@@ -1,0 +1,151 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from scoring.cascade import Answer, Cascade, Example, Policy, Reason, Source
+from scoring.cascade.fine_tuning import fine_tune
+from scoring.cascade.policies.looks import Looks
+from scoring.cascade.policies.promise import Trial, best_promise
+from scoring.cascade.policies.threshold import MATCHED
+from scoring.cascade.tuning_settings import TuningSettings
+from tests.cascade.coded_responses import QUESTION, answers, examples
+
+
+@pytest.fixture
+def fit(resources):
+    def train(history, policy=None, **options):
+        return Cascade.fit(QUESTION, history, policy or Policy(), resources, **options)
+
+    return train
+
+
+def off_sample(history):
+    return [replace(example, representative=False) for example in history]
+
+
+def test_clean_history_clears_with_no_calibration(fit):
+    evidence = fit(examples(200), waiting=5000).evidence
+    assert evidence.automated
+    assert evidence.agreement > evidence.lower_bound >= 0.95
+    assert (evidence.sample_wanted, evidence.codes_needed) == (0, None)
+    assert sum(map(sum, evidence.confusion)) == 200
+
+
+def test_short_history_stays_with_people_and_says_how_many_more_codes_it_needs(fit):
+    cascade = fit(examples(30), waiting=500)
+    evidence = cascade.evidence
+    assert not cascade.matches
+    assert {verdict.reason for verdict in cascade.classify(answers(20))} == {Reason.UNTRAINED}
+    assert evidence.sample_wanted > 45
+    assert 15 <= evidence.codes_needed < 200
+    assert f"about {evidence.codes_needed} more codes" in evidence.summary
+
+
+def test_noisy_history_stays_with_people_and_calibration_is_given_up(fit):
+    evidence = fit(examples(400, noise=0.2), waiting=5000).evidence
+    assert (evidence.automated, evidence.sample_wanted, evidence.codes_needed) == (False, 0, None)
+    assert "unlikely" in evidence.summary
+
+
+def test_a_lower_target_automates_noisy_history(fit):
+    assert fit(examples(400, noise=0.1), Policy(target=0.8)).evidence.automated
+
+
+def test_codes_that_are_no_random_sample_are_no_evidence(fit):
+    evidence = fit(off_sample(examples(300))).evidence
+    assert (evidence.automated, evidence.sample_size, evidence.trained_on) == (False, 0, 300)
+
+
+def test_a_response_never_vouches_for_itself(fit):
+    triples = [Example(Answer(f"{number} metres"), str(number % 2)) for number in range(100) for _ in range(3)]
+    assert not fit(triples, Policy(components=(Source.FLM,))).matches
+    assert fit(triples + triples, Policy(components=(Source.FLM,))).matches
+
+
+def test_codes_with_one_score_agree_when_the_promise_is_on_the_score(resources):
+    question = replace(QUESTION, scores={"0": 0.0, "1": 1.0, "12": 1.0, "02": 0.0})
+    twins = {"1": "12", "0": "02"}
+    history = [replace(e, code=twins[e.code]) if e.id % 4 == 0 else e for e in examples(400)]
+    assert not Cascade.fit(question, history, Policy(), resources).evidence.automated
+    assert Cascade.fit(question, history, Policy(agree_on_score=True), resources).evidence.automated
+
+
+def test_a_miscoded_example_is_a_suspect(fit):
+    history = examples(200)
+    history[7] = replace(history[7], code=str(1 - int(history[7].code)))
+    assert [suspect.example_id for suspect in fit(history).evidence.suspects] == [7]
+
+
+def test_a_refit_on_an_unchanged_sample_spends_no_error(fit):
+    first = fit(examples(200))
+    second = fit(examples(200) + off_sample(examples(50, seed=1, first_id=200)), previous=first)
+    assert second.manifest["looks"] == first.manifest["looks"]
+    assert second.evidence.trained_on == 250
+
+
+def test_the_shares_of_all_looks_never_exceed_the_error_rate():
+    looks, policy = Looks(), Policy()
+    for size in (40, 60, 70, 100, 200, 1000, 5000):
+        looks = looks.on(range(size), 0, policy)
+    looks = replace(looks, due=5500).on(range(5500), 1000, policy)
+    levels = [boundary.level for _, boundary in looks.tests(range(5500), policy)]
+    assert len(levels) > 3
+    assert sum(levels) == pytest.approx(0.1)
+
+
+def test_replacing_all_history_starts_afresh():
+    looks = Looks().on(range(500), 0, Policy())
+    assert looks.on(range(500, 1000), 0, Policy()).shares == looks.shares
+
+
+def test_picking_out_the_easy_responses_raises_the_bar_for_the_rest():
+    trials = {n: Trial(MATCHED, False) if n < 500 else Trial(0.95 - n / 1e5, n % 15 == 0) for n in range(1000)}
+    looks = Looks().on(trials, 0, Policy())
+    assert best_promise(trials, looks, Policy(), [], 1000).effort == 1
+    thinned = best_promise(trials, looks, Policy(), [Trial(MATCHED, False)] * 480, 520)
+    assert thinned is None or thinned.effort < 1
+
+
+class TestAWeakerRefit:
+    """58 examples just clear. With many responses waiting, a refit is tested more strictly and does not."""
+
+    @pytest.fixture
+    def refit(self, fit, resources):
+        first = fit(examples(58))
+        assert first.evidence.automated
+
+        def again(history, policy=None):
+            return fit(history, policy, previous=Cascade.load(first.manifest, resources), waiting=5000).evidence
+
+        return again
+
+    def test_does_not_replace_a_version_whose_promise_stands(self, refit):
+        evidence = refit(examples(58) + off_sample(examples(20, seed=1, first_id=58)))
+        assert (evidence.automated, evidence.trained_on, evidence.sample_wanted) == (True, 78, 0)
+
+    def test_replaces_it_when_a_code_was_withdrawn(self, refit):
+        assert not refit(examples(57)).automated
+
+    def test_replaces_it_when_a_code_was_corrected(self, refit):
+        assert not refit([replace(e, code="9") if e.id == 3 else e for e in examples(58)]).automated
+
+    def test_replaces_it_when_the_target_changed(self, refit):
+        assert not refit(examples(58), Policy(target=0.96)).automated
+
+    def test_replaces_it_when_its_files_are_gone(self, refit, resources):
+        shutil.rmtree(resources.store.folder)
+        assert not refit(examples(58)).automated
+
+    def test_replaces_it_when_audits_refute_it(self, refit):
+        assert not refit(examples(58) + off_sample(examples(20, noise=0.5, seed=1, first_id=58))).automated
+
+
+def test_the_transformer_joins_only_where_it_adds_effort_reduction(fit, resources):
+    history = examples(700)
+    part = fine_tune(QUESTION, history[:200], resources, settings=TuningSettings(learning_rate=3e-3))
+    assert [stage.source for stage in fit(history, transformer=part).stages] == [Source.SVM]
+    alone = fit(history, Policy(components=(Source.TRANSFORMER,)), transformer=part)
+    assert alone.evidence.automated
+    assert alone.evidence.sample_size == 700 - 200 + part["validated_on"]
+    assert any(verdict.source == Source.TRANSFORMER for verdict in alone.classify(answers(10)))
