@@ -1,0 +1,106 @@
+"""The form that starts a study."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from scoring.cascade.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
+from scoring.cascade.records import COMPONENTS, Policy, Source
+from scoring.models import Assessment, Batch
+from scoring.services.study_history import has_history
+from scoring.services.wording import SOURCE_LABELS
+from scoring.studies.request import LARGEST_SEED, Study, StudyRequest, TableSource
+
+HISTORY, UPLOAD = "history", "upload"
+
+
+class StudyForm(forms.Form):
+    """It starts from the assessment's own policy, and holds only the fields of its study."""
+
+    data_from = forms.ChoiceField(label=_("Coded responses"))
+    table = forms.FileField(
+        label=_("Table to upload"),
+        required=False,
+        help_text=_("With the columns item, language, text and code. It is not imported, and is deleted afterwards."),
+    )
+    items = forms.FileField(label=_("Its items or codebook"), required=False)
+    language = forms.CharField(label=_("Language"), required=False, help_text=_("For rows that name none."))
+    text_column = forms.CharField(label=_("Column of texts"), required=False)
+    code_column = forms.CharField(label=_("Column of codes"), required=False)
+    keep = forms.CharField(label=_("Columns of subgroups"), required=False, help_text=_("Separated by commas."))
+    encoding = forms.CharField(label=_("Encoding"), required=False)
+
+    policy = forms.ChoiceField(label=_("Policy"), choices=Assessment.PolicyName.choices)
+    target = forms.FloatField(label=_("Target, in percent"), min_value=0.01, max_value=99.99)
+    assurance = forms.FloatField(label=_("Assurance, in percent"), min_value=0.01, max_value=99.99)
+    audit = forms.FloatField(label=_("Audit, in percent"), min_value=0, max_value=100)
+    components = forms.MultipleChoiceField(
+        label=_("Components"),
+        choices=[(name.value, SOURCE_LABELS[name]) for name in COMPONENTS],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    techniques = forms.MultipleChoiceField(
+        label=_("Techniques"),
+        choices=[(name, f"{name}: {technique.description}") for name, technique in TECHNIQUES.items()],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    task = forms.ChoiceField(
+        label=_("Task"),
+        required=False,
+        choices=[
+            ("", _("By the codes")),
+            (Task.CLASSIFICATION, _("Classification")),
+            (Task.REGRESSION, _("Regression")),
+        ],
+    )
+    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=LARGEST_SEED)
+
+    def __init__(self, study: Study, assessment: Assessment, data: Any = None, files: Any = None) -> None:
+        initial = {
+            "policy": assessment.policy_name,
+            "target": f"{assessment.target * 100:g}",
+            "assurance": f"{assessment.assurance * 100:g}",
+            "audit": f"{assessment.audit_rate * 100:g}",
+            "components": [name for name in assessment.components if name != Source.TRANSFORMER],
+            "techniques": list(LOCAL_TECHNIQUES),
+            "seed": 0,
+        }
+        super().__init__(data, files, initial=initial)
+        self.study, self.assessment = study, assessment
+        self.batches = {str(batch.pk): batch for batch in assessment.batches.exclude(state=Batch.State.LOADING)}
+        own = [(HISTORY, str(_("All human codes of this assessment")))]
+        own += [(pk, _("Batch: %(name)s") % {"name": batch.name}) for pk, batch in self.batches.items()]
+        choices = [*(own if has_history(assessment) else []), (UPLOAD, _("A table that I upload"))]
+        self.fields["data_from"].choices = choices  # type: ignore[attr-defined]
+        cascade = ("policy", "target", "assurance", "audit", "components")
+        for name in cascade if study == Study.COMPARE else ("techniques", "task"):
+            del self.fields[name]
+        if study != Study.EVALUATE:
+            del self.fields["keep"]
+
+    def clean(self) -> None:
+        uploads = self.cleaned_data.get("data_from") == UPLOAD
+        if uploads and not self.cleaned_data.get("table") and "table" not in self.errors:
+            self.add_error("table", _("Choose a file."))
+
+    def request(self) -> StudyRequest:
+        given, assessment = self.cleaned_data, self.assessment
+        if self.study == Study.COMPARE:
+            return StudyRequest(self.study, Policy(), given["seed"], tuple(given["techniques"]), given["task"] or None)
+        policy = Policy(
+            name=given["policy"],
+            components=tuple(given["components"]),
+            target=round(given["target"] / 100, 8),
+            assurance=round(given["assurance"] / 100, 8),
+            agree_on_score=assessment.agree_on_score,
+            audit_rate=round(given["audit"] / 100, 8),
+            audit_minimum=assessment.audit_minimum,
+        )
+        return StudyRequest(self.study, policy, given["seed"], (assessment.reference_technique,))
+
+    def source(self) -> TableSource:
+        given = self.cleaned_data
+        columns = {role: given[f"{role}_column"] for role in ("text", "code") if given[f"{role}_column"]}
+        keep = tuple(filter(None, map(str.strip, given.get("keep", "").split(","))))
+        return TableSource(columns, given["language"] or None, given["encoding"] or None, keep)

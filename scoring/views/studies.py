@@ -1,0 +1,131 @@
+"""Starts studies, shows their results, and hands out their files."""
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from scoring.errors import OmethiError
+from scoring.models import Job, Member, Role
+from scoring.services import studies as service
+from scoring.services.activity import log
+from scoring.services.assessments import configure
+from scoring.studies.rendering import CONTENT_SECURITY_POLICY
+from scoring.studies.request import Study
+from scoring.views.access import requires
+from scoring.views.forms.studies import UPLOAD, StudyForm
+from scoring.views.showing import page_of, refusals
+
+KINDS = {
+    Study.EVALUATE: (
+        gettext_lazy("Evaluate"),
+        gettext_lazy(
+            "With this history, how much would the machine code, and how well? "
+            "Trains on four fifths of the coded responses and tests on the rest."
+        ),
+    ),
+    Study.SIMULATE: (
+        gettext_lazy("Simulate"),
+        gettext_lazy(
+            "With no history, how many codes would raters have to give? Replays the responses as if none were coded."
+        ),
+    ),
+    Study.COMPARE: (
+        gettext_lazy("Compare"),
+        gettext_lazy(
+            "Which technique grades best against a reference answer? For items with too little history of their own."
+        ),
+    ),
+}
+FILES = {"report": service.REPORT, "predictions": service.PREDICTIONS, "summary": service.SUMMARY}
+
+
+@requires(Role.COORDINATOR)
+def studies(request: HttpRequest, member: Member) -> HttpResponse:
+    """Lists the studies, above the form for the kind that `?study=` names."""
+    assessment = member.assessment
+    kind = Study(request.GET["study"]) if request.GET.get("study") in KINDS else Study.EVALUATE
+    form = StudyForm(kind, assessment, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    if form.is_valid():
+        with refusals(form):
+            return redirect("study", assessment.key, _start(form, member).pk)
+    context = {
+        "kind": kind,
+        "kinds": KINDS,
+        "question": KINDS[kind][1],
+        "form": form,
+        "page": page_of(request, service.studies_of(assessment).select_related("created_by"), size=20),
+    }
+    return render(request, "studies/list.html", context)
+
+
+def _start(form: StudyForm, member: Member) -> Job:
+    given, assessment = form.cleaned_data, member.assessment
+    if given["data_from"] != UPLOAD:
+        batch = form.batches.get(given["data_from"])
+        return service.study_history(assessment, request=form.request(), batch=batch, actor=member.user)
+    items = given["items"] and service.Upload(given["items"].name, given["items"])
+    table = service.Upload(given["table"].name, given["table"])
+    return service.study_upload(
+        assessment, request=form.request(), table=table, items=items, source=form.source(), actor=member.user
+    )
+
+
+def _study(member: Member, pk: int) -> Job:
+    return get_object_or_404(service.studies_of(member.assessment), pk=pk)
+
+
+@requires(Role.COORDINATOR)
+def study(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = _study(member, pk)
+    kept = [name for name, file in FILES.items() if (job.folder / file).is_file()]
+    return render(request, "studies/study.html", {"job": job, "kept": kept})
+
+
+@requires(Role.COORDINATOR)
+def study_file(request: HttpRequest, member: Member, pk: int, name: str) -> FileResponse:
+    job = _study(member, pk)
+    if name not in FILES or job.state != Job.State.DONE or not (job.folder / FILES[name]).is_file():
+        raise Http404(_("This study has no such file."))
+    if name == "predictions":
+        log(member.assessment, member.user, "study.download", f"Downloaded the predictions of “{job.title}”")
+    saved = name != "report" or "download" in request.GET
+    file = (job.folder / FILES[name]).open("rb")
+    response = FileResponse(file, as_attachment=saved, filename=f"study-{job.pk}-{FILES[name]}")
+    # The report's own style sheet is inline, which the site's policy forbids.
+    response["Content-Security-Policy"] = f"{CONTENT_SECURITY_POLICY}; frame-ancestors 'none'"
+    return response
+
+
+@require_POST
+@requires(Role.COORDINATOR)
+def study_technique(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job, technique = _study(member, pk), request.POST.get("technique", "")
+    with refusals(request):
+        if technique not in job.result.get("techniques", ()):
+            raise OmethiError(_("Choose a technique that this comparison measured."))
+        configure(member.assessment, actor=member.user, reference_technique=technique)
+        messages.success(request, _("The reference component now uses %(name)s.") % {"name": technique})
+    return redirect("study", member.assessment.key, pk)
+
+
+@require_POST
+@requires(Role.COORDINATOR)
+def study_delete(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = _study(member, pk)
+    with refusals(request):
+        service.delete_study(job, actor=member.user)
+        messages.success(request, _("The study and its files were deleted."))
+    return redirect("studies", member.assessment.key)
+
+
+urlpatterns = [
+    path("", studies, name="studies"),
+    path("<int:pk>/", study, name="study"),
+    path("<int:pk>/files/<slug:name>/", study_file, name="study_file"),
+    path("<int:pk>/technique/", study_technique, name="study_technique"),
+    path("<int:pk>/delete/", study_delete, name="study_delete"),
+]
