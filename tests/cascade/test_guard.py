@@ -14,6 +14,7 @@ GAMING = {
     "light light light light": "repeats",
     "no light no light no light no light no light": "repeats",
     "photosynthesis light food plant yellow cupboard growing": "keywords",
+    "chlorophyll energy glucose carbon oxygen leaves sunlight starch minerals": "keywords",
     "asdfgh jklsdf": "gibberish",
     "xqoz wuvik pejyz ubfoq": "gibberish",
     "aaaaaaaaaa": "gibberish",

@@ -48,7 +48,10 @@ class Guard:
         for wording in (*responses.values(), *given):
             counts.update(wording.marks)
         sentences = [read(sentence, language).pairs for sentence in SENTENCE_END.split(question.stem) if sentence]
-        knowledge = Knowledge(counts, _scripts(language, list(responses.values()), given), sentences)
+        is_content = [each for wording in (*responses.values(), *given) for each in wording.is_content]
+        needs_function_words = sum(is_content) < 0.65 * len(is_content)
+        scripts = _scripts(language, list(responses.values()), given)
+        knowledge = Knowledge(counts, scripts, sentences, needs_function_words)
 
         # Nonsense that raters gave no credit must not make nonsense usual, so credited responses set the limits.
         scores = {code: score for code, score in question.scores.items() if score is not None}
@@ -79,6 +82,7 @@ class Guard:
             "file": resources.store.put(arrays),
             "language": self.language,
             "scripts": sorted(self.knowledge.scripts),
+            "needs_function_words": self.knowledge.needs_function_words,
             "limits": dict(self.limits),
         }
 
@@ -88,7 +92,7 @@ class Guard:
         arrays = resources.store.get(part["file"])
         counts = dict(zip(arrays["marks"].tolist(), arrays["counts"].tolist(), strict=True))
         sentences = [pairs.tolist() for pairs in np.split(arrays["stem"], arrays["stem_ends"])]
-        knowledge = Knowledge(counts, part["scripts"], sentences)
+        knowledge = Knowledge(counts, part["scripts"], sentences, part["needs_function_words"])
         return cls(part["language"], knowledge, part["limits"], frozenset(arrays["coded"].tolist()))
 
     def _reason(self, text: str) -> str | None:

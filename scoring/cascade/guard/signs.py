@@ -19,6 +19,8 @@ class Knowledge:
     """In how many distinct coded responses, reference answers and stems each word, pair and spelling occurs."""
     scripts: Collection[str]
     stem_sentences: Sequence[Sequence[int]]
+    needs_function_words: bool
+    """Whether its texts are full of them, as in English and unlike in Korean."""
     own: int = 0
     """1 while the text being judged is itself among those counted."""
 
@@ -64,13 +66,14 @@ def repetition(text: Wording, known: Knowledge) -> float:
 
 
 def strung_keywords(text: Wording, known: Knowledge) -> float:
-    """The most new pairings of the item's own words in one stretch without a function word, if it is long."""
-    longest = stretch = 0
+    """The most new pairings in one long stretch without a function word. Those of the item's own words count most."""
+    longest = stretch = 0.0
+    unknown_counts = 0.5 if known.needs_function_words else 0.0
     for position, pair in enumerate(text.pairs):
         if not (text.is_content[position] and text.is_content[position + 1]):
             stretch = 0
-        elif not known.others_with(pair) and all(map(known.others_with, text.words[position : position + 2])):
-            stretch += 1
+        elif not known.others_with(pair):
+            stretch += 1 if all(map(known.others_with, text.words[position : position + 2])) else unknown_counts
             longest = max(longest, stretch)
     return longest if longest >= len(text.words) / 3 else 0
 
