@@ -140,7 +140,10 @@ def _held_out(
     folds = np.random.default_rng(seed).permutation(units.max() + 1)[units] % FOLDS
     found: dict[int, Prediction] = {}
     for fold in range(FOLDS):
-        held, others = np.flatnonzero(folds == fold).tolist(), [rows[at] for at in np.flatnonzero(folds != fold)]
+        held, others = (
+            np.flatnonzero(folds == fold).tolist(),
+            [rows[at] for at in np.flatnonzero(folds != fold).tolist()],
+        )
         try:
             without = _fit(
                 grader.technique, others, resources, seed, _between(progress, fold / FOLDS, (fold + 1) / FOLDS)

@@ -1,6 +1,6 @@
-"""`hybrid`: kernel ridge regression over all items at once, calibrated apart for items with and without history.
+"""`hybrid`: kernel ridge regression over all items at once, fitted apart for items with and without history.
 
-Leaving out a response, or a whole item, has a closed form, so one fit also gives both kinds of held-out prediction.
+Leaving out a response, or a whole item, has a closed form, so each fit also gives its own held-out predictions.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from scoring.errors import ModelUnavailable
 RIDGE = 0.05
 INTERCEPT = 0.3
 MOST_PAIRS = 6000
-"""The fit's time grows with the cube of this, and its memory (0.9 GB) with the square."""
+"""The fit's time grows with the cube of this, and its memory with the square."""
 
 PREDICTED_TOGETHER = 2048
 CORRECTION_RIDGE = 0.05
@@ -55,15 +55,19 @@ class Hybrid:
             pairs, targets = [pairs[row] for row in kept], targets[kept]
         basis = model._features(pairs, lambda share, message: progress(0.8 * share, message))
         wanted = np.eye(classes)[targets] if classes else targets[:, None]
-        model.arrays = basis.to_arrays() | {"targets": wanted}
         progress(0.8, "Fitting")
-        kernel, likeness = model._kernel(basis)
-        np.fill_diagonal(likeness, 0)
-        items = np.unique(basis.items, return_inverse=True)[1]
-        model.arrays["weights"], without_response, without_item = _solve(kernel, wanted, items)
+        kernel = model._kernel = PairKernel(basis)
+        compared, items = kernel.compare(basis), np.unique(basis.items, return_inverse=True)[1]
+        arrays = model.arrays = basis.to_arrays() | {"targets": wanted, "typicality": compared.typicality}
+        each_alone = np.arange(len(pairs))
+        arrays["seen.weights"], without_response = _solve(
+            kernel.with_history(compared, compared.typicality), wanted, each_alone
+        )
+        progress(0.9, "Fitting")
+        arrays["unseen.weights"], without_item = _solve(kernel.without_history(compared), wanted, items)
         progress(0.95, "Calibrating")
         if classes:
-            seen = calibrate(without_response, likeness.max(1), wanted, np.arange(len(pairs)))
+            seen = calibrate(without_response, compared.familiarity, wanted, each_alone)
             unfamiliar = np.full(len(pairs), USUAL_FAMILIARITY)
             unseen = calibrate(without_item, unfamiliar, wanted, items)
             model.arrays |= {"seen": seen[0], "unseen": unseen[0]}
@@ -95,18 +99,21 @@ class Hybrid:
         return cls(saved, resources.store.get(saved["weights"]), resources)
 
     def _outputs(self, features: PairFeatures) -> np.ndarray:
-        kernel, likeness = self._kernel(features)
-        targets = self.arrays["targets"]
-        decisions = (kernel.astype(float) + INTERCEPT) @ self.arrays["weights"] + targets.mean(0)
+        compared, targets = self._kernel.compare(features), self.arrays["targets"]
         same_item = features.items[:, None] == self.arrays["items"]
         seen = same_item.any(1, keepdims=True)
+        decisions = targets.mean(0) + np.where(
+            seen,
+            (self._kernel.with_history(compared, self.arrays["typicality"]) + INTERCEPT) @ self.arrays["seen.weights"],
+            (self._kernel.without_history(compared) + INTERCEPT) @ self.arrays["unseen.weights"],
+        )
         if not self.settings["classes"]:
             item_means = (same_item @ targets[:, 0] + targets.mean()) / (same_item.sum(1) + 1)
             return decisions + seen * (_correction_terms(decisions, item_means) @ self.arrays["seen"])
         unfamiliar = np.full(len(features), USUAL_FAMILIARITY)
         return np.where(
             seen,
-            probabilities(self.arrays["seen"], decisions, likeness.max(1)),
+            probabilities(self.arrays["seen"], decisions, compared.familiarity),
             probabilities(self.arrays["unseen"], decisions, unfamiliar),
         )
 
@@ -136,25 +143,22 @@ def _describe(pairs: Sequence[Pair], classes: int, resources: Resources) -> Json
     return {"languages": languages, "classes": classes, "encoders": encoders, "warnings": warnings}
 
 
-def _solve(kernel: np.ndarray, wanted: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The weights, and each pair's decisions when it is left out, and when its item is."""
+def _solve(kernel: np.ndarray, wanted: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and each pair's decisions when its group is left out. Groups are numbered from 0."""
     system = kernel.astype(float)
     system += INTERCEPT
     system[np.diag_indices_from(system)] += RIDGE
     inverse = linalg.inv(system, overwrite_a=True, assume_a="pos")
     # The fit is to deviations from the mean, and the mean too must be that of the rows that stay.
-    solved, solved_ones = inverse @ wanted, inverse.sum(1, keepdims=True)
-
-    def left_out(rows: np.ndarray) -> np.ndarray:
+    solved, solved_ones, total = inverse @ wanted, inverse.sum(1, keepdims=True), wanted.sum(0)
+    held_out = np.empty_like(wanted)
+    for group in range(groups.max() + 1):
+        rows = np.flatnonzero(groups == group)
         staying = len(wanted) - len(rows)
-        mean = (total - wanted[rows].sum(0)) / staying if staying else np.full(len(total), 1 / max(len(total), 2))
-        return wanted[rows] - np.linalg.solve(inverse[np.ix_(rows, rows)], solved[rows] - solved_ones[rows] * mean)
-
-    total, without_item = wanted.sum(0), np.empty_like(wanted)
-    for item in range(items.max() + 1):
-        without_item[items == item] = left_out(np.flatnonzero(items == item))
-    without_response = np.concatenate([left_out(row) for row in np.arange(len(wanted))[:, None]])
-    return solved - solved_ones * wanted.mean(0), without_response, without_item
+        mean = (total - wanted[rows].sum(0)) / staying if staying else 1 / max(len(total), 2)
+        misses = np.linalg.solve(inverse[np.ix_(rows, rows)], solved[rows] - solved_ones[rows] * mean)
+        held_out[rows] = wanted[rows] - misses
+    return solved - solved_ones * wanted.mean(0), held_out
 
 
 def _correction_terms(decisions: np.ndarray, item_means: np.ndarray) -> np.ndarray:

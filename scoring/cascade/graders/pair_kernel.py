@@ -1,11 +1,14 @@
 """How alike two pairs are: a part that holds across items, and a part that holds within one."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from scoring.cascade.graders.pair_features import PairFeatures
 from scoring.cascade.kernels.ngrams import Overlap
 
 BLOCK = 512
+USUAL_TYPICALITY = np.array([0.5, 0.3, 0.3], np.float32)
 LEAST_SPREAD = 0.05
 """A feature that hardly varies in training must not rule the distance of a response in which it does."""
 
@@ -27,6 +30,19 @@ class Bell:
         return np.exp(2 * scaled @ self.basis.T - (scaled**2).sum(1, keepdims=True) - self.squares)
 
 
+@dataclass(frozen=True)
+class Compared:
+    """Pairs set against the basis, a row for each."""
+
+    closeness: np.ndarray
+    kernel: np.ndarray
+    """All terms but that of closeness, with a column for each pair of the basis."""
+    familiarity: np.ndarray
+    """From 0 to 1: its likeness to the nearest other response to its item."""
+    typicality: np.ndarray
+    """Its mean likeness to them all, in meaning, stems and spelling. Right answers agree more than wrong ones."""
+
+
 class PairKernel:
     """Compares pairs with a fixed basis. A sum of products of kernels, it is positive semi-definite.
 
@@ -42,23 +58,28 @@ class PairKernel:
         self._meaning = basis.meaning.astype(np.float32).T
         self._characters, self._words, self._stems = map(Overlap, (basis.characters, basis.words, basis.stems))
 
-    def __call__(self, features: PairFeatures) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel, and the likeness from 0 to 1 within an item. Both have a column for each pair of the basis."""
-        kernel, likeness = np.empty((2, len(features), len(self.basis)), np.float32)
-        for start in range(0, len(features), BLOCK):
-            rows = slice(start, start + BLOCK)
-            kernel[rows], likeness[rows] = self._block(features[rows])
-        return kernel, likeness
+    def compare(self, features: PairFeatures) -> Compared:
+        """Given the basis itself, it does not count a pair among its item's other responses."""
+        starts = range(0, len(features), BLOCK)
+        blocks = [self._block(features[at : at + BLOCK], at if features is self.basis else None) for at in starts]
+        return Compared(features.closeness, *(np.concatenate(column) for column in zip(*blocks, strict=True)))
 
-    def _block(self, block: PairFeatures) -> tuple[np.ndarray, np.ndarray]:
-        closeness, entailment = self._closeness(block.closeness), self._entailment(block.entailment)
-        characters = self._characters.cosines(block.characters)
+    def without_history(self, compared: Compared) -> np.ndarray:
+        """The kernel for items that the basis lacks, whose responses have no typicality."""
+        return compared.kernel + 0.3 * self._closeness(compared.closeness)
+
+    def with_history(self, compared: Compared, basis_typicality: np.ndarray) -> np.ndarray:
+        bell = Bell(np.hstack([self.basis.closeness, basis_typicality]), 0.25, each_column=True)
+        return compared.kernel + 0.3 * bell(np.hstack([compared.closeness, compared.typicality]))
+
+    def _block(self, block: PairFeatures, place_in_basis: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        entailment = self._entailment(block.entailment)
+        characters, stems = self._characters.cosines(block.characters), self._stems.cosines(block.stems)
         meaning = np.exp(2 * (block.meaning.astype(np.float32) @ self._meaning - 1))
         likeness = meaning * entailment * np.exp(characters - 1)
         across = (
-            0.3 * closeness
-            + 0.12 * entailment
-            + 0.06 * closeness * entailment
+            0.12 * entailment
+            + 0.06 * entailment * self._closeness(block.closeness)
             + 0.2 * self._difference(block.difference)
             + 0.08 * characters
         )
@@ -66,10 +87,15 @@ class PairKernel:
             0.01
             + 0.1 * characters**2
             + 0.05 * self._words.cosines(block.words)
-            + 0.1 * self._stems.cosines(block.stems)
+            + 0.1 * stems
             + 0.08 * meaning
             + 0.07 * entailment
             + 0.06 * likeness
         )
-        same_item = block.items[:, None] == self.basis.items
-        return across + same_item * within, same_item * likeness
+        others = block.items[:, None] == self.basis.items
+        kernel = across + others * within
+        if place_in_basis is not None:
+            np.fill_diagonal(others[:, place_in_basis:], False)
+        totals = np.column_stack([(others * one).sum(1) for one in (meaning, stems, characters)])
+        typicality = (totals + USUAL_TYPICALITY) / (others.sum(1, keepdims=True) + 1)
+        return kernel, (others * likeness).max(1), typicality.astype(np.float32)

@@ -67,7 +67,7 @@ class FineTunedBert(Headed):
         states = {key: kept[key] for key in keys if key in kept}
         missing = list(dict.fromkeys(key for key in keys if key not in kept))
         known = len(states)
-        for batch in like_lengths(missing):
+        for batch in like_lengths([range(len(key)) for key in missing]):
             progress((len(states) - known) / len(missing), "Embedding responses")
             chosen = [missing[position] for position in batch]
             states.update(zip(chosen, _lower(self.encoder.model, chosen), strict=True))

@@ -22,10 +22,10 @@ def test_the_closed_form_equals_fitting_without_the_response_or_the_item():
     generator = np.random.default_rng(0)
     points, wanted, items = generator.normal(size=(30, 40)), generator.normal(size=(30, 2)), np.arange(30) % 4
     kernel = points @ points.T / 40
-    _, without_response, without_item = hybrid._solve(kernel, wanted, items)
-    for found, left_out in ((without_response, np.arange(30) == 7), (without_item, items == 2)):
+    for groups in (np.arange(30), items):
+        found, left_out = hybrid._solve(kernel, wanted, groups)[1], groups == 2
         kept = ~left_out
-        weights, *_ = hybrid._solve(kernel[np.ix_(kept, kept)], wanted[kept], np.zeros(kept.sum(), int))
+        weights, _ = hybrid._solve(kernel[np.ix_(kept, kept)], wanted[kept], np.zeros(kept.sum(), int))
         refitted = (kernel[np.ix_(left_out, kept)] + hybrid.INTERCEPT) @ weights + wanted[kept].mean(0)
         assert found[left_out] == pytest.approx(refitted)
 

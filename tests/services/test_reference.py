@@ -1,0 +1,77 @@
+import pytest
+
+from scoring.models import Item, Job, Response, Subsample
+from scoring.services.assessments import configure
+from scoring.services.control import exclude_history
+from scoring.services.reference import is_due
+from tests.builders import add_responses, score
+from tests.cascade.small_items import item
+
+
+def add_item(assessment, number, history, waiting, seed=0):
+    question, examples = item(number, history + waiting, seed)
+    rows = [(example.answer.text, example.code if at < history else "") for at, example in enumerate(examples)]
+    add_responses(assessment, rows, item=question.item, codes=("0", "1"))
+    Item.objects.filter(key=question.item).update(stem=question.stem, references=list(question.references))
+    return {example.answer.text: example.code for example in examples}
+
+
+@pytest.fixture
+def exam(assessment, tiny_models):
+    configure(assessment, actor=None, policy_name="assured", components=["flm", "svm", "reference"], target=0.9)
+    assessment.refresh_from_db()
+    return assessment
+
+
+def runs(assessment):
+    return assessment.jobs.filter(kind=Job.Kind.REFERENCE).count()
+
+
+def test_it_codes_a_new_item_and_trains_again_only_when_something_changed(exam):
+    for number in range(7):
+        add_item(exam, number, 14, 0)
+    truth = add_item(exam, 99, 0, 16)
+    score(exam)
+    coded = Response.objects.filter(source="reference")
+    assert coded.count() >= 8
+    assert all(truth[response.text] == response.code for response in coded)
+    assert "pooled promise" in Subsample.objects.get(item__key="q99").live_version.evidence["summary"]
+    assert runs(exam) == 1
+    assert not is_due(exam, "en")
+
+    add_item(exam, 0, 2, 0, seed=1)
+    assert not is_due(exam, "en")
+    add_item(exam, 1, 30, 0, seed=1)
+    assert is_due(exam, "en")
+
+
+def test_excluded_history_stops_teaching_every_item(exam):
+    for number in range(7):
+        add_item(exam, number, 14, 0)
+    add_item(exam, 99, 0, 16)
+    score(exam)
+    exclude_history(Response.objects.exclude(subsample__item__key__in=["q0", "q99"]), actor=None, summary="Miscoded")
+    score(exam)
+    assert not Response.objects.filter(source="reference").exists()
+
+
+def test_a_changed_reference_answer_or_technique_makes_it_due(exam):
+    for number in range(3):
+        add_item(exam, number, 12, 2)
+    score(exam)
+    assert not is_due(exam, "en")
+    exam.reference_technique = "sbert"
+    assert is_due(exam, "en")
+    exam.refresh_from_db()
+    Item.objects.filter(key="q0").update(references=["Something else"])
+    assert is_due(exam, "en")
+    assert not is_due(exam, "de")
+
+
+def test_history_that_cannot_train_it_does_not_repeat_the_job(exam):
+    add_responses(exam, [(f"answer {number}", "1" if number < 15 else "") for number in range(20)], item="a")
+    add_responses(exam, [(f"reply {number}", "1" if number < 15 else "") for number in range(20)], item="b")
+    Item.objects.update(references=["An answer"])
+    score(exam)
+    assert runs(exam) == 1
+    assert not is_due(exam, "en")
