@@ -40,6 +40,7 @@ class CodeSpec:
 def canonical_code(cell: str) -> str:
     """`1`, `1.0`, `1,0` and `+1` give `1`. Leading zeros stay, since `00` and `0` may be two codes."""
     code = unicodedata.normalize("NFKC", tidy(cell)).replace("−", "-").replace("٫", ".")
+    code = re.sub(r"""^'(\d+)$|^="(\d+)"$""", r"\1\2", code)  # how people keep 01 from a spreadsheet
     digits = "".join(str(unicodedata.decimal(character, character)) for character in code)
     if re.fullmatch(r"[+-]?\d([.,]\d+)?[Ee][+-]\d\d", digits):  # a spreadsheet's scientific format
         digits = format(Decimal(digits.replace(",", ".")), "f")

@@ -2,18 +2,16 @@
 
 import csv
 import datetime
-import io
 import json
 import re
 import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 from scoring.errors import OmethiError
 from scoring.tables import limits
+from scoring.tables.dialects import declared_separator, dialect_of
 
 Row = tuple[int, list[str]]
 
@@ -23,7 +21,8 @@ JSON_LINES = (".jsonl", ".ndjson")
 EXTENSIONS = tuple(filter(None, (*DELIMITED, *WORKBOOKS, ".sav", ".zsav", *JSON_LINES)))
 
 _DETECTED_BYTES = 128 * limits.MEGABYTE
-_SEPARATORS = ",;\t|"
+# UTF-7 and HZ are made of ASCII, so a formula can pass for them. The rest are rarer than being mistaken for them.
+_NEVER_DETECTED = ["utf-7", "hz", "mac-latin2", "mac-iceland", "mac-turkish", "mac-greek", "mac-cyrillic"]
 _SAV_CELLS_AT_ONCE = 1_000_000
 
 
@@ -41,11 +40,11 @@ class Grid:
     notes: list[str] = field(default_factory=list)
 
 
-def read_grids(path: Path, name: str, encoding: str | None) -> Iterator[Grid]:
+def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[str]) -> Iterator[Grid]:
     """The sheets of the file at `path`, which the user knows as `name`."""
     suffix = Path(name).suffix.lower()
     if not path.is_file():
-        raise OmethiError(f"{name}: there is no such file. Check the path.")
+        raise OmethiError(f"{name}: there is no file of that name. Check the path.")
     if suffix and suffix not in EXTENSIONS:
         raise OmethiError(f"{name}: {suffix} files cannot be read. Save the table as one of {', '.join(EXTENSIONS)}.")
     size = path.stat().st_size
@@ -58,7 +57,12 @@ def read_grids(path: Path, name: str, encoding: str | None) -> Iterator[Grid]:
         if suffix in WORKBOOKS:
             yield from _workbook(path, name)
         elif suffix in DELIMITED:
-            yield _delimited(path, name, encoding or _detect(path, name))
+            grid = _delimited(path, name, encoding or _detect(path, name), headers)
+            if not encoding and not grid.encoding.lower().startswith("utf"):
+                grid.notes.append(
+                    f"The file was read as {grid.encoding}. If letters look wrong, name its encoding (--encoding)."
+                )
+            yield grid
         elif suffix in JSON_LINES:
             yield _json_lines(path, name, encoding or _detect(path, name))
         else:
@@ -87,8 +91,7 @@ def _detect(path: Path, name: str) -> str:
     import chardet
 
     with path.open("rb") as file:
-        # UTF-7 and HZ are made of ASCII, so a formula such as a+b-c can pass for them.
-        found = chardet.detect(file.read(_DETECTED_BYTES), max_bytes=_DETECTED_BYTES, exclude_encodings=["utf-7", "hz"])
+        found = chardet.detect(file.read(_DETECTED_BYTES), max_bytes=_DETECTED_BYTES, exclude_encodings=_NEVER_DETECTED)
     if found["encoding"] is None:
         raise OmethiError(
             f"{name} does not look like a text table. If it is a workbook, give it its own extension, "
@@ -113,7 +116,7 @@ def _lines(path: Path, name: str, grid: Grid) -> Iterator[str]:
         ) from None
 
 
-def _delimited(path: Path, name: str, encoding: str) -> Grid:
+def _delimited(path: Path, name: str, encoding: str, headers: Collection[str]) -> Grid:
     def rows() -> Iterator[Row]:
         number = 0
         try:
@@ -128,26 +131,9 @@ def _delimited(path: Path, name: str, encoding: str) -> Grid:
 
     csv.field_size_limit(limits.CELL_LENGTH)
     grid = Grid(rows, encoding=encoding, delimited=True)
-    sample = "".join(islice(_lines(path, name, grid), 400))[: limits.MEGABYTE]
-    declared = re.match(r'"?sep=(.)"?[\r\n]', sample)
-    separator = declared[1] if declared else max(_SEPARATORS, key=lambda separator: _regularity(sample, separator))
-    # Only a header typed as `item, text` shows that a space after the separator is no part of a text.
-    first = next((line for line in sample.splitlines() if separator in line.strip(separator)), "")
-    padded = separator != "\t" and 0 < first.count(separator) == first.count(separator + " ") and first[0] != " "
-    dialect: dict = {"delimiter": separator, "skipinitialspace": padded and _all_padded(sample, separator)}
+    dialect = dialect_of(lambda: _lines(path, name, grid), headers)
+    declared = declared_separator(next(_lines(path, name, grid)))
     return grid
-
-
-def _all_padded(sample: str, separator: str) -> bool:
-    rows = list(csv.reader(io.StringIO(sample, newline=""), delimiter=separator))
-    return all(row[1][:1] in (" ", "") for row in rows[:3] if len(row) > 1)
-
-
-def _regularity(sample: str, separator: str) -> tuple[int, int]:
-    """How many rows the separator splits into one width, header included. Students' commas give no regular width."""
-    rows = [row for row in csv.reader(io.StringIO(sample, newline=""), delimiter=separator) if len(row) > 1]
-    widths = Counter(map(len, rows))
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _json_lines(path: Path, name: str, encoding: str) -> Grid:
@@ -156,7 +142,7 @@ def _json_lines(path: Path, name: str, encoding: str) -> Grid:
             if not line.strip():
                 continue
             try:
-                record = json.loads(line)
+                record = json.loads(line, parse_float=str)  # an answer of 1.50 stays as it is written
             except (ValueError, RecursionError) as error:
                 raise OmethiError(f"{name}, row {number}: not JSON ({error}). Each line must be one object.") from None
             if not isinstance(record, dict):

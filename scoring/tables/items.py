@@ -7,7 +7,7 @@ from scoring.cascade.languages import canonical_language
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.codes import CodeSpec, Scheme, as_number, canonical_code, missing_kind, usual_missing_kind
-from scoring.tables.names import ITEM_ROLES, fold, recognise, tidy
+from scoring.tables.names import ITEM_ROLES, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.spreadsheet_text import is_storable, unescape
 from scoring.tables.table import open_table
@@ -86,7 +86,7 @@ def _add_row(items: dict[str, ItemSpec], row: dict[str, str]) -> None:
     key, domain = tidy(row["item"]), tidy(row.get("domain", ""))
     if not key:
         raise OmethiError("the item is empty. Fill it in, or delete the row.")
-    if fold(key) in ("total", "sum", "summe", "gesamt") and not row.get("question", "").strip():
+    if key.lower() in ("total", "summe", "gesamt") and not row.get("question", "").strip():
         raise OmethiError(
             f"{excerpt(key)} looks like a row of totals. Delete it or, if it is an item, give its question."
         )

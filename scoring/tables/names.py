@@ -68,6 +68,11 @@ def is_personal(header: str) -> bool:
     return bool(_PERSONAL.fullmatch(fold(header)))
 
 
+def is_total(name: str) -> bool:
+    """Whether an item or a person of that name is a row of totals under the table."""
+    return fold(name) in ("total", "totals", "sum", "summe", "gesamt", "average", "mean", "overallaverage")
+
+
 def tidy(name: str) -> str:
     """An id or a name without the invisible differences that typing and pasting leave."""
     if name.isascii():

@@ -9,11 +9,11 @@ from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.codes import Scheme, as_number, canonical_code, missing_kind, settle_schemes
+from scoring.tables.codes import Scheme, as_number, canonical_code, missing_kind, settle_schemes, usual_missing_kind
 from scoring.tables.formats import DateCell
 from scoring.tables.layouts import choose_layout
 from scoring.tables.mapping import ColumnMap, Entry
-from scoring.tables.names import fold, tidy
+from scoring.tables.names import fold, is_total, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.spreadsheet_text import is_storable
 from scoring.tables.table import Table, open_table
@@ -69,6 +69,8 @@ class ResponseReader:
         self._items: dict[str, str] = {}
         self._codes: dict[tuple[str, ...], str] = {}
         self._score_may_be_code = "code" not in given.columns
+        self._words: dict[tuple[str, str], int] = {}
+        """The first row of each new code that is no number."""
         self._dates: list[int] = []
 
     def __iter__(self) -> Iterator[ResponseRow]:
@@ -77,6 +79,7 @@ class ResponseReader:
                 yield self._check(entry)
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
+        self._refuse_stray_words()
         self.notes += dict.fromkeys(self.table.grid.notes)
         self.notes += settle_schemes(self.schemes.values(), self._missing)
         if self._dates:
@@ -109,10 +112,12 @@ class ResponseReader:
             cell = entry.code.strip() or (entry.score if self._score_may_be_code else "")
             code = self._codes[key] = scheme.resolve(cell, {canonical_code(cell): kind} if kind else missing)
             scheme.note_meaning(code, kind or as_number(canonical_code(entry.score)))
+            if code in scheme.found and as_number(code) is None:
+                self._words.setdefault((item, code), entry.row)
         return code
 
     def _check(self, entry: Entry) -> ResponseRow:
-        item = self._items.get(entry.item) or self._new_item(entry.item)
+        item = self._items.get(entry.item) or self._new_item(entry.item, entry.text)
         language = self._languages.get(entry.language) or self._new_language(entry.language)
         response_id, person_id = tidy(entry.response_id), entry.person_id and tidy(entry.person_id)
         names = response_id + person_id + entry.rater + "".join(entry.subgroups)
@@ -137,13 +142,17 @@ class ResponseReader:
             ResponseRow, (entry, item, language, response_id, person_id, code, source, sampled, confidence)
         )
 
-    def _new_item(self, cell: str) -> str:
+    def _new_item(self, cell: str, text: str) -> str:
         item = tidy(cell) or tidy(self.mapping.item or "")
         if not item:
             raise OmethiError("the item is empty. Fill it in, or delete the row.")
         if len(item) > limits.NAME_LENGTH or not is_storable(item) or "\n" in item:
             raise OmethiError(
                 f"{excerpt(item)} is no item: an item is one line of up to {limits.NAME_LENGTH} characters."
+            )
+        if is_total(item) and not text.strip() and item not in self.schemes:
+            raise OmethiError(
+                f"{excerpt(item)} looks like a row of totals. Delete it, or list the item in an items file."
             )
         self.schemes.setdefault(item, Scheme(item))
         self._items[cell] = item
@@ -155,6 +164,19 @@ class ResponseReader:
             raise OmethiError("the language is empty. Fill it in, or name one for such rows (--language).")
         self._languages[cell] = language
         return language
+
+    def _refuse_stray_words(self) -> None:
+        """Among numbers, a word is a remark, a slip or a shifted cell. Any score for it would be made up."""
+        for (item, code), row in self._words.items():
+            scheme = self.schemes[item]
+            scored = [*scheme.found, *(known.value for known in scheme.codes.values() if known.score is not None)]
+            numbers = [other for other in scored if as_number(other) is not None and not usual_missing_kind(other)]
+            if numbers and not (self._missing.get(code) or code in scheme.stated() or usual_missing_kind(code)):
+                self.problems.add(
+                    row,
+                    f"code {excerpt(code)} stands among the numbers of item {item} ({listing(numbers)}), here and "
+                    "maybe below. Correct it, give its score in a codebook, or call it a missing code (--missing).",
+                )
 
     def _note_lookalike_items(self) -> None:
         read = set(self._items.values())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +27,10 @@ class Table:
     sample: list[Row]
     """The first rows, for guessing and the preview."""
     grid: Grid
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {column: position for position, column in enumerate(self.header)}
 
     def rows(self, problems: Problems) -> Iterator[Row]:
         """Every row that has content, as wide as the header."""
@@ -55,14 +60,16 @@ class Table:
 
     def column(self, wanted: str) -> str:
         """The header that the user means by `wanted`."""
-        for matches in (lambda name: name == wanted, lambda name: fold(name) == fold(wanted)):
-            for name in filter(matches, self.header):
+        if wanted in self.positions:
+            return wanted
+        for name in self.header:
+            if fold(name) == fold(wanted):
                 return name
         raise OmethiError(f"{self.name} has no column {excerpt(wanted)}. Its columns are {listing(self.header, 30)}.")
 
     def values(self, column: str) -> list[str]:
         """The column's cells in the first rows."""
-        index = self.header.index(column)
+        index = self.positions[column]
         return [cells[index] if index < len(cells) else "" for _, cells in self.sample]
 
     def refuse_twins(self, columns: Iterable[str]) -> None:
@@ -97,7 +104,7 @@ def open_table(
     name = name or path.name
     known = {**{column: (column,) for column in expected if column}, **roles}
     tables, sheets = [], []
-    for grid in read_grids(path, name, encoding):
+    for grid in read_grids(path, name, encoding, {fold(alias) for aliases in known.values() for alias in aliases}):
         sheets.append(grid.sheet)
         if not sheet or not grid.sheet or fold(grid.sheet) == fold(sheet):
             tables += filter(None, [_find_header(name, grid, known)])

@@ -21,7 +21,7 @@ def history(folder, *codes, items=None, **choices):
 @pytest.mark.parametrize(
     ("cell", "code"),
     [("1.0", "1"), ("1,0", "1"), ("+1", "1"), ("１", "1"), ("٢", "2"), ("0,50", "0.5"), (".5", "0.5"), ("00", "00"),
-     ("10", "10"), ("−99", "-99"), ("-0", "0"), (" r ", "r")],
+     ("10", "10"), ('="01"', "01"), ("1.5E+00", "1.5"), ("−99", "-99"), ("-0", "0"), (" r ", "r")],
 )  # fmt: skip
 def test_spellings_of_a_number_are_one_code(cell, code):
     assert canonical_code(cell) == code

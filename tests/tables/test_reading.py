@@ -160,3 +160,38 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
     with pytest.raises(OmethiError, match="is over the limit"):
         read(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("text\nhot, so dry\ncold\nwet; windy\n", ["hot, so dry", "cold", "wet; windy"]),
+        ("Test, Class 8, May, 2026\nitem;text\nq1;a, b, c, d\nq1;e, f, g, h\n", ["a, b, c, d", "e, f, g, h"]),
+        ('item\ttext\nq1\t"hot" is why\nq1\t"open\nq1\t5"\n', ['"hot" is why', '"open', '5"']),
+        ('item\ttext\nq1\t"two\nlines"\nq1\t"say ""a"""\n', ["two\nlines", 'say "a"']),
+        ('item, text\nq1, "a, b"\nq1, c\n', ["a, b", "c"]),
+        ("item,text\nq1, a\nq1, b\n", [" a", " b"]),
+    ],
+    ids=["one column", "commas in title and texts", "unquoted tabs", "quoted tabs", "typed", "leading spaces"],
+)
+def test_students_punctuation_is_not_taken_for_the_files(tmp_path, content, texts):
+    assert [row[2] for row in found(saved(tmp_path, content), language="en", item="q1")] == texts
+
+
+def test_a_guessed_legacy_encoding_is_named(tmp_path):
+    reader, rows = read(saved(tmp_path, "item,language,text\nq1,de,Die Größe ändert sich\n", encoding="cp1252"))
+    assert rows[0].entry.text == "Die Größe ändert sich"
+    assert f"read as {reader.table.grid.encoding}" in reader.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("item,text,code\nq1,a,1\nTotal,,1\n", "row of totals"),
+        ("id,Q1,Q1_code\ns1,a,1\nTotal,,1\n", "row of totals"),
+        ("item,text,code\nq1,a,1\nq1,hot, dry\n", "code 'dry' stands among the numbers"),
+    ],
+)
+def test_a_row_that_is_no_response_is_not_taken_for_one(tmp_path, content, cause):
+    with pytest.raises(BadRows, match=f"row 3: .*{cause}"):
+        read(saved(tmp_path, content), language="en")

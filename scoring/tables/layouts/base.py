@@ -53,5 +53,5 @@ class Layout(ABC):
 
 def picker(table: Table, columns: Sequence[str | None]) -> Callable[[list[str]], tuple[str, ...]]:
     """Takes the named columns out of a row, with "" for None."""
-    positions = [table.header.index(column) if column else None for column in columns]
+    positions = [table.positions[column] if column else None for column in columns]
     return lambda cells: tuple(["" if position is None else cells[position] for position in positions])

@@ -10,7 +10,7 @@ from scoring.tables.formats import Row
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.layouts.wide_columns import Shape, guess_shape, item_name, looks_like_item
 from scoring.tables.mapping import ColumnMap, Entry
-from scoring.tables.names import RESPONSE_ROLES, recognise, tidy
+from scoring.tables.names import RESPONSE_ROLES, is_total, recognise, tidy
 from scoring.tables.problems import Problems, excerpt
 from scoring.tables.table import Table
 
@@ -89,6 +89,9 @@ class Wide(Layout):
         skipped = 0
         for place, (number, cells) in enumerate(self.people(table, rows), 1):
             person, language = map(tidy, about(cells))
+            if is_total(person):
+                problems.add(number, f"{excerpt(person)} looks like a row of totals, not a person. Delete it.")
+                continue
             attempts[person] += 1
             response_id = f"{person}#{attempts[person]}" if person and attempts[person] > 1 else person
             kept, anonymous = subgroups(cells), 0 if person else place
