@@ -5,6 +5,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from scoring.models import Job
+from scoring.services.jobs import live_queues
 
 register = template.Library()
 
@@ -18,14 +19,15 @@ def job_state(job: Job) -> str:
 
 
 @register.filter
-def unattended(job: Job) -> bool:
-    from scoring.services.jobs import live_queues
+def run_time(job: Job) -> float | None:
+    return (job.finished_at - job.started_at).total_seconds() if job.finished_at and job.started_at else None
 
+
+@register.filter
+def unattended(job: Job) -> bool:
     return job.queue not in live_queues()
 
 
 @register.inclusion_tag("partials/no_worker.html")
 def worker_warning() -> dict[str, list[str]]:
-    from scoring.services.jobs import live_queues
-
     return {"queues": sorted({"quick", "slow"} - live_queues())}

@@ -1,4 +1,4 @@
-"""What every page does alike: paging, and showing a service's refusal."""
+"""What every page does alike: paging, binding a form, and showing a service's refusal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,13 +7,18 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
 from scoring.errors import OmethiError
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """What to bind a form to."""
+    return request.POST if request.method == "POST" else None
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The figures that pages and reports show. These modules only read."""

@@ -1,0 +1,75 @@
+"""What in an assessment waits for a coordinator or a lead."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from scoring.models import Assessment, Job, Response, Subsample
+from scoring.services.staffing import raters_needed, raters_of
+from scoring.services.tallies import Counts, counts_by
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One of `paused`, `failed`, `unstaffed`, `understaffed`, `late`, `held`, `pinned` and `disputed`."""
+
+    kind: str
+    count: int
+    subsamples: Sequence[Subsample] = ()
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({subsample.language for subsample in self.subsamples})
+
+
+def subsamples_of(assessment: Assessment) -> list[Subsample]:
+    """Without their texts and models, so that thousands load quickly."""
+    switches = ("paused", "resumed_at", "human_only", "held", "priority", "deadline", "live_version", "pinned_version")
+    rows = Subsample.objects.filter(item__assessment=assessment).select_related("item")
+    return list(rows.only("language", "item__key", "item__domain", *switches).order_by("item__key", "language"))
+
+
+def notices(
+    assessment: Assessment, subsamples: Sequence[Subsample], counts: dict[int, Counts], late: Sequence[Subsample]
+) -> list[Notice]:
+    """Most urgent first."""
+    waiting = _waiting(subsamples, counts)
+    done_since = Job.objects.filter(kind=OuterRef("kind"), target=OuterRef("target"), pk__gt=OuterRef("pk"))
+    failed = assessment.jobs.filter(state=Job.State.FAILED).exclude(kind=Job.Kind.TRY_TEXT)
+    # A failed file is soon old news, but a subsample stays untrained until its job succeeds.
+    lasting = Q(kind=Job.Kind.SCORE) | Q(finished_at__gt=timezone.now() - timedelta(days=1))
+    disputed = Response.objects.open().filter(subsample__item__assessment=assessment, disputed=True)
+    found = [
+        _about("paused", [one for one in subsamples if one.paused]),
+        Notice("failed", failed.filter(~Exists(done_since), lasting).count()),
+        *_gaps(assessment, waiting),
+        _about("late", late),
+        Notice("disputed", disputed.count()),
+        _about("held", [one for one in waiting if one.held]),
+        _about("pinned", [one for one in subsamples if one.pinned_version_id]),
+    ]
+    return [notice for notice in found if notice.count]
+
+
+def staffing_gaps(assessment: Assessment) -> list[Notice]:
+    waiting = _waiting(subsamples_of(assessment), counts_by(assessment, "subsample_id"))
+    return [notice for notice in _gaps(assessment, waiting) if notice.count]
+
+
+def _waiting(subsamples: Sequence[Subsample], counts: dict[int, Counts]) -> list[Subsample]:
+    return [one for one in subsamples if one.pk in counts and counts[one.pk].backlog]
+
+
+def _gaps(assessment: Assessment, waiting: Sequence[Subsample]) -> list[Notice]:
+    raters, needed = raters_of(assessment, waiting), raters_needed(assessment)
+    return [
+        _about("unstaffed", [one for one in waiting if not raters[one.pk]]),
+        _about("understaffed", [one for one in waiting if 0 < raters[one.pk] < needed]),
+    ]
+
+
+def _about(kind: str, subsamples: Sequence[Subsample]) -> Notice:
+    return Notice(kind, len(subsamples), subsamples)

@@ -1,0 +1,1 @@
+"""The forms of the coordinator's and the administrator's pages."""
