@@ -40,3 +40,7 @@ def coded_by(member: Member, subsamples: Iterable[Subsample]) -> list[Subsample]
         if speaks(member.languages, subsample.language)
         and (not (items or member.domains) or subsample.item_id in items or subsample.item.domain in member.domains)
     ]
+
+
+def may_create_assessments(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.COORDINATOR).exists()

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 
 from scoring.models import Role, User
-from scoring.services.access import membership
+from scoring.services.access import may_create_assessments, membership
 
 View = Callable[..., HttpResponseBase]
 
@@ -37,6 +37,18 @@ def administrators_only(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not user_of(request).is_superuser:
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return checked
+
+
+def founders_only(view: View) -> View:
+    """For pages that create an assessment."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not may_create_assessments(user_of(request)):
             raise PermissionDenied
         return view(request, **arguments)
 
