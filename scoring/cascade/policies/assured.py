@@ -52,9 +52,9 @@ def plan(training: Training) -> Plan:
     first = tested(default)
     chosen, promise = _choose(first, [tested(challenger) for challenger in challengers], looks, waiting, policy)
     planning = rule.held_out(list(first.sample.values()))
-    if policy.components:
+    if waiting and policy.components:
         effort = max(promise.effort if promise else 0.0, training.standing_effort)
-        looks = rule.with_calibration(planning, looks, effort, waiting, policy)
+        looks = rule.with_calibration(planning, looks, effort, len(picked) + waiting, policy)
     needed = None if promise else rule.codes_needed(planning, looks, policy)
 
     threshold = promise.threshold if promise and promise.threshold < MATCHED else None

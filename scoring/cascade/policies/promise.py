@@ -68,18 +68,19 @@ def prospect(trials: Mapping[int, Trial], looks: Looks, policy: Policy) -> float
     return max((promised_effort(*test) for test in _samples(trials, looks, policy)), default=0.0)
 
 
-def with_calibration(sample: HeldOut, looks: Looks, effort: float, waiting: int, policy: Policy) -> Looks:
+def with_calibration(sample: HeldOut, looks: Looks, effort: float, others: int, policy: Policy) -> Looks:
     """The looks, asking for a few more random codes if those should save more than they cost.
 
-    `effort` is the share certified now. History that clears by itself needs no calibration.
+    `effort` is the share certified now, and `others` counts the open responses outside the sample, coded or not.
+    History that clears by itself needs no calibration.
     """
     boundary = looks.sequential_boundary(policy)
     if looks.wanted(sample.size) or (effort and not looks.due):
         return looks
-    sizes = [size for size in _larger_sizes(sample, boundary) if size < sample.size + waiting]
-    saved = (foreseen_effort(sample, size, boundary) * (waiting + sample.size - size) for size in sizes)
+    sizes = [size for size in _larger_sizes(sample, boundary) if size < sample.size + others]
+    saved = (foreseen_effort(sample, size, boundary) * (others + sample.size - size) for size in sizes)
     too_early_to_tell = not effort and sample.size < HOPEFUL_SIZE
-    if sizes and (too_early_to_tell or any(codes > (effort + LEAST_GAIN) * waiting for codes in saved)):
+    if sizes and (too_early_to_tell or any(codes > (effort + LEAST_GAIN) * others for codes in saved)):
         return replace(looks, due=sizes[0])
     return looks
 

@@ -67,7 +67,7 @@ def retrain(truth, rng, *, history=0, total=700):
         promise = best_promise(trials, looks, policy)
         yield promise
         effort = max(effort, promise.effort if promise else 0.0)
-        looks = with_calibration(held_out(list(trials.values())), looks, effort, known - votes, policy)
+        looks = with_calibration(held_out(list(trials.values())), looks, effort, known - size, policy)
         trained_on, wanted, known = votes, looks.wanted(size), total
         if size < wanted < 0.2 * total and not looks.sequential:
             size = votes = wanted  # Nothing is tested before the first sample is complete.
