@@ -2,12 +2,14 @@
 
 import csv
 import datetime
+import io
 import json
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from scoring.errors import OmethiError
 from scoring.tables import limits
@@ -103,10 +105,10 @@ def _detect(path: Path, name: str) -> str:
 def _lines(path: Path, name: str, grid: Grid) -> Iterator[str]:
     size = path.stat().st_size
     try:
-        with path.open(encoding=grid.encoding, newline="") as file:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, grid.encoding, newline="") as file:
             yield file.readline().lstrip("\ufeff")
             while lines := file.readlines(1 << 16):
-                grid.share_read = file.buffer.tell() / size
+                grid.share_read = raw.tell() / size
                 yield from lines
     except LookupError:
         raise OmethiError(f"'{grid.encoding}' is not an encoding. Try utf-8, utf-16 or cp1252.") from None
@@ -217,7 +219,7 @@ class DateCell(str):
 def _sav(path: Path, name: str, encoding: str | None) -> Grid:
     import pyreadstat
 
-    def read(**options: int) -> tuple:
+    def read(**options: Any) -> tuple:
         try:
             return pyreadstat.read_sav(str(path), user_missing=True, output_format="dict", encoding=encoding, **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:

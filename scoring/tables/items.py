@@ -72,7 +72,10 @@ def read_items(path: Path, *, name: str | None = None) -> dict[str, ItemSpec]:
     problems.refuse_if_any()
     if not items:
         raise OmethiError(f"{table.name} has a header but no items.")
+    domains: dict[str, str] = {}
     for item in items.values():
+        # Figures are reported by domain, so `Science` and `science ` must not become two.
+        item.domain = domains.setdefault(item.domain.casefold().rstrip("."), item.domain)
         if item.codes:
             item.bounds = None
         elif item.bounds:

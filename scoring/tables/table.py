@@ -103,7 +103,8 @@ def open_table(
     """Opens a file. Its header is the row, and its sheet the one, that best matches `roles` and `expected`."""
     name = name or path.name
     known = {**{column: (column,) for column in expected if column}, **roles}
-    tables, sheets = [], []
+    tables: list[Table] = []
+    sheets = []
     for grid in read_grids(path, name, encoding, {fold(alias) for aliases in known.values() for alias in aliases}):
         sheets.append(grid.sheet)
         if not sheet or not grid.sheet or fold(grid.sheet) == fold(sheet):

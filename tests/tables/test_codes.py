@@ -109,3 +109,8 @@ def test_a_study_gets_only_human_codes_and_is_told_of_the_rest(tmp_path):
     ]
     assert table.questions["q1", "en"].scores == {"0": 0, "1": 1, "2": 2}
     assert (table.domains, table.warnings) == ({"q1": "Reading"}, ("Rows without a human code were left out: 2.",))
+
+
+def test_a_domain_typed_in_another_case_is_the_same_domain(tmp_path):
+    items = read_items(saved(tmp_path, "item,domain\nq1,Science\nq2,science \nq3,Reading\n"))
+    assert [item.domain for item in items.values()] == ["Science", "Science", "Reading"]

@@ -15,7 +15,6 @@ class Command(OmethiCommand):
     help = "Export an assessment. The file's extension sets the format: csv, tsv, xlsx, jsonl or sav; zip for ConQuest."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
         self.add_assessment_argument(parser)
         add = parser.add_argument
         add("--out", type=Path, required=True, metavar="FILE")

@@ -22,7 +22,6 @@ class Command(OmethiCommand):
     help = "Import responses and items into an assessment, which is created if it does not exist."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
         self.add_assessment_argument(parser)
         add = parser.add_argument
         many: Json = {"action": "extend", "nargs": "+", "default": []}

@@ -75,4 +75,4 @@ def select(assessment: Assessment, path: Path, request: ExportRequest, progress:
         raise OmethiError(f"{excerpt(request.layout)} is not a layout. The layouts are {', '.join(LAYOUTS)}.")
     layout = LAYOUTS[request.layout]
     format_of(path, layout.formats)
-    return Selection(assessment, request, ExportResult(path.name, request.layout), progress, history=not layout.matrix)
+    return Selection(assessment, request, ExportResult(path.name, request.layout), progress)

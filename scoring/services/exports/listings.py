@@ -33,7 +33,9 @@ def write_long(path: Path, selection: Selection) -> None:
     fields = ("external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "version_id")
 
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks(*fields, *(["subgroups"] if subgroups else [])):
+        for batch, chunk in selection.chunks(
+            *fields, *(["subgroups"] if subgroups else []), history=selection.request.history is not False
+        ):
             for row in chunk:
                 place = selection.places[row.subsample_id]
                 code = place.codes.get(row.code, _NO_CODE)
@@ -50,7 +52,9 @@ def write_long(path: Path, selection: Selection) -> None:
 
 def write_ratings(path: Path, selection: Selection) -> None:
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks("external_id", "person_id", "confidence", "version_id"):
+        for batch, chunk in selection.chunks(
+            "external_id", "person_id", "confidence", "version_id", history=selection.request.history is not False
+        ):
             ratings = _ratings(chunk, selection)
             for row in chunk:
                 place = selection.places[row.subsample_id]

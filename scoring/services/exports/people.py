@@ -22,24 +22,15 @@ def matrix_of(selection: Selection) -> Iterator[Matrix]:
         if name not in known:
             raise OmethiError(f"There is no subgroup {excerpt(name)}. A matrix can keep {listing(known)}.")
     with closing(sqlite3.connect("")) as spool:  # a nameless database is a temporary file
-        spool.execute("CREATE TABLE cells (person, subsample, code, batch, about)")
-        nameless = 0
-        for batch, chunk in selection.chunks("person_id", *(["subgroups"] if keep else [])):
-            nameless += sum(not row.person_id for row in chunk)
-            spool.executemany(
-                "INSERT INTO cells VALUES (?, ?, ?, ?, ?)",
-                [
-                    (r.person_id, r.subsample_id, r.code, batch.pk, json.dumps(r.subgroups) if keep else "")
-                    for r in chunk
-                ],
-            )
+        left_out = _fill(spool, selection)
+        (nameless,) = spool.execute("SELECT count(*) FROM cells WHERE person = ''").fetchone()
         if nameless:
             raise OmethiError(
                 f"A matrix has one row a person, and {nameless:,} responses have no person_id. "
                 "Export the long layout, or only the batches that have person ids (--batch)."
             )
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
-        _account_for_history(selection, bool(answered))
+        _account_for_history(selection, left_out, bool(answered))
         items = [
             MatrixItem(item.key, " ".join((item.stem or item.key).split()), _codes(selection, item.key))
             for item in selection.items
@@ -48,28 +39,58 @@ def matrix_of(selection: Selection) -> Iterator[Matrix]:
         yield Matrix(items, _people(spool, selection), keep, selection.request.zero)
 
 
+def _fill(spool: sqlite3.Connection, selection: Selection) -> int:
+    """Returns how many responses were left out as history.
+
+    A delivery system codes omissions itself. Such missing codes are no history where they came with the person's
+    uncoded responses, or in a batch without scored history: without them an omission would pass for not administered.
+    """
+    keep, left_out, scored_batches = selection.request.keep, 0, set()
+    spool.execute("CREATE TABLE cells (person, subsample, code, batch, about, history)")
+    for batch, chunk in selection.chunks("person_id", *(["subgroups"] if keep else []), history=True):
+        cells = []
+        for row in chunk:
+            history = int(row.imported and not selection.request.history)
+            code = selection.places[row.subsample_id].codes.get(row.code)
+            if history and not (code and code.missing):
+                left_out += 1
+                scored_batches.add(batch.pk)
+            else:
+                about = json.dumps(row.subgroups) if keep else ""
+                cells.append((row.person_id, row.subsample_id, row.code, batch.pk, about, history))
+        spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?)", cells)
+    for batch_id in scored_batches:
+        left_out += spool.execute(
+            "DELETE FROM cells WHERE history AND batch = :batch"
+            " AND person NOT IN (SELECT person FROM cells WHERE batch = :batch AND NOT history)",
+            {"batch": batch_id},
+        ).rowcount
+    return left_out
+
+
 def _codes(selection: Selection, item: str) -> list[CodeSpec]:
     return list(next(place for place in selection.places.values() if place.item == item).codes.values())
 
 
-def _account_for_history(selection: Selection, anything_else: bool) -> None:
-    left_out = f"{selection.history_left_out:,} responses that arrived coded were left out as history"
-    if selection.history_left_out and anything_else:
-        selection.result.warnings.append(f"{left_out}. To have them, ask for history (--history).")
-    elif selection.history_left_out:
-        raise OmethiError(f"The matrix would be empty: {left_out}. To have them, ask for history (--history).")
+def _account_for_history(selection: Selection, left_out: int, anything_else: bool) -> None:
+    note = f"Responses left out because they arrived coded: {left_out:,}. To have them, include history (--history)."
+    if left_out and anything_else:
+        selection.result.warnings.append(note)
+    elif left_out:
+        raise OmethiError(f"The matrix would be empty. {note}")
     elif not anything_else:
         raise OmethiError("The matrix would be empty: no response matches the filters.")
 
 
 def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]:
     keep, batches = selection.request.keep, {batch.pk: batch.name for batch in selection.batches}
-    twice, examples = 0, []
+    twice = 0
+    examples: list[str] = []
     for person, cells in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
         codes: dict[str, CodeSpec | None] = {}
         origins: dict[str, int] = {}
         about: dict[str, str] = {}
-        for _, subsample, code, batch, subgroups in cells:
+        for _, subsample, code, batch, subgroups, _ in cells:
             place = selection.places[subsample]
             if place.item in codes:
                 twice += 1

@@ -34,23 +34,21 @@ class Selection:
     """It counts waiting and provisional responses into `result` as they are read."""
 
     def __init__(
-        self, assessment: Assessment, request: ExportRequest, result: ExportResult, progress: Progress, *, history: bool
+        self, assessment: Assessment, request: ExportRequest, result: ExportResult, progress: Progress
     ) -> None:
         self.request, self.result, self.progress = request, result, progress
-        self.history = history if request.history is None else request.history
         self.batches = _batches(assessment, request.batches)
         self.items = _items(assessment, request.domains)
         self.places = _places(assessment, self.items, request.languages)
         versions = CascadeVersion.objects.filter(subsample__item__assessment=assessment)
         self._versions = dict(versions.values_list("id", "number"))
-        self.history_left_out = 0
 
     def version_number(self, version_id: int | None) -> int | None:
         if version_id is not None and version_id not in self._versions:  # published since the export began
             self._versions.update(CascadeVersion.objects.filter(pk=version_id).values_list("id", "number"))
         return self._versions.get(version_id) if version_id else None
 
-    def chunks(self, *fields: str) -> Iterator[tuple[Batch, list[Any]]]:
+    def chunks(self, *fields: str, history: bool) -> Iterator[tuple[Batch, list[Any]]]:
         """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
         total = Tally.objects.filter(batch__in=self.batches).aggregate(total=Sum("count"))["total"] or 1
         done = 0
@@ -58,9 +56,7 @@ class Selection:
             responses, last = batch.responses.order_by("id").values_list(*_ALWAYS, *fields, named=True), 0
             while chunk := list(responses.filter(id__gt=last)[:_CHUNK]):
                 last, done = chunk[-1].id, done + len(chunk)
-                covered = [row for row in chunk if row.subsample_id in self.places]
-                rows = covered if self.history else [row for row in covered if not row.imported]
-                self.history_left_out += len(covered) - len(rows)
+                rows = [row for row in chunk if row.subsample_id in self.places and (history or not row.imported)]
                 self.result.waiting += sum(not row.source for row in rows)
                 self.result.provisional += sum(bool(row.source) and not is_final(batch, row) for row in rows)
                 self.progress(min(done / total, 1), f"Read {done:,} responses")

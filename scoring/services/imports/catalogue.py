@@ -10,7 +10,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.tables.codes import CodeSpec, Scheme
 from scoring.tables.items import ItemSpec, Wording
-from scoring.tables.problems import listing
+from scoring.tables.problems import excerpt, listing
 
 
 def spec_of(code: Code) -> CodeSpec:
@@ -76,7 +76,7 @@ class Catalogue:
                 key for key, spec in self.specs.items() if key in self.items and self._has_other_codes(spec)
             ],
         }
-        return [f"{warning}: {listing(keys, 8)}." for warning, keys in lists.items() if keys]
+        return [f"{warning}: {listing(list(map(excerpt, keys)), 8)}." for warning, keys in lists.items() if keys]
 
     def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Created:
         """Adds the items and subsamples that are new."""

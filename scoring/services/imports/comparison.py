@@ -49,8 +49,8 @@ class Comparison:
 
     def _compare(self, subsample_id: int, item: str, rows: list[Staged]) -> None:
         responses = Response.objects.visible().filter(subsample_id=subsample_id)
-        found = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
-        stored = {response.external_id: response for response in found}
+        matches = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
+        stored = {response.external_id: response for response in matches}
         pairs = [(row, stored[row.response_id]) for row in rows if row.response_id in stored]
         if self.choice is OnConflict.ADD and not self.seen_before:
             # Where ids were used again, the same short text under the same id is another response too.

@@ -20,7 +20,7 @@ from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
 from scoring.services.imports.loading import load
 from scoring.services.imports.memory import recall, remember
-from scoring.services.imports.removal import purge_hidden_batches
+from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult
 from scoring.services.job_runner import foreground_job
@@ -181,6 +181,8 @@ def _land(
         if batch and comparison:
             load(batch, comparison.stage, result.added, catalogue, progress)
         tallies = count_responses(batch) if batch else []  # before the transaction, which raters wait for
+        if sum(tally.count for tally in tallies) != result.added:
+            raise OmethiError("Another import took over while this one was loading. Import the file again.")
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
             if batch:
@@ -198,7 +200,7 @@ def _land(
                 log(assessment, actor, "import.done", f"{request.title}: {result.summary()}")
     except BaseException:
         if batch:
-            purge_hidden_batches(batch.assessment)
+            purge(batch)
             if is_new and not batch.assessment.batches.exists():
                 batch.assessment.delete()
         raise

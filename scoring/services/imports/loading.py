@@ -109,9 +109,8 @@ def _copier(stage: Stage) -> Iterator[Callable[[CursorWrapper, str], Any]]:
                 copy.write_row(row)
 
     def by_rows(cursor: CursorWrapper, query: str) -> None:
-        cursor.executemany(
-            f"INSERT INTO {_COLUMNS} VALUES ({', '.join(['%s'] * len(_VALUES))})", stage.db.execute(query)
-        )
+        places = ", ".join(["%s"] * len(_VALUES))
+        cursor.executemany(f"INSERT INTO {_COLUMNS} VALUES ({places})", stage.db.execute(query).fetchall())
 
     if connection.vendor == "postgresql":
         yield by_copy

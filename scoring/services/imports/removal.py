@@ -54,12 +54,18 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
 def purge_hidden_batches(assessment: Assessment) -> None:
     """Deletes removed and half-loaded batches. Only the assessment's one running import may call it."""
     for batch in assessment.batches.filter(state=Batch.State.LOADING):
-        while ids := list(batch.responses.values_list("id", flat=True)[:_CHUNK]):
-            Response.objects.filter(pk__in=ids).only("id").delete()
-            let_others_write()
-        with transaction.atomic():
+        purge(batch)
+
+
+def purge(batch: Batch) -> None:
+    """Deletes a batch that no reader sees, in short transactions."""
+    hidden = Response.objects.filter(batch=batch.pk, batch__state=Batch.State.LOADING)
+    while ids := list(hidden.values_list("id", flat=True)[:_CHUNK]):
+        Response.objects.filter(pk__in=ids).only("id").delete()
+        let_others_write()
+    with transaction.atomic():
+        if Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).delete()[0]:
             _drop_what_it_created(batch)
-            batch.delete()
 
 
 def _drop_what_it_created(batch: Batch) -> None:

@@ -147,3 +147,10 @@ def test_a_codebook_imports_as_the_same_items(coded, tmp_path):
         )
 
     assert items("copy") == items("trial")
+
+
+@pytest.mark.parametrize(("history", "people"), [("", ["ann", "bo"]), ("old,q1,x,1\nold,q2,,9\n", ["ann"])])
+def test_omissions_that_the_delivery_system_coded_stay_in_the_matrix(assessment, exported, tmp_path, history, people):
+    path = saved(tmp_path, "person_id,item,text,code\nann,q1,,9\nann,q2,x,\nbo,q1,,9\n" + history)
+    import_responses("trial", ImportRequest(path, mapping=ColumnMap(language="en", missing={"9": Missing.OMITTED})))
+    assert exported(assessment, "person_id", "q1", layout="scores") == [(person, 0) for person in people]
