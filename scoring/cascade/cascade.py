@@ -11,7 +11,7 @@ from scoring.cascade.flm import Pool, match, tailor
 from scoring.cascade.guard import Guard
 from scoring.cascade.normaliser import NORMALISER_VERSION, Normaliser
 from scoring.cascade.policies import Training, plan_for
-from scoring.cascade.policies.incumbent import still_stands
+from scoring.cascade.policies.incumbent import carried_over, still_stands
 from scoring.cascade.records import (
     Answer,
     Example,
@@ -73,7 +73,7 @@ class Cascade:
         standing = previous._standing_effort(training) if previous else 0.0
         plan = plan_for(replace(training, standing_effort=standing))
         if previous and standing > (plan.evidence.expected_effort or 0.0):
-            evidence = replace(previous.evidence, trained_on=len(examples), sample_wanted=plan.evidence.sample_wanted)
+            evidence = carried_over(previous.evidence, plan.evidence)
             return cls(previous.manifest | {"looks": plan.looks, "evidence": evidence.to_json()}, resources)
         classifies = any(stage.threshold is not None for stage in plan.stages)
         manifest = {

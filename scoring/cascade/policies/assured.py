@@ -18,7 +18,7 @@ from scoring.cascade.stages import Stage
 
 
 @dataclass(frozen=True)
-class _Tested:
+class Tested:
     """The whole cascade's held-out results with one candidate after FLM."""
 
     candidate: Candidate
@@ -37,20 +37,20 @@ def plan(training: Training) -> Plan:
     rehearsed = [*sample.values(), *picked] if looks.sizes or looks.sequential else []
     rehearsal = Rehearsal.of(training, rehearsed, classifies=bool(default.source or challengers))
 
-    def tested(candidate: Candidate) -> _Tested:
+    def tested(candidate: Candidate) -> Tested:
         held = candidate.held_out
 
         def known(at: int) -> bool:
             return candidate.source is None or at in held
 
-        return _Tested(
+        return Tested(
             candidate,
             {id_: rehearsal.trial(at, held.get(at)) for id_, at in sample.items() if known(at)},
             [rehearsal.trial(at, held.get(at)) for at in picked if known(at)],
         )
 
     first = tested(default)
-    chosen, promise = _choose(first, [tested(challenger) for challenger in challengers], looks, waiting, policy)
+    chosen, promise = choose(first, [tested(challenger) for challenger in challengers], looks, waiting, policy)
     planning = rule.held_out(list(first.sample.values()))
     if waiting and policy.components:
         effort = max(promise.effort if promise else 0.0, training.standing_effort)
@@ -114,9 +114,9 @@ def _with_reference(own: Plan, training: Training) -> Plan:
     return replace(own, stages=(*own.stages, stage), evidence=evidence)
 
 
-def _choose(
-    default: _Tested, challengers: Sequence[_Tested], looks: Looks, waiting: int, policy: Policy
-) -> tuple[_Tested, Promise | None]:
+def choose(
+    default: Tested, challengers: Sequence[Tested], looks: Looks, waiting: int, policy: Policy
+) -> tuple[Tested, Promise | None]:
     """Testing a second candidate halves the error rate of each, so only a promising one is tested."""
     best = max([default, *challengers], key=lambda tested: rule.prospect(tested.sample, looks, policy))
     if best is default:
@@ -130,9 +130,9 @@ def _summary(promise: Promise | None, looks: Looks, size: int, needed: int | Non
     target, assurance = f"{100 * policy.target:g}%", f"{100 * policy.assurance:g}%"
     if promise:
         return (
-            f"The machine can code about {promise.effort:.0%} of responses: on {promise.sample_size:,} held-out ones "
-            f"those codes agreed with people {promise.agreement:.1%} of the time, which clears {target} with "
-            f"{assurance} assurance."
+            f"The machine can code about {promise.effort:.0%} of responses: in a held-out sample of "
+            f"{promise.sample_size:,}, its codes agreed with people {promise.agreement:.1%} of the time, which clears "
+            f"{target} with {assurance} assurance."
         )
     if not (looks.sizes or looks.sequential):
         cause = f"a random sample of {size:,} coded responses is too small to show {target} agreement"

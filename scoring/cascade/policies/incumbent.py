@@ -6,9 +6,11 @@ certifies. The error rate that is set aside for refits pays for this choice.
 
 import base64
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from hashlib import blake2b
 
 from scoring.cascade.audit import falls_short
+from scoring.cascade.evidence import Evidence
 from scoring.cascade.policies.training import Training
 from scoring.cascade.records import Answer, Example, Json, Verdict
 from scoring.errors import ModelUnavailable
@@ -40,6 +42,21 @@ def still_stands(grounds: Json, classify: Callable[[Sequence[Answer]], list[Verd
         return False
     agreements = [training.agrees(e.code, v.code) for e, v in zip(newer, verdicts, strict=True) if v.code is not None]
     return not falls_short(agreements, training.policy.target)
+
+
+def carried_over(old: Evidence, new: Evidence) -> Evidence:
+    """The old promise, with what the refit found out about the codes, the sample and the other components."""
+    idle = {note.component: note for note in new.components if not note.used}
+    return replace(
+        old,
+        trained_on=new.trained_on,
+        sample_wanted=new.sample_wanted,
+        warnings=new.warnings,
+        components=tuple(note if note.used else idle.get(note.component, note) for note in old.components),
+        labels=new.labels,
+        confusion=new.confusion,
+        suspects=new.suspects,
+    )
 
 
 def _terms(training: Training) -> Json:

@@ -5,6 +5,8 @@ import pytest
 
 from scoring.cascade import Answer, Cascade, Example, Policy, Reason, Source
 from scoring.cascade.fine_tuning import fine_tune
+from scoring.cascade.policies import assured
+from scoring.cascade.policies.candidates import Candidate
 from scoring.cascade.policies.looks import Looks
 from scoring.cascade.policies.promise import Trial, best_promise
 from scoring.cascade.policies.threshold import MATCHED
@@ -141,7 +143,7 @@ class TestAWeakerRefit:
         assert not refit(examples(58) + off_sample(examples(20, noise=0.5, seed=1, first_id=58))).automated
 
 
-def test_the_transformer_joins_only_where_it_adds_effort_reduction(fit, resources):
+def test_the_transformer_joins_only_where_it_adds_effort_reduction_and_a_blend_averages(fit, resources):
     history = examples(700)
     part = fine_tune(QUESTION, history[:200], resources, settings=TuningSettings(learning_rate=3e-3))
     assert [stage.source for stage in fit(history, transformer=part).stages] == [Source.SVM]
@@ -149,3 +151,28 @@ def test_the_transformer_joins_only_where_it_adds_effort_reduction(fit, resource
     assert alone.evidence.automated
     assert alone.evidence.sample_size == 700 - 200 + part["validated_on"]
     assert any(verdict.source == Source.TRANSFORMER for verdict in alone.classify(answers(10)))
+
+    manifest = fit(history).manifest
+    (stage,) = manifest["stages"]
+    blend = stage | {"source": "transformer", "parts": stage["parts"] | {"transformer": part}}
+    alone = stage | {"source": "transformer", "parts": {"transformer": part}}
+    both, tuned, svm = (
+        Cascade.load(manifest | {"stages": [one]}, resources).classify([Answer("it evaporates today")])[0]
+        for one in (blend, alone, stage)
+    )
+    assert (both.source, both.code) == (Source.TRANSFORMER, "1")
+    assert both.confidence == pytest.approx((tuned.confidence + svm.confidence) / 2)
+
+
+def test_a_challenger_wins_only_by_certifying_more_at_half_the_error_rate():
+    def tested(source, sure, errors):
+        trials = {n: Trial(0.999 - n / 1e6 if n < sure else 0.4, n % 50 == 0 and n < 50 * errors) for n in range(600)}
+        return assured.Tested(Candidate(source), trials, [])
+
+    looks, svm = Looks().on(range(600), 0, Policy()), tested(Source.SVM, 300, 2)
+    better = tested(Source.TRANSFORMER, 500, 2)
+    overconfident = replace(better, sample={n: Trial(0.999 - n / 1e6, n % 10 == 0) for n in range(600)})
+    assert assured.choose(svm, [better], looks, 0, Policy())[0] is better
+    chosen, promise = assured.choose(svm, [overconfident], looks, 0, Policy())
+    assert chosen is svm
+    assert promise.lower_bound < assured.choose(svm, [], looks, 0, Policy())[1].lower_bound
