@@ -49,6 +49,8 @@ class Code(models.Model):
     )
     description = models.TextField(blank=True)
     example = models.TextField(blank=True)
+    # It was merged into another. Closed batches keep it and its score, but raters are no longer offered it.
+    retired = models.BooleanField(default=False)
 
     class Meta:
         ordering = [models.F("score").asc(nulls_last=True), "value"]
