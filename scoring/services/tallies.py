@@ -24,6 +24,7 @@ class Counts:
     """Responses of open batches that people still owe a code, a second one included."""
     arrived: int = 0
     """Non-blank responses that came without a code."""
+    uncoded_arrivals: int = 0
     machine: int = 0
     audited: int = 0
     second_codings: int = 0
@@ -49,6 +50,7 @@ class Counts:
             self.backlog += count * (cell["batch__state"] == Batch.State.OPEN)
         if not cell["imported"] and source != Source.BLANK:
             self.arrived += count
+            self.uncoded_arrivals += count * (not source)
             self.machine += count * (source in COMPONENTS)
             self.audited += cell["audits"] * (source not in COMPONENTS)
             self.second_codings += cell["seconds"]
