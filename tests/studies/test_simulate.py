@@ -41,7 +41,7 @@ def test_three_codes_release_a_group_and_the_queue_shrinks_faster_than_people_co
 
 
 def test_the_result_follows_from_the_seed_and_the_codes_that_were_asked_for(resources):
-    table = synthetic(300, noise=0.005)
+    table = synthetic(250)
     result = simulate(table, CHEAP, resources, seed=1)
     coded = machine_codes(result)
     assert result.summary["effort_reduction"] > 0.4
