@@ -2,13 +2,23 @@
 
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from scoring.errors import OmethiError
+from scoring.tables.problems import BadRows
+
+MOST_PROBLEMS = 1000
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, BadRows):
+        problems = [{"row": p.row, "message": p.message, "conflict": bool(p.conflict)} for p in error.problems]
+        detail = f"{error.count} of the rows cannot be taken, so nothing was changed."
+        return Response({"detail": detail, "problems": problems[:MOST_PROBLEMS]}, status=400)
     if isinstance(error, OmethiError):
         return Response({"detail": str(error)}, status=400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "The request is too large. Post fewer rows, or upload a file."}, status=413)
     return exception_handler(error, context)

@@ -75,6 +75,12 @@ class Job(models.Model):
         """Where its files go."""
         return Path(settings.OMETHI_HOME) / "jobs" / str(self.pk)
 
+    @property
+    def file(self) -> Path | None:
+        """The file that it made, while that is kept."""
+        path = self.folder / self.result.get("file", "")
+        return path if self.state == Job.State.DONE and path.is_file() else None
+
 
 class Worker(models.Model):
     """A process that takes jobs from a queue, as last seen."""

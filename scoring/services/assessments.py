@@ -59,12 +59,16 @@ def check_key(key: str) -> None:
         raise OmethiError(f"'{key}' cannot be an assessment's key. Use up to 50 letters (a–z), digits, - and _.")
 
 
+def check_free(key: str) -> None:
+    check_key(key)
+    if Assessment.objects.filter(key=key).exists():
+        raise OmethiError(f"An assessment with the key '{key}' exists already. Choose another key.")
+
+
 @transaction.atomic
 def create_assessment(key: str, name: str = "", *, actor: User | None) -> Assessment:
-    check_key(key)
-    assessment, created = Assessment.objects.get_or_create(key=key, defaults={"name": name.strip() or key})
-    if not created:
-        raise OmethiError(f"An assessment with the key '{key}' exists already. Choose another key.")
+    check_free(key)
+    assessment = Assessment.objects.create(key=key, name=name.strip() or key)
     if actor:
         Member.objects.create(assessment=assessment, user=actor, role=Role.COORDINATOR)
     log(assessment, actor, "assessment.created", f"Created the assessment “{assessment.name}”.")

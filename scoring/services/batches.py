@@ -12,7 +12,7 @@ from scoring.models import Batch, Subsample, Tally, User
 from scoring.services.activity import log
 from scoring.services.audits import standing
 from scoring.services.control import request_routing, request_training
-from scoring.services.ledger import lock_subsamples
+from scoring.services.ledger import Cell, add_to_tally, lock_subsamples
 from scoring.services.tallies import count_responses, counts, counts_by
 
 
@@ -25,18 +25,32 @@ class Concern:
     count: int
 
 
-def open_batch(batch: Batch, *, tallies: list[Tally] | None = None) -> None:
-    """Show a loaded batch to every reader at once, and start its scoring. A caller in a transaction counts before it."""
-    tallies = tallies or count_responses(batch)
+def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool = False) -> Batch:
+    """Show a loaded batch to every reader at once, start its scoring, and return the batch that holds its responses.
+
+    A caller that is already in a transaction counts the `tallies` before it. With `append`, a small batch joins the
+    open one of its name: alone, each would owe its own minimum of audits.
+    """
+    tallies = count_responses(batch) if tallies is None else tallies
     subsamples = Subsample.objects.filter(pk__in={tally.subsample_id for tally in tallies})
     with transaction.atomic():
+        namesakes = Batch.objects.filter(assessment=batch.assessment, name=batch.name, state=Batch.State.OPEN)
+        host = namesakes.select_for_update(no_key=True).last() if append else None
         lock_subsamples(subsamples)
         if not Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).update(state=Batch.State.OPEN):
             raise OmethiError(f"Batch “{batch.name}” was removed while it loaded. Import the file again.")
         batch.state = Batch.State.OPEN
-        Tally.objects.bulk_create(tallies)
+        if host:
+            batch.responses.update(batch=host)
+            Batch.objects.filter(pk=batch.pk).delete()
+            for tally in tallies:
+                cell = Cell(tally.subsample_id, host.pk, tally.imported, tally.source, tally.reason)
+                add_to_tally(cell, tally.count, tally.audited, tally.second_codings)
+        else:
+            Tally.objects.bulk_create(tallies)
         request_routing(subsamples)
         request_training(subsamples.filter(pk__in={tally.subsample_id for tally in tallies if tally.imported}))
+    return host or batch
 
 
 def closing_concerns(batch: Batch) -> list[Concern]:
@@ -59,10 +73,10 @@ def closing_concerns(batch: Batch) -> list[Concern]:
 @transaction.atomic
 def close_batch(batch: Batch, *, actor: User | None) -> None:
     """Make its codes final. Responses that still wait stay without a code, and leave the queue."""
-    lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
     now = timezone.now()
     if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(state=Batch.State.CLOSED, closed_at=now):
         raise OmethiError(f"Batch “{batch.name}” is already closed.")
+    lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
     batch.state, batch.closed_at = Batch.State.CLOSED, now
     batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
     total = counts(batch.assessment, batch)

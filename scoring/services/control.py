@@ -1,7 +1,7 @@
 """Asks for subsamples to be trained or routed, and holds the switches that coordinators and leads have on them."""
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from scoring.cascade.records import HUMAN_SOURCES
@@ -55,11 +55,17 @@ def train_anew(subsamples: QuerySet[Subsample]) -> None:
 @transaction.atomic
 def forget_learning(subsamples: QuerySet[Subsample]) -> None:
     """Train from nothing, and bar the way back to versions that learnt from codes which no longer hold."""
-    ids = lock_subsamples(subsamples)
-    chosen = Subsample.objects.filter(pk__in=ids)
-    train_anew(chosen)
-    chosen.update(transformer_part=None, reference_part=None)
-    CascadeVersion.objects.filter(subsample_id__in=ids).update(pruned=True)
+    own = list(subsamples.values_list("pk", flat=True))
+    # The reference grader is pooled over a language's items, so theirs have learnt the same codes.
+    kin = Subsample.objects.filter(
+        pk__in=own, language=OuterRef("language"), item__assessment=OuterRef("item__assessment")
+    )
+    pooled = Q(Exists(kin), reference_part__isnull=False)
+    affected = Subsample.objects.filter(pk__in=lock_subsamples(Subsample.objects.filter(Q(pk__in=own) | pooled)))
+    train_anew(affected)
+    affected.update(reference_part=None)
+    affected.filter(pk__in=own).update(transformer_part=None)
+    CascadeVersion.objects.filter(subsample__in=affected).update(pruned=True)
 
 
 @transaction.atomic
@@ -118,7 +124,8 @@ def exclude_history(responses: QuerySet[Response], excluded: bool = True, *, act
             for state in ledger.states(human):
                 ledger.change(state, state._replace(excluded=excluded))
                 changed += 1
-            forget_learning(_only(ledger.subsample))
+            request_training(_only(ledger.subsample))
+        forget_learning(_only(ledger.subsample))
     if assessment:
         log(assessment, actor, "history.excluded" if excluded else "history.included", f"{summary} ({changed} codes)")
     return changed

@@ -11,6 +11,7 @@ from scoring.cascade.fine_tuning import can_fine_tune, estimate_seconds, fine_tu
 from scoring.cascade.records import COMPONENTS, Example, Json, Progress, Reason, Source
 from scoring.errors import ModelUnavailable
 from scoring.models import Assessment, Batch, Job, Subsample
+from scoring.services import reference
 from scoring.services.cascades import examples_of, resources
 from scoring.services.control import request_training
 from scoring.services.jobs import enqueue
@@ -98,7 +99,7 @@ def _grades(subsample: Subsample) -> bool:
 
 def _backlog(subsample: Subsample) -> int:
     """What a new component could take. Under `paper` the transformer stands before the SVM, so its codes count."""
-    takeable = Q(reason__in=CODABLE)
+    takeable = Q(reason__in=CODABLE) | Q(source=Source.REFERENCE)
     if subsample.item.assessment.policy_name == Assessment.PolicyName.PAPER:
         takeable |= Q(source__in=COMPONENTS) & ~Q(source=Source.FLM)
     return subsample.tallies.filter(takeable, batch__state=Batch.State.OPEN).aggregate(n=Sum("count"))["n"] or 0
@@ -111,9 +112,7 @@ def _fine_tuning_is_due(subsample: Subsample, examples: Sequence[Example], backl
 
 
 def _reference_is_due(subsample: Subsample) -> bool:
-    from scoring.services.reference import is_due
-
-    return is_due(subsample.item.assessment, subsample.language)
+    return reference.is_due(subsample.item.assessment, subsample.language)
 
 
 def _resting(kind: Job.Kind, target: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from django.db.models import F
+from django.db.models.functions import Greatest
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.normaliser import NORMALISER_VERSION
@@ -52,7 +53,7 @@ def run(job: Job, progress: Progress) -> Json:
             if version is None:
                 version = _save_version(subsample, cascade, len(examples))
                 this.update(
-                    stale=F("stale") - subsample.stale,
+                    stale=Greatest(F("stale") - subsample.stale, 0),
                     fresh_votes=F("fresh_votes") - subsample.fresh_votes,
                     pinned_version=None,
                 )
@@ -78,7 +79,7 @@ def _needs_training(
     if version.manifest["normaliser_version"] != NORMALISER_VERSION:
         return True
     # New responses change how many calibration codes are worth asking for.
-    arrivals = any(not state.match_key and state.id in answers for state in states)
+    arrivals = any(not (state.match_key or state.imported) and state.id in answers for state in states)
     return bool(subsample.stale) or (arrivals and not version.evidence["automated"])
 
 

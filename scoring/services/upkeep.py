@@ -8,6 +8,7 @@ from django.utils import timezone
 from scoring.cascade.store import ModelStore
 from scoring.models import Assessment, CascadeVersion, Job, Subsample, Worker
 from scoring.services.cascades import resources
+from scoring.services.imports.uploads import discard_old_files
 from scoring.services.job_runner import LEARNING, reclaim_abandoned
 from scoring.services.jobs import WORKER_SILENCE, send_due
 from scoring.services.processes import has_died, process_name
@@ -48,6 +49,7 @@ def model_files_in_use() -> set[str]:
 
 def prune() -> None:
     resources().prune(model_files_in_use())
+    discard_old_files()
     now = timezone.now()
     Job.objects.filter(kind=Job.Kind.TRY_TEXT, finished_at__lt=now - TRIED_TEXTS_KEPT).delete()
     for job in Job.objects.filter(finished_at__lt=now - JOBS_KEPT).exclude(kind__in=[*LEARNING, Job.Kind.STUDY]):

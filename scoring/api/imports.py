@@ -1,0 +1,109 @@
+"""Uploading files, and the batches that they become."""
+
+from typing import Any
+
+from django.db.models import Sum
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scoring.api.base import CoordinatorView
+from scoring.api.jobs import JobSerializer
+from scoring.models import Batch
+from scoring.services.batches import close_batch, closing_concerns
+from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
+from scoring.tables.mapping import ColumnMap
+
+
+class BatchSerializer(serializers.ModelSerializer[Batch]):
+    responses = serializers.IntegerField(source="size")
+    state = serializers.CharField(help_text="`open` or `closed`.")
+
+    class Meta:
+        model = Batch
+        fields = ["id", "name", "state", "responses", "file_name", "created_at", "closed_at"]
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(default=None, help_text="Responses, in any format that `omethi import` reads.")
+    items = serializers.FileField(default=None, help_text="An items file or a codebook.")
+    batch = serializers.CharField(max_length=255, default="")
+    language = serializers.CharField(default=None)
+    layout = serializers.CharField(default=None)
+    encoding = serializers.CharField(default=None)
+    column = serializers.ListField(child=serializers.RegexField("="), default=list, help_text="Such as text=Antwort.")
+    keep = serializers.ListField(child=serializers.CharField(), default=list, help_text="Columns to keep as subgroups.")
+    on_conflict = serializers.ChoiceField([choice.value for choice in OnConflict], default=OnConflict.REFUSE.value)
+    dry_run = serializers.BooleanField(default=False)
+
+    def validate(self, upload: dict[str, Any]) -> dict[str, Any]:
+        if not (upload["file"] or upload["items"]):
+            raise serializers.ValidationError("Send `file`, `items` or both.")
+        return upload
+
+
+class CloseSerializer(serializers.Serializer[Any]):
+    force = serializers.BooleanField(default=False, help_text="Even if codes are waiting, flagged or unconfirmed.")
+
+
+class BatchView(CoordinatorView):
+    serializer_class = BatchSerializer
+    queryset = Batch.objects.exclude(state=Batch.State.LOADING).annotate(size=Sum("tallies__count", default=0))
+
+
+@extend_schema(tags=["imports"])
+class ImportList(BatchView, generics.ListAPIView[Any]):
+    """The batches: one for each import that added responses."""
+
+    parser_classes = [MultiPartParser]
+    filterset_fields = ["name"]
+
+    @extend_schema(request=UploadSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, key: str) -> Response:
+        """Import files in a job."""
+        body = self.valid(UploadSerializer)
+        mapping = ColumnMap(
+            layout=body["layout"],
+            columns=dict(pair.split("=", 1) for pair in body["column"]),
+            keep=tuple(body["keep"]),
+            language=body["language"],
+            encoding=body["encoding"],
+        )
+        job = start_import(
+            self.assessment,
+            save_upload(self.assessment, responses=body["file"], items=body["items"]),
+            mapping=mapping,
+            batch=body["batch"],
+            on_conflict=OnConflict(body["on_conflict"]),
+            dry_run=body["dry_run"],
+            actor=self.actor,
+        )
+        return Response(JobSerializer(job).data, status=202)
+
+
+@extend_schema(tags=["imports"])
+class ImportDetail(BatchView, generics.RetrieveAPIView[Any]):
+    """One batch."""
+
+    @extend_schema(responses={202: JobSerializer})
+    def delete(self, request: Request, key: str, pk: int) -> Response:
+        """Remove a batch that no rater has worked on."""
+        return Response(JobSerializer(remove_batch(self.get_object(), actor=self.actor)).data, status=202)
+
+
+@extend_schema(tags=["imports"], request=CloseSerializer)
+class ImportClose(BatchView):
+    def post(self, request: Request, key: str, pk: int) -> Response:
+        """Make the batch's codes final. Without `force`, a 409 lists what is still open."""
+        batch = self.get_object()
+        if batch.state == Batch.State.OPEN:
+            if not self.valid(CloseSerializer)["force"] and (concerns := closing_concerns(batch)):
+                listed = [
+                    {"item": c.subsample.item.key, "language": c.subsample.language, "kind": c.kind, "count": c.count}
+                    for c in concerns
+                ]
+                return Response({"detail": "The batch stays open.", "concerns": listed}, status=409)
+            close_batch(batch, actor=self.actor)
+        return Response(BatchSerializer(batch).data)

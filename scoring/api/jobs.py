@@ -1,0 +1,53 @@
+"""Following, cancelling and retrying jobs."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from scoring.api.base import CoordinatorView
+from scoring.models import Job
+from scoring.services import jobs
+
+
+class JobSerializer(serializers.ModelSerializer[Job]):
+    result = serializers.DictField(help_text="What the matching command prints with --json.")
+
+    class Meta:
+        model = Job
+        fields = ["id", "kind", "title", "state", "progress", "message", "error", "result", "created_at", "finished_at"]
+
+
+class JobView(CoordinatorView):
+    serializer_class = JobSerializer
+    queryset = Job.objects.all()
+
+
+@extend_schema(tags=["jobs"])
+class JobList(JobView, generics.ListAPIView[Any]):
+    """The assessment's jobs. Of its training jobs, only each subsample's latest is kept."""
+
+    filterset_fields = ["kind", "state"]
+
+
+@extend_schema(tags=["jobs"])
+class JobDetail(JobView, generics.RetrieveAPIView[Any]):
+    """Poll until `state` is `done`, `failed` or `cancelled`."""
+
+
+@extend_schema(tags=["jobs"], request=None)
+class JobCancel(JobView):
+    def post(self, request: Request, key: str, pk: int) -> Response:
+        """Stop a queued or running job."""
+        jobs.cancel(self.get_object(), actor=self.actor)
+        return Response(JobSerializer(self.get_object()).data)
+
+
+@extend_schema(tags=["jobs"], request=None)
+class JobRetry(JobView):
+    def post(self, request: Request, key: str, pk: int) -> Response:
+        """Queue a failed or cancelled job again."""
+        jobs.retry(self.get_object(), actor=self.actor)
+        return Response(JobSerializer(self.get_object()).data)
