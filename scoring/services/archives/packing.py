@@ -1,0 +1,84 @@
+"""Writes an archive."""
+
+import base64
+import json
+import zipfile
+from pathlib import Path
+from typing import IO
+
+from django.db.models import Model
+
+from scoring.cascade.records import Json, Progress, no_progress
+from scoring.models import Assessment, Item, Stimulus, Subsample, User
+from scoring.services.activity import log
+from scoring.services.archives import layout
+from scoring.services.cascades import examples_of, resources
+from scoring.tables.writing import replacing
+
+
+def write_archive(
+    assessment: Assessment, path: Path, *, actor: User | None = None, progress: Progress = no_progress
+) -> Json:
+    """Only votes go in as history: no machine code, no open disagreement, nothing that was excluded."""
+    store = resources().store
+    items = list(assessment.items.all())
+    described = []
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open(layout.HISTORY, "w", force_zip64=True) as history:
+            for position, item in enumerate(items):
+                progress(0.8 * position / len(items), f"Packing {item.key}")
+                described.append(_item(item, history))
+        settings = _fields(assessment, layout.SETTINGS)
+        origin = _fields(assessment, ("key", "name", "synthetic"))
+        archive.writestr(
+            layout.CONTENTS, json.dumps({"format": layout.FORMAT, **origin, "settings": settings, "items": described})
+        )
+        for name in sorted(store.files_in(described)):
+            progress(0.9, "Packing models")
+            store.get(name)  # Damage should show now, not a cycle later.
+            archive.write(store.path(name), layout.MODELS + name, zipfile.ZIP_STORED)
+    subsamples = [subsample for item in described for subsample in item["subsamples"]]
+    votes = sum(len(subsample["ids"]) for subsample in subsamples)
+    log(assessment, actor, "archive.written", f"Archived {len(items)} items and {votes:,} human codes as {path.name}.")
+    versions = sum(subsample["version"] is not None for subsample in subsamples)
+    return {"file": path.name, "items": len(items), "history": votes, "versions": versions}
+
+
+def _item(item: Item, history: IO[bytes]) -> Json:
+    stimulus = Stimulus.objects.filter(item=item).first()
+    return _fields(item, layout.ITEM) | {
+        "codes": [_fields(code, layout.CODE) for code in item.codes.all()],
+        "stimulus": stimulus
+        and {"content": base64.b64encode(stimulus.content).decode(), "description": stimulus.description},
+        "subsamples": [_subsample(subsample, history) for subsample in item.subsamples.order_by("language")],
+    }
+
+
+def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
+    examples = examples_of(subsample)
+    names = {pk: rest for pk, *rest in subsample.responses.values_list("pk", "external_id", "person_id")}
+    for example in examples:
+        response_id, person_id = names[example.id]
+        row = {
+            # Delivery systems start their ids again in each cycle.
+            "response_id": f"{subsample.item.assessment.key}/{response_id}",
+            "person_id": person_id,
+            "item": subsample.item.key,
+            "language": subsample.language,
+            "text": example.answer.text,
+            "context": example.answer.context,
+            "code": example.code,
+            "sampled": example.representative,
+        }
+        history.write(json.dumps(row).encode() + b"\n")
+    version = subsample.live_version
+    return _fields(subsample, layout.SUBSAMPLE) | {
+        "ids": [example.id for example in examples],
+        "version": _fields(version, layout.VERSION) if version and not version.pruned else None,
+        "transformer": subsample.transformer_part,
+        "stale": bool(subsample.stale or subsample.paused),
+    }
+
+
+def _fields(row: Model, names: tuple[str, ...]) -> Json:
+    return {name: getattr(row, name) for name in names}

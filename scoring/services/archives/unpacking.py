@@ -1,0 +1,139 @@
+"""Starts an assessment from an archive, whole or not at all."""
+
+import base64
+import json
+import tempfile
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from scoring.cascade.fine_tuning import renumbered
+from scoring.cascade.records import Json, Progress, no_progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, CascadeVersion, Code, Item, Job, Member, Role, Subsample, User
+from scoring.services.activity import log
+from scoring.services.archives import layout
+from scoring.services.assessments import check_free, configure
+from scoring.services.cascades import examples_of, load_cascade, resources
+from scoring.services.control import request_routing, request_training
+from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.imports.removal import purge_hidden_batches
+from scoring.services.items import set_stimulus
+from scoring.services.job_runner import foreground_job
+from scoring.services.ledger import ledger_for
+from scoring.services.tokens import digest
+
+LARGEST_UNPACKED = 200 * 2**30
+LARGEST_PART = 2**30
+"""The table of contents, or one model file: these are read into memory."""
+
+DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, ValidationError)
+
+
+def open_archive(
+    path: Path, key: str, *, name: str = "", actor: User | None = None, progress: Progress = no_progress
+) -> Json:
+    check_free(key)
+    # It is built under another key, and takes its own only when complete.
+    draft_key = f"_opening_{digest(key)[:12]}"
+    with foreground_job(Job.Kind.UNARCHIVE, assessment=None, target=draft_key, title=key, watcher=progress) as report:
+        _discard(draft_key)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                contents = _contents(archive)
+                draft = Assessment.objects.create(key=draft_key, name=name or key, synthetic=contents["synthetic"])
+                configure(draft, actor=actor, **_picked(contents["settings"], layout.SETTINGS))
+                history = _fill(draft, archive, contents, report)
+            with transaction.atomic():
+                check_free(key)
+                Assessment.objects.filter(pk=draft.pk).update(key=key)
+                draft.activities.all().delete()
+                if actor:
+                    Member.objects.create(assessment=draft, user=actor, role=Role.COORDINATOR)
+                log(draft, actor, "archive.opened", f"Started from an archive of “{contents['name']}”.")
+        except (*DAMAGE, IntegrityError) as error:
+            raise OmethiError(f"This is no Omethi archive, or it is damaged ({error}). Nothing was created.") from error
+        finally:
+            _discard(draft_key)
+    return {"assessment": key, "items": len(contents["items"]), "history": history}
+
+
+def _contents(archive: zipfile.ZipFile) -> Json:
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+    if sum(sizes.values()) > LARGEST_UNPACKED or any(n > LARGEST_PART for f, n in sizes.items() if f != layout.HISTORY):
+        raise OmethiError("This archive unpacks to more than 200 GB, or holds a model of more than 1 GB.")
+    contents = json.loads(archive.read(layout.CONTENTS))
+    if contents["format"] > layout.FORMAT:
+        raise OmethiError(f"This archive has format {contents['format']}, from a later release. Upgrade Omethi.")
+    return contents
+
+
+def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, progress: Progress) -> int:
+    store = resources().store
+    for name in sorted(store.files_in(contents["items"])):
+        progress(0.0, "Unpacking models")
+        store.adopt(name, archive.read(layout.MODELS + name))
+    subsamples = [pair for item in contents["items"] for pair in _create_item(assessment, item)]
+    added = 0
+    if archive.getinfo(layout.HISTORY).file_size:
+        with tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder:
+            history = Path(archive.extract(layout.HISTORY, folder))
+            request = ImportRequest(history, batch=f"History from {contents['name']}")
+            added = import_responses(assessment.key, request, progress=progress).added
+    for subsample, saved in subsamples:
+        _take_up_cascade(subsample, saved)
+    return added
+
+
+@transaction.atomic
+def _create_item(assessment: Assessment, saved: Json) -> list[tuple[Subsample, Json]]:
+    item = Item.objects.create(assessment=assessment, **_picked(saved, layout.ITEM))
+    Code.objects.bulk_create(Code(item=item, **_picked(code, layout.CODE)) for code in saved["codes"])
+    if stimulus := saved["stimulus"]:
+        set_stimulus(
+            item, content=base64.b64decode(stimulus["content"]), description=stimulus["description"], actor=None
+        )
+    created = []
+    for own in saved["subsamples"]:
+        subsample = Subsample.objects.create(item=item, **_picked(own, layout.SUBSAMPLE))
+        if own["version"]:
+            version = CascadeVersion(subsample=subsample, **_picked(own["version"], layout.VERSION))
+            load_cascade(version)
+            version.evidence["suspects"] = []  # They name responses by their ids on the other site.
+            version.save()
+            # Pinned, so that the arrival of its own history does not train another.
+            subsample.live_version = subsample.pinned_version = version
+            subsample.save()
+        created.append((subsample, own))
+    return created
+
+
+def _take_up_cascade(subsample: Subsample, saved: Json) -> None:
+    part = saved["transformer"]
+    if part:
+        after = examples_of(subsample)
+        part = renumbered(part, [replace(new, id=old) for new, old in zip(after, saved["ids"], strict=True)], after)
+    this = Subsample.objects.filter(pk=subsample.pk)
+    with ledger_for(subsample.pk):
+        this.update(transformer_part=part, pinned_version=None)
+        if saved["version"] and not saved["stale"]:
+            this.update(stale=0, fresh_votes=max(len(saved["ids"]) - saved["version"]["trained_on"], 0))
+            request_routing(this)
+        else:
+            request_training(this)
+
+
+def _discard(draft_key: str) -> None:
+    for draft in Assessment.objects.filter(key=draft_key):
+        draft.batches.update(state=Batch.State.LOADING)
+        purge_hidden_batches(draft)
+        draft.delete()
+
+
+def _picked(saved: Json, names: tuple[str, ...]) -> Json:
+    return {name: saved[name] for name in names}
