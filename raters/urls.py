@@ -1,6 +1,6 @@
 """The routes of the human component."""
 
-from django.urls import URLPattern, URLResolver, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from raters.api import views as api
 from raters.views import coding, coding_sync
@@ -14,4 +14,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("a/<slug:key>/coding/items/", coding.items, name="coding_items"),
     path("a/<slug:key>/coding/guide/<int:pk>/", coding.guide, name="coding_guide"),
     path("a/<slug:key>/coding/switch/<int:pk>/", coding.switch, name="coding_switch"),
+    path("a/<slug:key>/", include("raters.views.leads.urls")),
 ]

@@ -1,0 +1,1 @@
+"""Figures on raters. These modules only read."""

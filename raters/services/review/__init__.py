@@ -1,0 +1,1 @@
+"""What waits for a lead, and what a lead does about it."""

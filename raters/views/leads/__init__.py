@@ -1,0 +1,1 @@
+"""The pages on which leads review codes, keep exemplars and watch raters."""

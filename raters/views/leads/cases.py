@@ -1,0 +1,114 @@
+"""What the review pages share: one case at a time, with the guide beside it and a key for each code."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from raters.services.guides import guide_of
+from raters.services.hotkeys import hotkeys, needs_enter
+from raters.services.review import rulings
+from raters.services.selection import Selection
+from raters.views.leads.filters import Filters
+from scoring.models import Batch, Member, Response
+from scoring.services.settling import live_ratings
+
+SEND_BACK_KEY = "b"
+
+
+class _Posted(forms.Form):
+    response = forms.IntegerField()
+    seen = forms.IntegerField()
+    code = forms.CharField(required=False, strip=False)
+    action = forms.CharField(required=False)
+
+
+@dataclass(frozen=True)
+class Ruling:
+    response: Response
+    seen: int
+    code: str
+    action: str
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a lead is in a list of cases. A settled case leaves the list, so only skipping moves this."""
+
+    index: int
+    total: int
+
+    @property
+    def following(self) -> int:
+        return (self.index + 1) % self.total
+
+
+def response_of(member: Member, pk: int) -> Response:
+    responses = Response.objects.visible().select_related("subsample__item", "batch__assessment")
+    return get_object_or_404(responses, pk=pk, batch__assessment=member.assessment)
+
+
+def ruling_in(request: HttpRequest, member: Member) -> Ruling:
+    form = _Posted(request.POST)
+    if not form.is_valid():
+        raise BadRequest
+    return Ruling(**form.cleaned_data | {"response": response_of(member, form.cleaned_data["response"])})
+
+
+def place_in(request: HttpRequest, total: int) -> Place:
+    """Past the end, skipped cases come round again."""
+    index = _number(request, "at")
+    return Place(index if index < total else 0, total)
+
+
+def go_on(request: HttpRequest, last: Response | None = None) -> HttpResponse:
+    """Back to the same list, which offers to change the `last` ruling."""
+    query = request.GET.copy()
+    query.pop("last", None)
+    if last:
+        query["last"] = str(last.pk)
+    return redirect(f"{request.path}?{query.urlencode()}")
+
+
+def review_page(
+    request: HttpRequest, member: Member, name: str, filters: Filters, selection: Selection, **context: Any
+) -> HttpResponse:
+    everything = Selection(member.assessment)
+    waiting = {"disagreements": rulings.disagreements, "flags": rulings.flagged}
+    counted = {tab: cases(selection).count() for tab, cases in waiting.items()}
+    elsewhere = name in waiting and not counted[name] and waiting[name](everything).count()
+    last = Response.objects.filter(pk=_number(request, "last"), batch__assessment=member.assessment).first()
+    context |= {"filters": filters, "waiting": counted, "elsewhere": elsewhere, "last": last, "tab": name}
+    return render(request, f"raters/review/{name}.html", context)
+
+
+def case_of(response: Response) -> dict[str, Any]:
+    # Read first: a change while the rest is read then fails the ruling, and cannot slip past it.
+    seen = rulings.last_decision(response)
+    response.refresh_from_db(fields=["code", "source", "flagged", "disputed"])
+    guide = guide_of(response.subsample)
+    keys, labels = hotkeys([entry.code for entry in guide.codes]), {entry.code: entry.label for entry in guide.codes}
+    return {
+        "response": response,
+        "seen": seen,
+        "closed": response.batch.state == Batch.State.CLOSED,
+        "guide": guide,
+        "opinions": [(rating, labels.get(rating.code, "")) for rating in live_ratings(response.pk)],
+        "flags": list(rulings.flags_on(response)),
+        "codes": [
+            {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
+            for entry in guide.codes
+            for key in [keys.get(entry.code, "")]
+        ],
+        "send_back_key": "" if any(key.startswith(SEND_BACK_KEY) for key in keys.values()) else SEND_BACK_KEY,
+    }
+
+
+def _number(request: HttpRequest, name: str) -> int:
+    try:
+        return forms.IntegerField(min_value=0).clean(request.GET.get(name))
+    except forms.ValidationError:
+        return 0

@@ -1,0 +1,96 @@
+"""Exemplars, an item's rules, and who may code it."""
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from raters.models import Exemplar
+from raters.services import exemplar_sets, qualification
+from raters.services.exemplars import mark, retire
+from raters.views.leads.cases import response_of
+from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
+from scoring.cascade.records import Source
+from scoring.models import Member, Response, Role
+from scoring.views.access import requires
+from scoring.views.showing import page_of, refusals
+
+STANDING_ACTIONS = {
+    "pause": qualification.pause,
+    "lift": qualification.lift_pause,
+    "attempt": qualification.grant_attempt,
+    "qualify": qualification.qualify,
+}
+
+
+@requires(Role.LEAD)
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"rows": exemplar_sets.item_rows(member.assessment), "held_up": exemplar_sets.held_up(member.assessment)}
+    return render(request, "raters/exemplars/overview.html", context)
+
+
+@requires(Role.LEAD)
+def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    item, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
+    rules = RulesForm(qualification.rules_of(item), request.POST if action == "rules" else None)
+    draw = DrawForm(item, request.POST if action == "draw" else None)
+    if rules.is_valid():
+        with refusals(rules):
+            qualification.set_rules(item, actor=member.user, **rules.cleaned_data)
+            messages.success(request, _("The rules are saved."))
+            return redirect(request.path)
+    if draw.is_valid():
+        with refusals(draw):
+            count = len(exemplar_sets.draw_set(**draw.cleaned_data, actor=member.user))
+            told = ngettext("Marked %(count)d response.", "Marked %(count)d responses.", count)
+            messages.success(request, told % {"count": count})
+            return redirect(request.path)
+    context = {
+        "item": item,
+        "rules": rules,
+        "draw": draw,
+        "pass_share": qualification.pass_share(item),
+        "standings": exemplar_sets.standings(item),
+        "page": page_of(request, exemplar_sets.exemplars_of(item), size=25),
+    }
+    return render(request, "raters/exemplars/item.html", context)
+
+
+@requires(Role.LEAD)
+@require_POST
+def change_standing(request: HttpRequest, member: Member, pk: int, user_id: int) -> HttpResponse:
+    item = get_object_or_404(member.assessment.items, pk=pk)
+    rater = get_object_or_404(member.assessment.members, user_id=user_id).user
+    if request.POST.get("action") not in STANDING_ACTIONS:
+        raise BadRequest
+    STANDING_ACTIONS[request.POST["action"]](rater, item=item, actor=member.user)
+    return redirect("item_exemplars", member.assessment.key, item.pk)
+
+
+@requires(Role.LEAD)
+def panel(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    """A response's exemplar form: a panel of its page by htmx, and otherwise a page of its own."""
+    response = response_of(member, pk)
+    exemplar = Exemplar.objects.filter(response=response).first()
+    initial = {name: getattr(exemplar, name) for name in MarkForm.base_fields} if exemplar else {}
+    form = MarkForm(response.subsample, request.POST or None, initial=initial)
+    if request.POST.get("action") == "retire" and exemplar:
+        retire(exemplar, actor=member.user)
+        return _saved(request, member, response)
+    if form.is_valid():
+        with refusals(form):
+            mark(Response.objects.filter(pk=response.pk), **form.cleaned_data, actor=member.user)
+            return _saved(request, member, response)
+    context = {"response": response, "exemplar": exemplar, "form": form, "blank": response.source == Source.BLANK}
+    template = "panel" if request.headers.get("HX-Request") else "mark"
+    return render(request, f"raters/exemplars/{template}.html", context | {"in_page": template == "panel"})
+
+
+def _saved(request: HttpRequest, member: Member, response: Response) -> HttpResponse:
+    if request.headers.get("HX-Request"):
+        return redirect(request.path)
+    messages.success(request, _("The exemplar is saved."))
+    return redirect("item_exemplars", member.assessment.key, response.subsample.item_id)

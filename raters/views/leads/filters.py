@@ -1,0 +1,56 @@
+"""The bar that narrows a lead's page to a language, an item, a batch or a period."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+from django import forms
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from raters.services.selection import Selection, languages_of, readable_languages
+from scoring.cascade.languages import language_name
+from scoring.models import Batch, Item, Member
+
+ALL = "all"
+
+
+class Filters(forms.Form):
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    item = forms.ModelChoiceField(Item.objects.none(), label=_("Item"), required=False, empty_label=_("All items"))
+    batch = forms.ModelChoiceField(Batch.objects.none(), label=_("Batch"), required=False, empty_label=_("All batches"))
+    days = forms.TypedChoiceField(
+        label=_("Period"),
+        required=False,
+        coerce=int,
+        choices=[("", _("All days")), (1, _("Today")), (3, _("Last 3 days")), (7, _("Last 7 days"))],
+    )
+
+    def __init__(self, request: HttpRequest, member: Member, *, also: Collection[str] = (), reads: bool = False):
+        """Language and item are always offered. A page that `reads` responses starts in a lead's own languages."""
+        super().__init__(request.GET)
+        self.assessment = assessment = member.assessment
+        self.own_languages = readable_languages(member) if reads else None
+        everything = _("All languages")
+        start = [("", everything)] if self.own_languages is None else [("", _("My languages")), (ALL, everything)]
+        offered = {
+            "language": {"choices": start + [(tag, language_name(tag)) for tag in languages_of(assessment)]},
+            "item": {"queryset": assessment.items.all()},
+            "batch": {"queryset": assessment.batches.exclude(state=Batch.State.LOADING)},
+        }
+        self.fields = {name: self.fields[name] for name in ("language", "item", *also)}
+        for name, field in self.fields.items():
+            for attribute, value in offered.get(name, {}).items():
+                setattr(field, attribute, value)
+
+    def selection(self) -> Selection:
+        """A value that is not on offer shows its error, and narrows nothing."""
+        self.is_valid()
+        language, days = self.cleaned_data.get("language"), self.cleaned_data.get("days")
+        return Selection(
+            self.assessment,
+            languages=None if language == ALL else (language,) if language else self.own_languages,
+            item=self.cleaned_data.get("item"),
+            batch=self.cleaned_data.get("batch"),
+            since=timezone.localdate() - timedelta(days=days - 1) if days else None,
+        )

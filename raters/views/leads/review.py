@@ -1,0 +1,120 @@
+"""Disagreements, flags, reading behind a rater, and a ruling on any one response."""
+
+from collections.abc import Callable
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+
+from raters.services.monitoring.observations import paces
+from raters.services.review import reading, rulings
+from raters.services.selection import Selection
+from raters.views.leads.cases import Ruling, case_of, go_on, place_in, response_of, review_page, ruling_in
+from raters.views.leads.filters import Filters
+from raters.views.leads.monitor import rater_of
+from scoring.errors import OmethiError
+from scoring.models import Member, Purpose, Response, Role, User
+from scoring.views.access import requires
+from scoring.views.showing import refusals
+
+
+@requires(Role.LEAD)
+def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
+    return _work_through(request, member, "disagreements", rulings.disagreements)
+
+
+@requires(Role.LEAD)
+def flags(request: HttpRequest, member: Member) -> HttpResponse:
+    return _work_through(request, member, "flags", rulings.flagged)
+
+
+@requires(Role.LEAD)
+def one_response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    response, back = response_of(member, pk), request.GET.get("next", "")
+    back = back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else ""
+    if request.method == "POST":
+        with refusals(request):
+            _apply(ruling_in(request, member), member.user)
+            return redirect(back or request.path)
+        return go_on(request)
+    return render(request, "raters/review/response.html", {"case": case_of(response), "back": back})
+
+
+@requires(Role.LEAD)
+def raters_to_read(request: HttpRequest, member: Member) -> HttpResponse:
+    filters = Filters(request, member, also=["days"], reads=True)
+    selection = filters.selection()
+    pace, read = paces(selection), reading.reading_results(selection)
+    rows = [
+        {
+            "user": user,
+            "codes": codes,
+            "read": read.get(user.pk),
+            "share": read[user.pk].n / codes if user.pk in read else 0,
+        }
+        for user in User.objects.filter(pk__in=pace).exclude(pk=member.user.pk).order_by("username")
+        for codes in [pace[user.pk].codes]
+    ]
+    return review_page(request, member, "raters", filters, selection, rows=rows)
+
+
+@requires(Role.LEAD)
+def read_behind(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    rater = rater_of(member, pk)
+    if request.method == "POST":
+        ruling = ruling_in(request, member)
+        with refusals(request):
+            own = ruling.response.ratings.filter(user=rater, withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
+            if not (rating := own.first()):
+                raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
+            code = None if ruling.action == "send_back" else ruling.code
+            reading.read_behind(rating, code=code, seen=ruling.seen, actor=member.user)
+            return go_on(request, ruling.response)
+        return go_on(request)
+    filters = Filters(request, member, also=["days"], reads=True)
+    selection = filters.selection()
+    unread = reading.unread(selection, rater)
+    place = place_in(request, unread.count())
+    rating = unread[place.index :].first()
+    return review_page(
+        request,
+        member,
+        "reading",
+        filters,
+        selection,
+        rater=rater,
+        place=place,
+        result=reading.reading_results(selection).get(rater.pk),
+        confirms=rating and rating.code,
+        case=rating and case_of(response_of(member, rating.response_id)),
+    )
+
+
+def _work_through(
+    request: HttpRequest, member: Member, name: str, listing: Callable[[Selection], QuerySet[Response]]
+) -> HttpResponse:
+    if request.method == "POST":
+        ruling = ruling_in(request, member)
+        with refusals(request):
+            _apply(ruling, member.user)
+            return go_on(request, ruling.response)
+        return go_on(request)
+    filters = Filters(request, member, reads=True)
+    selection = filters.selection()
+    cases = listing(selection)
+    place = place_in(request, cases.count())
+    pk = cases.values_list("pk", flat=True)[place.index :].first()
+    return review_page(
+        request, member, name, filters, selection, place=place, case=pk and case_of(response_of(member, pk))
+    )
+
+
+def _apply(ruling: Ruling, lead: User) -> None:
+    if ruling.action == "send_back":
+        rulings.return_to_raters(ruling.response, seen=ruling.seen, actor=lead)
+    elif ruling.action == "dismiss":
+        rulings.dismiss_flags(ruling.response, actor=lead)
+    else:
+        rulings.rule(ruling.response, code=ruling.code, seen=ruling.seen, actor=lead)

@@ -1,0 +1,23 @@
+"""The routes of the leads' pages, under an assessment."""
+
+from django.urls import path
+
+from raters.views.leads import exemplars, history, monitor, report, review
+
+urlpatterns = [
+    path("review/", review.disagreements, name="review"),
+    path("review/flags/", review.flags, name="review_flags"),
+    path("review/raters/", review.raters_to_read, name="review_raters"),
+    path("review/raters/<int:pk>/", review.read_behind, name="read_behind"),
+    path("review/groups/", history.groups, name="review_groups"),
+    path("review/doubts/", history.doubts, name="review_doubts"),
+    path("review/responses/<int:pk>/", review.one_response, name="review_response"),
+    path("raters/", monitor.overview, name="rater_monitor"),
+    path("raters/anchors/", monitor.anchor_drift, name="anchor_drift"),
+    path("raters/<int:pk>/", monitor.rater, name="rater_detail"),
+    path("exemplars/", exemplars.overview, name="exemplars"),
+    path("exemplars/items/<int:pk>/", exemplars.of_item, name="item_exemplars"),
+    path("exemplars/items/<int:pk>/raters/<int:user_id>/", exemplars.change_standing, name="change_standing"),
+    path("exemplars/responses/<int:pk>/", exemplars.panel, name="exemplar_panel"),
+    path("batches/<int:pk>/report/", report.report, name="quality_report"),
+]
