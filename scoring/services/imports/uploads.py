@@ -74,5 +74,9 @@ def discard_old_files() -> None:
             continue
 
 
+def discard_uploads(assessment: Assessment) -> None:
+    shutil.rmtree(_folder(assessment), ignore_errors=True)
+
+
 def _folder(assessment: Assessment) -> Path:
     return Path(settings.OMETHI_HOME) / "uploads" / str(assessment.pk)
