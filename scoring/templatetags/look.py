@@ -3,7 +3,8 @@
 from typing import Any
 
 from django import forms, template
-from django.utils.formats import number_format
+from django.utils import timezone
+from django.utils.formats import date_format, number_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
@@ -91,6 +92,14 @@ def duration(seconds: Any) -> str:
     if seconds < 90 * 60:
         return _("%(count)s min") % {"count": number(seconds / 60)}
     return _("%(count)s h") % {"count": number(seconds / 3600, 1 if seconds < 100 * 3600 else 0)}
+
+
+@register.filter
+def day(value: Any) -> str:
+    if _undefined(value):
+        return _dash()
+    today = timezone.localdate()
+    return _("Today") if value == today else date_format(value, "j M" if value.year == today.year else "j M Y")
 
 
 @register.filter

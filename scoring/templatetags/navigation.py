@@ -53,6 +53,7 @@ ADMINISTRATOR_PAGES = (
     (_("Assessments"), "home"),
     (_("Users"), "users"),
     (_("Jobs"), "all_jobs"),
+    (_("Activity log"), "all_activity"),
     (_("Backup"), "backup"),
     (_("API"), "api_docs"),
 )

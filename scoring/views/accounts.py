@@ -22,7 +22,7 @@ from scoring.services import accounts, invitations
 from scoring.services.members import create_user
 from scoring.views.access import administrators_only, user_of
 from scoring.views.forms.accounts import InvitationForm, NewUserForm
-from scoring.views.showing import page_of, posted, refusals
+from scoring.views.showing import page_of, posted, refusals, search_term
 
 
 class SignIn(auth.LoginView):
@@ -69,7 +69,7 @@ def users(request: HttpRequest) -> HttpResponse:
         with refusals(form):
             user = create_user(form.cleaned_data["username"], admin=form.cleaned_data["admin"], actor=actor)
             return show_links(request, [(user, invitations.invitation_link(user, actor=actor))], back=request.path)
-    search = request.GET.get("q", "").replace("\0", "")
+    search = search_term(request)
     rows = User.objects.filter(username__icontains=search).prefetch_related("memberships__assessment")
     context = {"form": form, "search": search, "page": page_of(request, rows.order_by("username"))}
     return render(request, "accounts/users.html", context)

@@ -59,7 +59,8 @@ def _progress(request: HttpRequest, shown: Job, refusal: str = "") -> HttpRespon
     reload = "reload" in request.GET
     if reload and not shown.active and not refusal:
         return HttpResponseClientRefresh()
-    return render(request, "partials/job.html", {"job": shown, "reload": reload, "refusal": refusal})
+    context = {"job": shown, "reload": reload, "named": "named" in request.GET, "refusal": refusal}
+    return render(request, "partials/job.html", context)
 
 
 def job_progress(request: HttpRequest, pk: int) -> HttpResponse:

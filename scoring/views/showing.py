@@ -16,6 +16,11 @@ def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
+def search_term(request: HttpRequest) -> str:
+    """PostgreSQL refuses a NUL, and SQLite a very long pattern."""
+    return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
 def posted(request: HttpRequest) -> QueryDict | None:
     """What to bind a form to."""
     return request.POST if request.method == "POST" else None

@@ -3,12 +3,46 @@
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
-from django.views.generic import TemplateView
 from django.views.i18n import set_language
 
-from scoring.views import accounts, health, jobs, members
+from scoring.views import (
+    accounts,
+    activity,
+    batches,
+    health,
+    home,
+    items,
+    jobs,
+    members,
+    overview,
+    responses,
+    settings,
+    subsamples,
+)
 
 assessment_pages = [
+    path("", overview.assessment, name="assessment"),
+    path("fairness/", overview.fairness, name="fairness"),
+    path("batches/<int:pk>/close/", batches.close_batch, name="close_batch"),
+    path("items/", items.items, name="items"),
+    path("items/<int:pk>/", items.item, name="item"),
+    path("items/<int:pk>/stimulus/", items.stimulus, name="stimulus"),
+    path("items/<int:pk>/codes/new/", items.new_code, name="new_code"),
+    path("items/<int:pk>/codes/<int:code_pk>/", items.code, name="item_code"),
+    path("items/subsamples/<int:pk>/", subsamples.subsample, name="subsample"),
+    path("items/subsamples/<int:pk>/guide/", items.wording, name="wording"),
+    path("items/subsamples/<int:pk>/switch/", subsamples.switch, name="subsample_switch"),
+    path("items/subsamples/<int:pk>/versions/<int:number>/", subsamples.roll_back, name="roll_back"),
+    path("items/subsamples/<int:pk>/try/", subsamples.try_text, name="try_text"),
+    path("items/tried/<int:pk>/", subsamples.tried_text, name="tried_text"),
+    path("responses/", responses.responses, name="responses"),
+    path("responses/send-back/", responses.send_back, name="send_back"),
+    path("responses/<int:pk>/", responses.response, name="response"),
+    path("settings/", settings.settings, name="settings"),
+    path("settings/humans/", settings.humans, name="human_agreement"),
+    path("settings/history/", settings.history, name="history"),
+    path("settings/erase/", settings.erase, name="erase"),
+    path("activity/", activity.activity, name="activity"),
     path("members/", members.members, name="members"),
     path("members/plan/", members.plan, name="plan"),
     path("members/<int:pk>/", members.edit_member, name="member"),
@@ -19,7 +53,9 @@ assessment_pages = [
 ]
 
 urlpatterns = [
-    path("", TemplateView.as_view(template_name="base.html"), name="home"),
+    path("", home.home, name="home"),
+    path("new/", home.new_assessment, name="new_assessment"),
+    path("activity/", activity.all_activity, name="all_activity"),
     path("healthz", health.healthz, name="healthz"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("login/", accounts.SignIn.as_view(), name="login"),

@@ -11,7 +11,7 @@ const show = (format, value) => (value == null ? "–" : formats[format ?? "numb
 
 function axis({ label, format, type = "value", min, max }, gap) {
   return {
-    type, min, max, name: label, nameLocation: "middle", nameGap: gap, scale: min === undefined,
+    type, min, max, name: label, nameLocation: "middle", nameGap: gap, scale: min == null,
     nameTextStyle: { color: colour("muted") },
     axisLabel: { color: colour("muted"), hideOverlap: true, ...(type === "value" && { formatter: (value) => show(format, value) }) },
     axisLine: { lineStyle: { color: colour("line") } },

@@ -14,7 +14,7 @@ from scoring.services.tallies import Counts, counts_by
 
 @dataclass(frozen=True)
 class Notice:
-    """One of `paused`, `failed`, `unstaffed`, `understaffed`, `late`, `held`, `pinned` and `disputed`."""
+    """One of `paused`, `failed`, `unstaffed`, `understaffed`, `late`, `disputed`, `flagged`, `held` and `pinned`."""
 
     kind: str
     count: int
@@ -41,13 +41,14 @@ def notices(
     failed = assessment.jobs.filter(state=Job.State.FAILED).exclude(kind=Job.Kind.TRY_TEXT)
     # A failed file is soon old news, but a subsample stays untrained until its job succeeds.
     lasting = Q(kind=Job.Kind.SCORE) | Q(finished_at__gt=timezone.now() - timedelta(days=1))
-    disputed = Response.objects.open().filter(subsample__item__assessment=assessment, disputed=True)
+    unclosed = Response.objects.open().filter(subsample__item__assessment=assessment)
     found = [
         _about("paused", [one for one in subsamples if one.paused]),
         Notice("failed", failed.filter(~Exists(done_since), lasting).count()),
         *_gaps(assessment, waiting),
         _about("late", late),
-        Notice("disputed", disputed.count()),
+        Notice("disputed", unclosed.filter(disputed=True).count()),
+        Notice("flagged", unclosed.filter(flagged=True).count()),
         _about("held", [one for one in waiting if one.held]),
         _about("pinned", [one for one in subsamples if one.pinned_version_id]),
     ]

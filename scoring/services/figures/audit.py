@@ -10,9 +10,10 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
 from scipy.special import stdtrit
 
+from scoring.cascade.audit import audit_standing
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate, lower_bound
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
@@ -47,6 +48,26 @@ class AuditFigures:
     """In score points, among machine-coded responses. Above zero, the machine is the more lenient."""
 
 
+def scores_by_item(assessment: Assessment) -> dict[int, dict[str, float | None]]:
+    scores: dict[int, dict[str, float | None]] = defaultdict(dict)
+    for item, value, score in Code.objects.filter(item__assessment=assessment).values_list("item_id", "value", "score"):
+        scores[item][value] = score
+    return scores
+
+
+def standings(assessment: Assessment) -> dict[tuple[int, int], str]:
+    """`audits.standing` for every subsample and batch that has one, by their ids, in three queries."""
+    machine = Tally.objects.filter(batch__assessment=assessment, source__in=COMPONENTS, count__gt=0)
+    agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
+    since_resuming = Q(subsample__resumed_at=None) | Q(drawn_at__gte=F("subsample__resumed_at"))
+    audits = Audit.objects.filter(since_resuming, batch__assessment=assessment).exclude(human_code="")
+    rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
+    scores, policy = scores_by_item(assessment), assessment.policy
+    for subsample, batch, item, code, human in rows:
+        agreements.setdefault((subsample, batch), []).append(agrees(scores[item], code, human, policy.agree_on_score))
+    return {pair: audit_standing(outcomes, policy) for pair, outcomes in agreements.items()}
+
+
 def audit_cells(
     assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None, subgroups: bool = False
 ) -> list[AuditCell]:
@@ -59,9 +80,7 @@ def audit_cells(
     if not rows:
         return []
 
-    scores: dict[int, dict[str, float | None]] = defaultdict(dict)
-    for item, value, score in Code.objects.filter(item__assessment=assessment).values_list("item_id", "value", "score"):
-        scores[item][value] = score
+    scores = scores_by_item(assessment)
     sampled: Counter[tuple[int, int]] = Counter()
     for row in rows:
         sampled[row["subsample_id"], row["batch_id"]] += row["count"]

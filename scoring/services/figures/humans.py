@@ -6,8 +6,9 @@ from itertools import combinations
 from django.db.models import Q
 
 from scoring.measures import Estimate, proportion
-from scoring.models import Assessment, Code, Purpose, Rating, Subsample
+from scoring.models import Assessment, Purpose, Rating, Subsample
 from scoring.services.audits import agrees
+from scoring.services.figures.audit import scores_by_item
 
 
 def human_agreement(assessment: Assessment, subsample: Subsample | None = None) -> Estimate:
@@ -16,9 +17,7 @@ def human_agreement(assessment: Assessment, subsample: Subsample | None = None) 
     live = Rating.objects.filter(withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
     twice = live.filter(scope, purpose=Purpose.SECOND).exclude(response__batch__state="loading").values("response_id")
     rows = live.filter(response_id__in=twice).order_by("id")
-    scores: dict[int, dict[str, float | None]] = defaultdict(dict)
-    for item, value, score in Code.objects.filter(item__assessment=assessment).values_list("item_id", "value", "score"):
-        scores[item][value] = score
+    scores = scores_by_item(assessment)
 
     given: dict[tuple[int, int], list[tuple[str, str]]] = defaultdict(list)
     for response, item, purpose, code in rows.values_list(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from django.db.models import Count, Min, Q, QuerySet, Sum
+from django.db.models import Count, Min, QuerySet, Sum
 from django.utils import timezone
 
 from scoring.models import Assessment, Batch, Rating, Subsample
@@ -57,7 +57,8 @@ def forecast(assessment: Assessment, subsamples: Sequence[Subsample], backlog: M
     """Each language works down its subsamples, most urgent first, at its rate of the past week."""
     now = timezone.now()
     rates = _codes_a_day(assessment, subsamples, now)
-    today, ahead = timezone.localdate(now), defaultdict(int)
+    today = timezone.localdate(now)
+    ahead: dict[str, int] = defaultdict(int)
     finish: dict[int, date | None] = {}
     waiting = [one for one in subsamples if backlog.get(one.pk)]
     for one in sorted(waiting, key=lambda one: (one.held, -one.priority, one.deadline or date.max, one.pk)):
@@ -70,7 +71,7 @@ def forecast(assessment: Assessment, subsamples: Sequence[Subsample], backlog: M
 
 def _codes_a_day(assessment: Assessment, subsamples: Sequence[Subsample], now: datetime) -> dict[str, float]:
     language_of = {one.pk: one.language for one in subsamples}
-    recent = _ratings(assessment).filter(Q(created_at__gte=now - WINDOW)).values_list("response__subsample_id")
+    recent = _ratings(assessment).filter(created_at__gte=now - WINDOW).values_list("response__subsample_id")
     codes: dict[str, int] = defaultdict(int)
     began: dict[str, datetime] = {}
     for subsample, count, first in recent.annotate(Count("id"), Min("created_at")):

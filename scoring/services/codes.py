@@ -1,0 +1,141 @@
+"""Changes an item's codes without losing any that were given, and without touching a closed batch."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.errors import OmethiError
+from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
+from scoring.services.activity import log
+from scoring.services.control import forget_learning, train_anew
+from scoring.services.items import revise_guides
+from scoring.services.ledger import Ledger, ledger_for, lock_subsamples
+from scoring.services.settling import settle
+from scoring.tables.codes import canonical_code
+
+SCORING = {"score", "missing"}
+
+
+@transaction.atomic
+def add_code(item: Item, *, value: str, actor: User | None, **fields: Any) -> Code:
+    value = canonical_code(value)
+    lock_subsamples(item.subsamples.all())
+    if not 0 < len(value) <= 50:
+        raise OmethiError(_("A code has 1 to 50 characters."))
+    if item.codes.filter(value=value).exists():
+        raise OmethiError(_("Item %(item)s has a code '%(code)s' already.") % {"item": item.key, "code": value})
+    code = Code(item=item, value=value, **fields)
+    _check_score(code)
+    code.save()
+    _changed(item, actor, "code.added", f"Added code {value} to item {item.key}, {_worth(code)}.")
+    return code
+
+
+@transaction.atomic
+def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
+    """Its wording may always change; its score only while no closed batch holds it."""
+    item = code.item
+    lock_subsamples(item.subsamples.all())
+    code.refresh_from_db()
+    changed, before = {name for name, value in fields.items() if getattr(code, name) != value}, _worth(code)
+    if not changed:
+        return
+    if changed & SCORING and _uses(code).filter(batch__state=Batch.State.CLOSED).exists():
+        message = _("Code '%(code)s' is used in a closed batch, so its score is final. Add a new code instead.")
+        raise OmethiError(message % {"code": code.value})
+    for name in changed:
+        setattr(code, name, fields[name])
+    _check_score(code)
+    code.save(update_fields=changed)
+    what = f"it was {before}, and is now {_worth(code)}" if changed & SCORING else ", ".join(sorted(changed))
+    _changed(item, actor, "code.edited", f"Edited code {code.value} of item {item.key}: {what}.")
+    if changed & SCORING:
+        train_anew(item.subsamples.all())
+
+
+@transaction.atomic
+def remove_code(code: Code, *, actor: User | None) -> None:
+    item = code.item
+    lock_subsamples(item.subsamples.all())
+    if _uses(code).exists() or _exemplars(code).exists():
+        message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
+        raise OmethiError(message % {"code": code.value})
+    code.delete()
+    _changed(item, actor, "code.removed", f"Removed the unused code {code.value} from item {item.key}.")
+    train_anew(item.subsamples.all())
+
+
+@transaction.atomic
+def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
+    """Replace the code in open batches, and retire it. Returns how many responses changed."""
+    item = code.item
+    subsamples = lock_subsamples(item.subsamples.all())
+    into.refresh_from_db()
+    if into.item_id != item.pk or into == code or into.retired:
+        raise OmethiError(_("Choose another code of this item, one that has not been merged itself."))
+    merged = 0
+    for subsample in subsamples:
+        with ledger_for(subsample) as ledger:
+            merged += _merge(ledger, code.value, into.value)
+    _exemplars(code).update(code=into.value)
+    Code.objects.filter(pk=code.pk).update(retired=True)
+    forget_learning(item.subsamples.all())
+    summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."
+    _changed(item, actor, "code.merged", summary)
+    return merged
+
+
+def _merge(ledger: Ledger, old: str, new: str) -> int:
+    responses = ledger.subsample.responses.open()
+    ratings = Rating.objects.filter(response__in=responses, code=old, withdrawn_at=None)
+    replacements = list(ratings.order_by("pk"))
+    ratings.update(withdrawn_at=timezone.now())
+    for rating in replacements:
+        rating.pk, rating.code = None, new
+    Rating.objects.bulk_create(replacements)
+    # Otherwise an audit would count the two names of one code as a disagreement.
+    audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
+    audits.filter(code=old).update(code=new)
+    audits.filter(human_code=old).update(human_code=new)
+
+    holders = ledger.states(ledger.subsample.responses.filter(code=old))
+    for state in holders:
+        # A closed response keeps the code, but must not teach the cascade to give it again.
+        after = (
+            state._replace(excluded=state.vote is not None or state.excluded)
+            if state.closed
+            else state._replace(code=new)
+        )
+        ledger.change(state, after, evidence={"merged_from": old})
+    for state in ledger.states(responses.filter(disputed=True)):
+        settle(ledger, state)
+    return sum(not state.closed for state in holders)
+
+
+def _uses(code: Code) -> Any:
+    rated = Q(ratings__code=code.value, ratings__withdrawn_at=None)
+    return Response.objects.filter(Q(code=code.value) | rated | Q(audit__code=code.value), subsample__item=code.item)
+
+
+def _exemplars(code: Code) -> Any:
+    """They belong to the raters app, but a check whose code has gone could never be passed."""
+    return code.item.exemplars.filter(code=code.value)
+
+
+def _check_score(code: Code) -> None:
+    if (code.score is None) != bool(code.missing):
+        message = _("Code '%(code)s' needs either a score or a kind of missing, and not both.")
+        raise OmethiError(message % {"code": code.value})
+
+
+def _worth(code: Code) -> str:
+    return f"missing ({code.missing})" if code.score is None else f"worth {code.score:g}"
+
+
+def _changed(item: Item, actor: User | None, action: str, summary: str) -> None:
+    Item.objects.filter(pk=item.pk).update(codes_declared=True)
+    revise_guides(item.subsamples.all())
+    log(item.assessment, actor, action, summary)

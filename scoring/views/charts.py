@@ -1,0 +1,103 @@
+"""Turns figures into what static/js/charts.js draws, and into heat maps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.cascade.evidence import Evidence
+from scoring.cascade.records import COMPONENTS, Json, Source
+from scoring.models import Assessment, Subsample
+from scoring.services.tallies import Counts
+from scoring.services.wording import SOURCE_LABELS
+
+HEAT_LEVELS = 5
+
+
+def flow(counts: Counts) -> Json | None:
+    """Where the non-blank responses that arrived uncoded are now."""
+    if not counts.arrived:
+        return None
+    people = counts.arrived - counts.machine
+    waiting = counts.uncoded_arrivals
+    steps = [
+        ("arrived", "machine", _("Machine"), "svm", counts.machine),
+        ("arrived", "people", _("People"), "rater", people),
+        *(("machine", one, str(SOURCE_LABELS[one]), one, counts.sources[one]) for one in COMPONENTS),
+        ("people", "coded", _("Coded"), Source.RATER, people - waiting),
+        ("people", "deferred", _("Deferred"), "deferred", waiting),
+    ]
+    steps = [step for step in steps if step[-1] > 0]
+    return {
+        "kind": "sankey",
+        "nodes": [
+            {"id": "arrived", "label": _("To be coded"), "colour": "imported"},
+            *({"id": name, "label": label, "colour": colour} for _from, name, label, colour, _count in steps),
+        ],
+        "links": [{"source": start, "target": name, "value": count} for start, name, _label, _colour, count in steps],
+    }
+
+
+def effort_over_time(assessment: Assessment, counts: Counts) -> Json | None:
+    """None until an earlier hour has a figure."""
+    this_hour = timezone.now().replace(minute=0, second=0, microsecond=0)
+    earlier = assessment.snapshots.filter(hour__lt=this_hour)
+    rows = list(earlier.values_list("hour", "effort_reduction", "net_effort_reduction"))
+    if not rows:
+        return None
+    rows.append((this_hour, counts.effort_reduction, counts.net_effort_reduction))
+    # Without its offset, a browser shows the time in the site's zone, as the tables do.
+    hours = [timezone.localtime(row[0]).strftime("%Y-%m-%d %H:%M") for row in rows]
+    gross, net = ([(hour, row[column]) for hour, row in zip(hours, rows, strict=True)] for column in (1, 2))
+    return {
+        "kind": "line",
+        "x": {"type": "time"},
+        "y": {"format": "percent", "max": 1, "min": 0 if all((value or 0) >= 0 for _hour, value in net) else None},
+        "series": [{"name": _("Gross"), "points": gross}, {"name": _("Net"), "points": net, "dashed": True}],
+    }
+
+
+def trade_off(evidence: Evidence, target: float | None) -> Json | None:
+    if not evidence.curve:
+        return None
+    curve = sorted(evidence.curve, key=lambda point: point.effort)
+    marks = []
+    if evidence.automated and evidence.expected_effort is not None and evidence.agreement is not None:
+        marks.append({"x": evidence.expected_effort, "y": evidence.agreement, "label": _("Threshold")})
+    lowest = min([point.agreement for point in curve] + [mark["y"] for mark in marks] + [target or 1])
+    return {
+        "kind": "line",
+        "x": {"label": _("Effort reduction"), "format": "percent", "min": 0, "max": 1},
+        "y": {"label": _("Agreement"), "format": "percent", "min": max(math.floor(lowest * 20 - 1) / 20, 0), "max": 1},
+        "series": [
+            {"name": _("Agreement"), "points": [(point.effort, point.agreement) for point in curve]},
+            {"name": _("Lower bound"), "points": [(point.effort, point.bound) for point in curve], "dashed": True},
+        ],
+        "rules": [{"y": target, "label": _("Target")}] if target else [],
+        "marks": marks,
+    }
+
+
+def heat(value: float, most: float) -> int:
+    return math.ceil(HEAT_LEVELS * value / most) if value > 0 else 0
+
+
+@dataclass(frozen=True)
+class HeatCell:
+    subsample: Subsample
+    backlog: int
+    heat: int
+
+
+def backlog_map(
+    subsamples: Sequence[Subsample], counts: dict[int, Counts]
+) -> tuple[list[str], list[tuple[str, list[HeatCell | None]]]]:
+    """The languages, and a row for each item."""
+    backlog = {one.pk: counts[one.pk].backlog if one.pk in counts else 0 for one in subsamples}
+    most, languages = max(backlog.values(), default=0), sorted({one.language for one in subsamples})
+    rows: dict[str, dict[str, HeatCell]] = {}
+    for one in subsamples:
+        rows.setdefault(one.item.key, {})[one.language] = HeatCell(one, backlog[one.pk], heat(backlog[one.pk], most))
+    return languages, [(item, [cells.get(language) for language in languages]) for item, cells in rows.items()]

@@ -1,0 +1,80 @@
+"""The search over an assessment's responses."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.db.models import F, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from scoring.cascade.records import COMPONENTS
+from scoring.models import Assessment, Batch, Code, Rating, Response
+from scoring.services.wording import REASON_LABELS, SOURCE_LABELS
+from scoring.views.forms.fields import language_choices, offer
+
+ONLY: dict[str, tuple[Any, Q]] = {
+    "machine": (_("Machine codes"), Q(source__in=COMPONENTS)),
+    "uncoded": (_("Without a code"), Q(code="")),
+    "flagged": (_("Flagged"), Q(flagged=True)),
+    "disputed": (_("Raters disagree"), Q(disputed=True)),
+    "audit_differs": (_("Audit differs"), Q(audit__human_code__gt="") & ~Q(audit__code=F("audit__human_code"))),
+    "excluded": (_("Excluded from training"), Q(excluded=True)),
+}
+LOOKUPS = {
+    "item": "subsample__item",
+    "language": "subsample__language",
+    "batch": "batch",
+    "code": "code",
+    "source": "source",
+    "reason": "reason",
+    "group": "match_key",
+}
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(
+        label=_("Text or id"), required=False, max_length=200, widget=forms.SearchInput({"dir": "auto"})
+    )
+    item = forms.ChoiceField(label=_("Item"), required=False)
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    batch = forms.ChoiceField(label=_("Batch"), required=False)
+    code = forms.ChoiceField(label=_("Code"), required=False)
+    source = forms.ChoiceField(label=_("Source"), required=False)
+    reason = forms.ChoiceField(label=_("Deferred as"), required=False)
+    rater = forms.ChoiceField(label=_("Rater"), required=False)
+    only = forms.ChoiceField(label=_("Only"), required=False)
+    group = forms.CharField(required=False, max_length=32, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, assessment: Assessment) -> None:
+        super().__init__(data)
+        self.assessment = assessment
+        codes = Code.objects.filter(item__assessment=assessment).order_by("value").values_list("value", flat=True)
+        choices: dict[str, Any] = {
+            "item": assessment.items.values_list("pk", "key"),
+            "language": language_choices(assessment),
+            "batch": assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name"),
+            "code": [(code, code) for code in codes.distinct()],
+            "source": SOURCE_LABELS.items(),
+            "reason": REASON_LABELS.items(),
+            "rater": assessment.members.order_by("user__username").values_list("user", "user__username"),
+            "only": [(name, label) for name, (label, _condition) in ONLY.items()],
+        }
+        for name, offered in choices.items():
+            offer(self, name, [("", _("All")), *offered])
+
+    def results(self) -> QuerySet[Response]:
+        """Nothing for a search that is not valid: it must never widen what is sent back."""
+        if not self.is_valid():
+            return Response.objects.none()
+        asked = self.cleaned_data
+        chosen = {lookup: asked[name] for name, lookup in LOOKUPS.items() if asked[name]}
+        found = Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
+        if words := asked["q"]:
+            # SQLite's LIKE folds the case of ASCII letters alone.
+            folds = words.isascii() or words.lower() == words.upper()
+            within = Q(text__icontains=words) if folds else Q(text__iregex=re.escape(words))
+            found = found.filter(within | Q(external_id=words) | Q(person_id=words))
+        if asked["rater"]:
+            given = Rating.objects.filter(user=asked["rater"], withdrawn_at=None)
+            found = found.filter(pk__in=given.values("response"))
+        return found.filter(ONLY[asked["only"]][1]) if asked["only"] else found

@@ -1,0 +1,101 @@
+"""Forms for an assessment's policy, and for taking back what it has learnt."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from scoring.cascade.records import COMPONENTS
+from scoring.models import Assessment, Batch, Response
+from scoring.services.wording import SOURCE_LABELS
+from scoring.views.forms.fields import PercentField, language_choices, offer, ticks
+
+POLICIES = (
+    ("assured", _("Assured: automate only as far as the evidence shows that the target is met")),
+    ("paper", _("Paper: the published thresholds, which promise no level of agreement")),
+)
+
+
+def _count(label: Any, help_text: Any, least: int = 0, most: int = 1_000_000) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, min_value=least, max_value=most)
+
+
+def _share(label: Any, help_text: Any, least: float = 0, most: float = 100) -> PercentField:
+    return PercentField(label=format_lazy("{} (%)", label), help_text=help_text, min_value=least, max_value=most)
+
+
+class SettingsForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    target = _share(_("Target"), _("How often machine codes must agree with a human."), 50, 99.9)
+    audit_rate = _share(_("Audit"), _("The share of machine codes that raters code again, blind."))
+    fine_tuning = forms.BooleanField(
+        label=_("Fine-tune the transformer in the background"),
+        required=False,
+        help_text=_("It takes minutes for each subsample, and nobody waits for it. Switching it off stops it at once."),
+    )
+    double_code_share = _share(_("Share"), _("Of each subsample’s responses, drawn at random."))
+    double_code_count = _count(_("Count"), _("Or this many of each subsample, if that is more."))
+    double_code_raters = _count(_("Raters"), _("How many code each of them."), 2, 20)
+    disagreement = forms.ChoiceField(
+        label=_("When raters disagree"), choices=Assessment.Disagreement.choices, widget=forms.RadioSelect
+    )
+    policy_name = forms.ChoiceField(label=_("Policy"), choices=POLICIES, widget=forms.RadioSelect)
+    components = ticks(_("Components"), help_text=_("With none, people code everything."))
+    assurance = _share(_("Assurance"), _("How sure the evidence must be that the target is met."), 50, 99.9)
+    audit_minimum = _count(_("Fewest audits"), _("For each subsample and batch, unless the audit is off."))
+    rater_threshold = _share(_("Rater threshold"), _("The agreement that raters should reach with each other."))
+    agree_on_score = forms.BooleanField(
+        label=_("Count two codes with the same score as agreeing"),
+        required=False,
+        help_text=_("For double-digit codes, where only the score is reported."),
+    )
+
+    ADVANCED = ("policy_name", "components", "assurance", "audit_minimum", "rater_threshold", "agree_on_score")
+
+    def __init__(self, data: Any, assessment: Assessment) -> None:
+        super().__init__(data, initial={name: getattr(assessment, name) for name in self.base_fields})
+        offer(self, "components", [(source.value, SOURCE_LABELS[source]) for source in COMPONENTS])
+
+    def advanced_is_open(self) -> bool:
+        return any(name in self.errors for name in self.ADVANCED)
+
+
+class HistoryForm(forms.Form):
+    """Chooses the human codes to exclude from training, or to include again."""
+
+    item = forms.ChoiceField(label=_("Item"), required=False)
+    language = forms.ChoiceField(label=_("Language"), required=False)
+    batch = forms.ChoiceField(label=_("Batch"), required=False)
+
+    LOOKUPS = {"item": "subsample__item", "language": "subsample__language", "batch": "batch"}
+
+    def __init__(self, data: Any, assessment: Assessment, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.assessment = assessment
+        self.choices: dict[str, list[Any]] = {
+            "item": list(assessment.items.values_list("pk", "key")),
+            "language": language_choices(assessment),
+            "batch": list(assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name")),
+        }
+        for name, choices in self.choices.items():
+            offer(self, name, [("", _("All")), *choices])
+
+    def responses(self) -> QuerySet[Response]:
+        chosen = {lookup: value for name, lookup in self.LOOKUPS.items() if (value := self.cleaned_data[name])}
+        return Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
+
+    def scope(self) -> str:
+        """For the activity log."""
+        named = [
+            f"{name} {label}"
+            for name, choices in self.choices.items()
+            for value, label in choices
+            if str(value) == self.cleaned_data[name]
+        ]
+        return ", ".join(named) or "the whole assessment"
+
+
+class ErasureForm(forms.Form):
+    person_id = forms.CharField(label=_("Person id"), max_length=255, help_text=_("Exactly as in the imported file."))

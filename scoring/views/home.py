@@ -1,0 +1,57 @@
+"""The start page, and creating an assessment."""
+
+from django import forms
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.utils.translation import gettext_lazy as _
+
+from scoring.models import Job, Role
+from scoring.services.access import assessments_of, may_create_assessments
+from scoring.services.assessments import create_assessment
+from scoring.services.figures.overview import overview
+from scoring.services.jobs import live_workers
+from scoring.views.access import founders_only, user_of
+from scoring.views.showing import posted, refusals
+
+
+class AssessmentForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=200, widget=forms.TextInput({"autofocus": True, "dir": "auto"}))
+    key = forms.CharField(
+        label=_("Key"),
+        max_length=50,
+        required=False,
+        help_text=_("Its short name in addresses and commands, which cannot change. Left empty, it follows the name."),
+    )
+
+    def clean_key(self) -> str:
+        key = self.cleaned_data["key"] or slugify(self.cleaned_data.get("name", ""))[:50]
+        if not key and "name" in self.cleaned_data:
+            raise forms.ValidationError(_("Choose a key of Latin letters, digits, - and _."))
+        return key
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    assessments, roles = list(assessments_of(user)), dict(user.memberships.values_list("assessment_id", "role"))
+    if not user.is_superuser and list(roles.values()) == [Role.RATER]:
+        return redirect("coding", assessments[0].key)
+    context = {
+        "managed": [overview(one) for one in assessments if user.is_superuser or roles[one.pk] != Role.RATER],
+        "coded": [one for one in assessments if not user.is_superuser and roles[one.pk] == Role.RATER],
+        "may_create": may_create_assessments(user),
+    }
+    if user.is_superuser:
+        jobs = Job.objects.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in Job.State.values})
+        return render(request, "home/home.html", context | {"jobs": jobs, "workers": live_workers().order_by("queue")})
+    return render(request, "home/home.html", context)
+
+
+@founders_only
+def new_assessment(request: HttpRequest) -> HttpResponse:
+    form = AssessmentForm(posted(request))
+    if form.is_valid():
+        with refusals(form):
+            return redirect("assessment", create_assessment(**form.cleaned_data, actor=user_of(request)).key)
+    return render(request, "home/new.html", {"form": form})
