@@ -87,11 +87,12 @@ def interval(estimate: Any, kind: str = "percent") -> str:
 def duration(seconds: Any) -> str:
     if _undefined(seconds):
         return _dash()
-    if seconds < 90:
-        return _("%(count)s s") % {"count": number(seconds, 1 if seconds < 10 else 0)}
-    if seconds < 90 * 60:
+    size = abs(seconds)
+    if size < 90:
+        return _("%(count)s s") % {"count": number(seconds, 1 if size < 10 else 0)}
+    if size < 90 * 60:
         return _("%(count)s min") % {"count": number(seconds / 60)}
-    return _("%(count)s h") % {"count": number(seconds / 3600, 1 if seconds < 100 * 3600 else 0)}
+    return _("%(count)s h") % {"count": number(seconds / 3600, 1 if size < 100 * 3600 else 0)}
 
 
 @register.filter

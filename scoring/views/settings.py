@@ -22,7 +22,7 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
     form = SettingsForm(posted(request), member.assessment)
     if form.is_valid():
         with refusals(form):
-            configure(member.assessment, actor=member.user, **form.cleaned_data)
+            configure(member.assessment, actor=member.user, **form.changes())
             messages.success(request, _("The settings are saved."))
             return redirect(request.path)
     return render(request, "settings/settings.html", {"form": form})

@@ -20,6 +20,10 @@ class PercentField(forms.FloatField):
     def clean(self, value: Any) -> float:
         return float(Decimal(str(super().clean(value))) / 100)
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        """Rounding a share for display is no change, which would retrain every subsample."""
+        return super().has_changed(float(self.prepare_value(initial)), data)
+
 
 class TextArea(forms.CharField):
     """Several lines, in any writing direction, with the line ends that a file would have."""

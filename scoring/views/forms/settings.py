@@ -58,6 +58,9 @@ class SettingsForm(forms.Form):
         super().__init__(data, initial={name: getattr(assessment, name) for name in self.base_fields})
         offer(self, "components", [(source.value, SOURCE_LABELS[source]) for source in COMPONENTS])
 
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
     def advanced_is_open(self) -> bool:
         return any(name in self.errors for name in self.ADVANCED)
 

@@ -1,0 +1,62 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.urls import reverse
+
+from scoring.models import Assessment, Batch, Code, Item, Job, Response, Subsample
+from scoring.services.ratings import record_rating
+from tests.builders import PASSWORD, add_responses, score
+
+MARKUP = '</script><script>alert(1)</script><img id="markup" src=x>'
+WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+
+@pytest.fixture
+def page(browser_page, live_server, admin, delivery):
+    browser_page.goto(live_server.url)
+    browser_page.get_by_label("Username").fill("admin")
+    browser_page.get_by_label("Password").fill(PASSWORD)
+    browser_page.get_by_role("button", name="Sign in").click()
+    browser_page.wait_for_url(f"{live_server.url}/")
+    return browser_page
+
+
+def test_every_page_is_accessible_and_keeps_users_text_as_text(page, live_server, assessment, subsample, rater):
+    batch = add_responses(assessment, [(MARKUP, "1")] * 3 + [(MARKUP, "")] * 12)
+    Assessment.objects.update(name=MARKUP)
+    Item.objects.update(key=MARKUP, domain=MARKUP, stem=MARKUP, guide=MARKUP)
+    Code.objects.update(label=MARKUP, example=MARKUP)
+    Batch.objects.update(name=MARKUP)
+    batch.responses.update(subgroups={MARKUP: MARKUP})
+    score(assessment)
+    Job.objects.create(assessment=assessment, kind="score", target="x", state="failed", title=MARKUP, error=MARKUP)
+    Subsample.objects.update(held=True)
+    plain = ("assessment", "fairness", "items", "responses", "members", "plan", "settings", "history", "jobs")
+    with_id = {
+        "item": subsample.item_id,
+        "subsample": subsample.pk,
+        "wording": subsample.pk,
+        "response": Response.objects.last().pk,
+        "close_batch": batch.pk,
+        "member": rater.memberships.get().pk,
+    }
+    paths = [reverse(name) for name in ("home", "users", "all_activity")]
+    paths += [reverse(name, args=["trial"]) for name in plain]
+    paths += [reverse(name, args=["trial", pk]) for name, pk in with_id.items()]
+    for position, path in enumerate(paths):
+        page.emulate_media(color_scheme="dark" if position % 2 else "light")
+        assert page.goto(live_server.url + path).ok
+        assert "<script>alert(1)" in page.inner_text("body"), path
+        assert page.locator("#markup").count() == 0, path
+        result = Axe().run(page, options=WCAG)
+        assert result.violations_count == 0, f"{path}\n{result.generate_report()}"
+
+
+def test_the_overview_follows_the_raters_and_tells_of_an_expired_login(page, live_server, delivery, rater):
+    page.goto(live_server.url + reverse("assessment", args=["trial"]))
+    assert page.locator("#heat-map td").inner_text() == "2"
+    record_rating(delivery.responses.get(text="no idea").pk, user=rater, code="0")
+    page.locator("#heat-map td", has_text="1").wait_for()
+    page.locator(".chart canvas").first.wait_for()
+    page.context.clear_cookies()
+    page.locator("#connection-lost").wait_for()
+    assert page.get_by_label("Password").count() == 0
