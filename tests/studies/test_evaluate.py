@@ -147,3 +147,14 @@ def test_without_a_split_a_seeded_fifth_of_each_subsample_is_tested():
 def test_a_split_with_one_side_is_refused(resources, split, message):
     with pytest.raises(OmethiError, match=message):
         evaluate(table_of([row("sun", "1", split)]), FLM, resources)
+
+
+def test_items_with_little_history_are_coded_against_their_reference(resources):
+    table = table_of(made_up("ABCDEFGH", 40))
+    questions = {
+        key: replace(question, references=("sun heat light air water",)) for key, question in table.questions.items()
+    }
+    policy = Policy(components=("reference",), target=0.9)
+    summary = evaluate(replace(table, questions=questions), policy, resources).summary
+    assert summary["shares"]["reference"] > 0.3
+    assert summary["alone"]["reference"]["n"] == 80

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from scoring.cascade.records import Json, Policy
+from scoring.cascade.records import Json, Policy, Source
 from scoring.cascade.resources import Resources
 from scoring.studies.charts import Axis, line_chart, scatter_chart, strip_chart
 from scoring.studies.evaluation.flow_chart import flow_chart
@@ -39,9 +39,11 @@ def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resou
     ]
     settings = policy_settings(policy, seed) | {
         "Split": "the table's column split" if own_split else "80/20 in each subsample, by the seed",
-        "Transformer model": resources.transformer_model,
-        "Sentence model": resources.sentence_model,
     }
+    if Source.TRANSFORMER in policy.components or (Source.SVM in policy.components and policy.name == "paper"):
+        settings["Transformer model"] = resources.transformer_model
+    if Source.SVM in policy.components and policy.name == "assured":
+        settings["Sentence model"] = resources.sentence_model
     return Report("Evaluation", lead, headlines(summary), sections, settings, summary["warnings"])
 
 
