@@ -32,7 +32,7 @@ class Guide:
 def guide_of(subsample: Subsample) -> Guide:
     item = subsample.item
     codes = []
-    for code in item.codes.all():
+    for code in item.codes.filter(retired=False):
         own = subsample.code_wording.get(code.value, {})
         wording = {name: own.get(name) or getattr(code, name) for name in ("label", "description", "example")}
         codes.append(CodeEntry(code=code.value, score=code.score, **wording))

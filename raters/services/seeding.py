@@ -10,7 +10,7 @@ from raters.models import Assignment, Exemplar, Qualification, QualificationRule
 from raters.services.candidates import SKIP
 from raters.services.qualification import qualification_of, rules_of
 from scoring.cascade.languages import speaks
-from scoring.models import Code, Item, Member, Rating, Subsample
+from scoring.models import Code, Item, Member, Subsample
 
 ANCHOR_SHARE = 0.1
 """Anchors are spread through live work, so that they can show drift. Those left over come at the item's end."""
@@ -105,6 +105,9 @@ def subsamples_with_exemplars(member: Member, subsamples: QuerySet[Subsample]) -
 
 def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
     """An anchor without a code that this rater could still code live is left to the queue."""
+    # Most items have none, and this query takes a fraction of the time to build.
+    if not Exemplar.objects.filter(item=item).exists():
+        return []
     facts = {"language": F("response__subsample__language"), "wanted": F("response__wanted")}
     return [
         exemplar
@@ -119,8 +122,8 @@ def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:
     """A rater's own earlier code would make a check or an anchor no test, and a merged code has no right answer."""
-    rated = Rating.objects.filter(response=OuterRef("response_id"), user=member.user)
-    known = Code.objects.filter(item=OuterRef("item_id"), value=OuterRef("code"))
+    rated = Assignment.objects.filter(response=OuterRef("response_id"), user=member.user, rating__isnull=False)
+    known = Code.objects.filter(item=OuterRef("item_id"), value=OuterRef("code"), retired=False)
     return Exemplar.objects.filter(
         Q(code="") | Exists(known), Q(use__in=(Use.PRACTICE, Use.QUALIFYING)) | ~Exists(rated), retired=False
     )

@@ -1,7 +1,9 @@
 """The coding screen and the panels that it loads."""
 
+from babel import Locale
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import get_language
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -11,6 +13,7 @@ from raters.services.candidates import subsamples_of
 from raters.services.guides import guide_of
 from raters.services.hotkeys import hotkeys, needs_enter
 from raters.views.coding_sync import card, owner_of
+from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
 from scoring.views.access import requires
 
@@ -62,7 +65,9 @@ def items(request: HttpRequest, member: Member) -> HttpResponse:
     mine = subsamples_of(member)
     left = standing.backlog(mine)
     waiting = mine.filter(pk__in=list(left)).select_related("item").order_by("-priority", "item__key", "language")
-    return render(request, "raters/coding/items.html", {"rows": [(one, left[one.pk]) for one in waiting]})
+    names = Locale.parse(get_language(), sep="-").languages
+    rows = [(one, names.get(base_language(one.language), ""), left[one.pk]) for one in waiting]
+    return render(request, "raters/coding/items.html", {"rows": rows})
 
 
 @require_POST

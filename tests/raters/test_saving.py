@@ -5,7 +5,7 @@ from raters.models import Assignment
 from raters.services.coding import give_code
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
-from scoring.models import Batch, Decision, Member, Rating, Response
+from scoring.models import Batch, Code, Decision, Member, Rating, Response
 from scoring.services.ratings import send_back
 from scoring.services.tokens import issue_token
 from tests.builders import add_member, add_responses, score
@@ -87,6 +87,13 @@ def test_a_late_code_leaves_the_next_rater_their_lease(assessment, response, rat
     give(late)
     assert take(add_member(assessment, "third", "rater")) is None
     assert take(other_rater) == second
+
+
+def test_a_merged_code_is_no_longer_offered_and_one_on_its_way_is_not_lost(response, post):
+    Code.objects.filter(value="2").update(retired=True)
+    lease = post(NEXT).json()
+    assert [code["code"] for code in lease["codes"]] == ["0", "1"]
+    assert post(f"/api/v1/assignments/{lease['id']}/code/", {"code": "2"}).status_code == 200
 
 
 def test_a_code_that_a_lead_withdrew_cannot_be_corrected(response, rater, lead):
