@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
 from scoring.models import Assessment, User
 from tests.builders import PASSWORD, add_member
 from tests.installation import Installation
+from tests.servers import PROGRAMS, Redis, empty_database
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +71,7 @@ def tiny_models(settings, tiny_model_folder):
 
 def needs_program(name):
     """The program's path. Its absence skips the test, except in CI."""
-    path = shutil.which(name)
+    path = shutil.which(name, path=PROGRAMS)
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
     return path
@@ -101,6 +103,20 @@ def browser_page(browser):
 
 @pytest.fixture
 def installation(tmp_path):
-    installation = Installation(tmp_path)
-    yield installation
-    installation.stop()
+    """On the embedded database and broker or, where the suite runs on PostgreSQL, on that and Redis."""
+    with ExitStack() as stack:
+        servers = {}
+        if url := os.environ.get("DATABASE_URL"):
+            needs_program("redis-server")
+            servers["DATABASE_URL"] = stack.enter_context(empty_database(url))
+            servers["CELERY_BROKER_URL"] = stack.enter_context(Redis()).url
+        installation = Installation(tmp_path, **servers)
+        stack.callback(installation.stop)
+        yield installation
+
+
+def pytest_collection_modifyitems(items):
+    """The run on PostgreSQL leaves out the tests that touch no database."""
+    if os.environ.get("DATABASE_URL"):
+        users = {"db", "transactional_db", "live_server", "installation"}
+        items[:] = [item for item in items if users & set(item.fixturenames) or item.get_closest_marker("django_db")]

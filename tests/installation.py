@@ -4,41 +4,17 @@ import csv
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
-
-import psutil
+from pathlib import Path
 
 from tests.builders import PASSWORD
+from tests.waiting import free_port, wait_until
 
 COMMAND = [sys.executable, "-P", "-c", "from omethi_site.cli import main; main()"]
-
-
-def wait_until(condition, seconds=90):
-    """Poll until the condition gives something true, and return that."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.1)
-    return result
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 class Installation:
@@ -109,6 +85,13 @@ class Installation:
         self.run("export", "-a", key, "--out", "export.jsonl", *options)
         with (self.folder / "export.jsonl").open(encoding="utf-8") as file:
             return [json.loads(line) for line in file]
+
+    def python(self, code):
+        """Run code inside the installation, and return what it prints."""
+        prelude = f"import sys; sys.path.append({str(Path(__file__).parents[1])!r}); from scoring.models import *"
+        done = self.attempt("shell", "--no-imports", "-c", f"{prelude}\n{code}")
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
 
     def stop(self):
         for process in self.processes:

@@ -13,6 +13,7 @@ from django.http import Http404
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Case, Json, Reason
 from scoring.models import Assessment, Batch, Decision, Response, Subsample, Tally
+from scoring.services.bulk import insert_rows, update_rows
 
 
 class State(NamedTuple):
@@ -137,9 +138,7 @@ class Ledger:
             _update_responses(changes)
             self._update_tallies(changes)
         if decisions:
-            columns, marks = ", ".join(DECISION_COLUMNS), ", ".join(["%s"] * len(DECISION_COLUMNS))
-            with connection.cursor() as cursor:
-                cursor.executemany(f"INSERT INTO {Decision._meta.db_table} ({columns}) VALUES ({marks})", decisions)
+            insert_rows(Decision, DECISION_COLUMNS, decisions)
 
     def _update_tallies(self, changes: list[tuple[State, State]]) -> None:
         deltas: dict[tuple[int, bool, str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
@@ -172,7 +171,7 @@ def add_to_tally(cell: Cell, count: int, audited: int, second_codings: int) -> N
 
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:
-    """One statement for each set of changed columns: it spares the indexes, and `bulk_update` is far slower."""
+    """One statement for each set of changed columns, which spares the indexes on the others."""
     statements: dict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
     for before, after in changes:
         changed = {name: new for name, old, new in zip(COLUMNS, before, after, strict=False) if old != new}
@@ -180,10 +179,8 @@ def _update_responses(changes: list[tuple[State, State]]) -> None:
             changed["leased_until"] = connection.ops.adapt_datetimefield_value(after.leased_until)
         if changed:
             statements[tuple(changed)].append([*changed.values(), after.id])
-    with connection.cursor() as cursor:
-        for columns, rows in statements.items():
-            assignments = ", ".join(f'"{name}" = %s' for name in columns)
-            cursor.executemany(f"UPDATE {Response._meta.db_table} SET {assignments} WHERE id = %s", rows)
+    for columns, rows in statements.items():
+        update_rows(Response, columns, rows)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from django.db.models import Model
 from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.models import Worker
+from scoring.services.bulk import insert_rows
 
 SNAPSHOT = "snapshot"
 CHUNK = 2000
@@ -67,12 +68,9 @@ def _copy_table(model: type[Model], source: str, target: str) -> None:
     """Not `bulk_create`, which would stamp each row with the time of the copy."""
     database = connections[target]
     fields = model._meta.concrete_fields
-    columns = ", ".join(database.ops.quote_name(str(field.column)) for field in fields)
-    insert = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
     rows = model._base_manager.using(source).order_by("pk").values_list(*(f.attname for f in fields)).iterator(CHUNK)
-    with database.cursor() as cursor:
-        while chunk := list(islice(rows, CHUNK)):
-            cursor.executemany(
-                insert,
-                [[f.get_db_prep_save(value, database) for f, value in zip(fields, row, strict=True)] for row in chunk],
-            )
+    while chunk := list(islice(rows, CHUNK)):
+        prepared = [
+            [f.get_db_prep_save(value, database) for f, value in zip(fields, row, strict=True)] for row in chunk
+        ]
+        insert_rows(model, [str(field.column) for field in fields], prepared, using=target)

@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from tests.installation import is_alive, wait_until
+from tests.waiting import is_alive, wait_until
 
 
 def test_workers_score_what_waits_and_ctrl_c_stops_everything(installation):
