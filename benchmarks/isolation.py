@@ -25,5 +25,9 @@ def isolated(work: Callable[..., float], *arguments: object) -> Cost:
 
 def _measured(work: Callable[..., float], *arguments: object) -> Cost:
     seconds = work(*arguments)
+    return Cost(seconds, peak_gigabytes(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+def peak_gigabytes(usage: resource.struct_rusage) -> float:
     bytes_a_unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_a_unit / 1e9)
+    return usage.ru_maxrss * bytes_a_unit / 1e9

@@ -1,0 +1,88 @@
+"""Fifty raters who each code every two seconds, and the dashboard, with 10,000 responses and with a million."""
+
+import json
+import random
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import quantiles
+
+from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
+from benchmarks.subsamples import parser_for
+
+RATERS = 50
+PAUSE = 2.0
+SUBSAMPLE_SIZE = 2270
+
+
+@dataclass(frozen=True)
+class Load:
+    seconds: list[float]
+    errors: int
+
+    @property
+    def p95(self) -> float:
+        return quantiles(self.seconds, n=20)[-1]
+
+    def __str__(self) -> str:
+        middle = quantiles(self.seconds, n=2)[0]
+        return f"median {middle * 1000:.0f} ms, p95 {self.p95 * 1000:.0f} ms, {len(self.seconds)} codes, {self.errors} errors"
+
+
+def rate(site: Site, seconds: float, headers: dict[str, str]) -> Load:
+    """Each time is for giving a code and getting the next response."""
+    chance = random.Random(headers["Cookie"])
+    end, taken, errors = time.monotonic() + seconds, [], 0
+    time.sleep(chance.uniform(0, PAUSE))
+    status, lease = site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
+    while status == 200 and time.monotonic() < end:
+        time.sleep(chance.uniform(0.5, 1.5) * PAUSE)
+        started, assignment = time.perf_counter(), json.loads(lease)
+        body = {"code": assignment["codes"][len(assignment["text"]) % 2]["code"]}
+        errors += site.request(f"/api/v1/assignments/{assignment['id']}/code/", headers, body)[0] != 200
+        status, lease = site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
+        taken.append(time.perf_counter() - started)
+    return Load(taken, errors + (status not in (200, 204)))
+
+
+def load(site: Site, raters: list[dict[str, str]], seconds: float) -> Load:
+    with ThreadPoolExecutor(len(raters)) as pool:
+        loads = list(pool.map(partial(rate, site, seconds), raters))
+    return Load([one for load in loads for one in load.seconds], sum(load.errors for load in loads))
+
+
+def measure(data: Path, folder: Path, size: int, seconds: float, *, disturbed: bool) -> tuple[Load, float]:
+    site, subsamples = Site(folder / f"home{size}"), max(size // SUBSAMPLE_SIZE, 1)
+    site.run("import", write_responses(data, folder / "in.csv", size, subsamples), "-a", KEY)
+    site.run(*FLM_ONLY, "--audit", "0")
+    site.run("score", "-a", KEY)
+    raters, [coordinator] = site.add_members("rater", RATERS), site.add_members("coordinator", 1)
+    with site.serving():
+        dashboard = site.page_seconds(f"/a/{KEY}/", coordinator)
+        calm = load(site, raters, seconds)
+        print(f"{size:,} responses: {calm}; dashboard {dashboard * 1000:.0f} ms", flush=True)
+        if disturbed:
+            more = write_responses(data, folder / "more.csv", size, subsamples, prefix="s")
+            importing = site.start("import", more, "-a", KEY)
+            print(f"  during an import of as many again: {load(site, raters, seconds)}", flush=True)
+            importing.wait()
+            print(f"  during the training and routing that follow it: {load(site, raters, seconds)}", flush=True)
+    return calm, dashboard
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--seconds", type=float, default=25, help="how long the raters code in each run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        small, small_page = measure(options.data, Path(folder), 10_000, options.seconds, disturbed=False)
+        large, large_page = measure(options.data, Path(folder), options.rows, options.seconds, disturbed=True)
+    print(f"p95: {large.p95 / small.p95:.2f} times; dashboard: {large_page / small_page:.2f} times")
+
+
+if __name__ == "__main__":
+    main()

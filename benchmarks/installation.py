@@ -1,0 +1,126 @@
+"""A throwaway installation for the benchmarks of the site, and large files made of repeated real texts."""
+
+import csv
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPConnection
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from benchmarks.isolation import Cost, peak_gigabytes
+
+OMETHI = str(Path(sys.executable).with_name("omethi"))
+KEY = "scale"
+FLM_ONLY = ("configure", "-a", KEY, "--policy", "paper", "--components", "flm")
+LANGUAGES = ("ar-JO", "de", "en", "es", "fi", "he", "id", "kk", "ko", "pt-BR", "zh-TW")
+
+
+def write_responses(data: Path, path: Path, size: int, subsamples: int, *, prefix: str = "r") -> Path:
+    """Each subsample repeats one item of the data set under one of eleven language tags. A fifth is uncoded."""
+    items: dict[str, list[dict[str, str]]] = {}
+    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            items.setdefault(row["item"], []).append(row)
+    texts = list(items.values())
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["response_id", "person_id", "item", "language", "text", "code"])
+        for subsample in range(subsamples):
+            item, place = divmod(subsample, len(LANGUAGES))
+            count = size // subsamples + (subsample < size % subsamples)
+            for n, row in enumerate(islice(cycle(texts[item % len(texts)]), count)):
+                person = f"{prefix}{place}-{n}"
+                code = row["score"] if n % 5 else ""
+                writer.writerow([f"{person}-{item}", person, f"item{item}", LANGUAGES[place], row["text"], code])
+    return path
+
+
+class Site:
+    """It uses DATABASE_URL and CELERY_BROKER_URL if they are set; that database must be empty."""
+
+    def __init__(self, folder: Path) -> None:
+        self.environment = os.environ | {"OMETHI_HOME": str(folder)}
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+
+    def start(self, *arguments: object) -> subprocess.Popen[bytes]:
+        command = [OMETHI, *map(str, arguments)]
+        return subprocess.Popen(command, env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def run(self, *arguments: object) -> Cost:
+        started = time.perf_counter()
+        _, status, usage = os.wait4(self.start(*arguments).pid, 0)
+        if status:
+            raise RuntimeError(f"omethi {arguments[0]} failed")
+        return Cost(time.perf_counter() - started, peak_gigabytes(usage))
+
+    def python(self, code: str) -> Any:
+        """Run code inside the installation, and return the JSON that it prints."""
+        return json.loads(subprocess.check_output([OMETHI, "shell", "--verbosity=0", "-c", code], env=self.environment))
+
+    def add_members(self, role: str, count: int) -> list[dict[str, str]]:
+        """The headers with which each new member is signed in, on the pages and in the API."""
+        return self.python(f"""
+import json
+from django.test import Client
+from scoring.services.members import create_user, set_member
+from scoring.services.tokens import issue_token
+headers = []
+for n in range({count}):
+    user, client = create_user(f"{role}{{n}}", actor=None), Client()
+    set_member(Assessment.objects.get(key={KEY!r}), user, role={role!r}, languages={LANGUAGES!r}, actor=None)
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    token = issue_token(user, name="benchmark", actor=None)
+    headers.append(dict(Authorization=f"Token {{token}}", Cookie=f"sessionid={{client.session.session_key}}"))
+print(json.dumps(headers))""")
+
+    def request(self, path: str, headers: dict[str, str], body: object = None) -> tuple[int, bytes]:
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        try:
+            content = None if body is None else json.dumps(body)
+            connection.request(
+                "POST" if content else "GET", path, content, headers | {"Content-Type": "application/json"}
+            )
+            reply = connection.getresponse()
+            return reply.status, reply.read()
+        finally:
+            connection.close()
+
+    def page_seconds(self, path: str, headers: dict[str, str], times: int = 7) -> float:
+        """The median time for a page and the panels that it loads at once."""
+
+        def once() -> float:
+            started, paths = time.perf_counter(), [path]
+            for next_path in paths:
+                status, page = self.request(next_path, headers)
+                if status != 200:
+                    raise RuntimeError(f"{next_path} answered {status}")
+                if next_path == path:
+                    paths += re.findall(r'hx-get="([^"]+)"[^>]*hx-trigger="load', page.decode())
+            return time.perf_counter() - started
+
+        return median(once() for _ in range(times))
+
+    @contextmanager
+    def serving(self, *options: str) -> Iterator[None]:
+        server = self.start("serve", "--port", self.port, *options)
+        try:
+            for _ in range(600):
+                with suppress(OSError):
+                    if self.request("/healthz", {})[0] == 200:
+                        break
+                time.sleep(0.1)
+            yield
+        finally:
+            server.terminate()
+            server.wait()
