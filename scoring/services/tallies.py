@@ -25,6 +25,7 @@ class Counts:
     arrived: int = 0
     """Non-blank responses that came without a code."""
     uncoded_arrivals: int = 0
+    """Those of them that still have none, and were not drawn for the audit."""
     machine: int = 0
     audited: int = 0
     second_codings: int = 0
@@ -50,7 +51,7 @@ class Counts:
             self.backlog += count * (cell["batch__state"] == Batch.State.OPEN)
         if not cell["imported"] and source != Source.BLANK:
             self.arrived += count
-            self.uncoded_arrivals += count * (not source)
+            self.uncoded_arrivals += (count - cell["audits"]) * (not source)
             self.machine += count * (source in COMPONENTS)
             self.audited += cell["audits"] * (source not in COMPONENTS)
             self.second_codings += cell["seconds"]

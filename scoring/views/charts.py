@@ -20,12 +20,13 @@ def flow(counts: Counts) -> Json | None:
     """Where the non-blank responses that arrived uncoded are now."""
     if not counts.arrived:
         return None
-    people = counts.arrived - counts.machine
+    people = counts.arrived - counts.machine - counts.audited
     waiting = counts.uncoded_arrivals
     steps = [
-        ("arrived", "machine", _("Machine"), "svm", counts.machine),
+        ("arrived", "machine", _("Machine"), "svm", counts.machine + counts.audited),
         ("arrived", "people", _("People"), "rater", people),
         *(("machine", one, str(SOURCE_LABELS[one]), one, counts.sources[one]) for one in COMPONENTS),
+        ("machine", "audited", _("Audited"), "adjudication", counts.audited),
         ("people", "coded", _("Coded"), Source.RATER, people - waiting),
         ("people", "deferred", _("Deferred"), "deferred", waiting),
     ]
@@ -70,7 +71,7 @@ def trade_off(evidence: Evidence, target: float | None) -> Json | None:
     return {
         "kind": "line",
         "x": {"label": _("Effort reduction"), "format": "percent", "min": 0, "max": 1},
-        "y": {"label": _("Agreement"), "format": "percent", "min": max(math.floor(lowest * 20 - 1) / 20, 0), "max": 1},
+        "y": {"label": _("Agreement"), "format": "percent", "min": max(math.floor(lowest * 10 - 0.3) / 10, 0), "max": 1},
         "series": [
             {"name": _("Agreement"), "points": [(point.effort, point.agreement) for point in curve]},
             {"name": _("Lower bound"), "points": [(point.effort, point.bound) for point in curve], "dashed": True},
