@@ -15,7 +15,7 @@ from django.core.management import call_command
 from benchmarks.simulated_raters import CARELESS, LENIENT, SOUND
 from benchmarks.subsamples import parser_for
 
-HABITS = {"careless": CARELESS, "lenient": LENIENT, **{f"sound{number}": SOUND for number in range(1, 7)}}
+HABITS = {"careless": CARELESS, "lenient": LENIENT, **{f"sound{number}": SOUND for number in range(1, 5)}}
 
 
 def load(folder: Path, items: int) -> dict[tuple[str, str], str]:
@@ -39,7 +39,7 @@ def load(folder: Path, items: int) -> dict[tuple[str, str], str]:
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("--items", type=int, default=4, help="how many of its items to code")
+    parser.add_argument("--items", type=int, default=3, help="how many of its items to code")
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "omethi_site.settings")
     django.setup()
@@ -54,7 +54,7 @@ def main() -> None:
     from scoring.services.members import create_user, set_member
 
     published, assessment = load(options.data, options.items), find_assessment("centre")
-    configure(assessment, actor=None, policy_name="paper", components=["flm", "svm"], double_code_share=0.4)
+    configure(assessment, actor=None, policy_name="paper", components=["flm"], double_code_share=0.5)
     run_pending(assessment)
     languages, chance = languages_of(assessment), random.Random(0)
     working = [

@@ -11,10 +11,12 @@ from raters.models import Assignment, Exemplar, Qualification, QualificationRule
 from raters.services.exemplars import mark
 from raters.services.qualification import rules_of
 from scoring.cascade.languages import speaks
-from scoring.cascade.records import HUMAN_SOURCES
+from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Item, Response, Subsample, User
 from scoring.services.access import coded_by
+from scoring.services.ledger import ledger_for
+from scoring.services.ratings import adjudicate
 
 Use = Exemplar.Use
 
@@ -54,6 +56,21 @@ def draw_set(
         raise OmethiError(message % {"subsample": subsample, "found": len(ids), "count": count})
     chosen = Response.objects.filter(pk__in=random.sample(ids, count))
     return mark(chosen, use=use, all_languages=all_languages, actor=actor)
+
+
+def mark_one(response: Response, *, use: str, code: str, explanation: str, all_languages: bool, actor: User) -> None:
+    """An open response without a settled human code takes the right code as a ruling.
+
+    Left as it was, it could wait for raters who have all met it as an exemplar, or be an anchor that later trains.
+    """
+    with ledger_for(response.subsample_id) as ledger:
+        state = ledger.state(response.pk)
+        if not (state.closed or state.source == Source.BLANK) and (state.reason or state.source not in HUMAN_SOURCES):
+            if not code:
+                raise OmethiError(_("This response has no settled human code. Choose the right code for it."))
+            adjudicate(response.pk, user=actor, code=code)
+        chosen = Response.objects.filter(pk=response.pk)
+        mark(chosen, use=use, code=code, explanation=explanation, all_languages=all_languages, actor=actor)
 
 
 def item_rows(assessment: Assessment) -> list[ItemRow]:

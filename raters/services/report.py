@@ -16,9 +16,8 @@ from raters.services.selection import Selection
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate
 from scoring.models import Activity, Batch, CascadeVersion, Subsample
-from scoring.services import audits
 from scoring.services.batches import Concern, closing_concerns
-from scoring.services.figures.audit import AuditFigures, audit_cells, summarise, summarise_by
+from scoring.services.figures.audit import AuditFigures, audit_cells, standings, summarise, summarise_by
 from scoring.services.figures.fairness import Comparison, comparisons
 from scoring.services.figures.pace import seconds_per_code, seconds_saved
 from scoring.services.tallies import Counts, counts, counts_by
@@ -77,8 +76,8 @@ def quality_report(batch: Batch) -> Report:
     audited = summarise_by(cells, lambda cell: cell.subsample_id)
     doubled = grouped(seen.sample, lambda one: one.subsample)
     subsamples = selection.subsamples().filter(pk__in=batch.tallies.filter(count__gt=0).values("subsample"))
-    lines = []
-    for subsample in subsamples.select_related("item__assessment").order_by("item__key", "language"):
+    lines, audit_standings = [], standings(assessment)
+    for subsample in subsamples.select_related("item").order_by("item__key", "language"):
         raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
         own = by_subsample[subsample.pk]
         lines.append(
@@ -86,7 +85,7 @@ def quality_report(batch: Batch) -> Report:
                 subsample=subsample,
                 counts=own,
                 audit=audited.get(subsample.pk, AuditFigures()),
-                audit_standing=audits.standing(subsample, batch) if own.machine or own.audited else "none",
+                audit_standing=audit_standings.get((subsample.pk, batch.pk), "none"),
                 raters=raters,
                 rater_standing=standing(raters.exact, assessment.rater_threshold),
                 versions=versions.get(subsample.pk, []),

@@ -1,6 +1,5 @@
 """The part of an assessment that a lead is looking at."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
@@ -10,7 +9,8 @@ from django.utils import timezone
 
 from raters.reliability.records import Scales
 from scoring.cascade.languages import speaks
-from scoring.models import Assessment, Batch, Code, Item, Member, Response, Role, Subsample
+from scoring.models import Assessment, Batch, Item, Member, Response, Role, Subsample
+from scoring.services.figures.audit import scores_by_item
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,7 @@ class Selection:
         return {f"{column}__gte": timezone.make_aware(datetime.combine(self.since, time()))} if self.since else {}
 
     def scales(self) -> Scales:
-        scales: dict[int, dict[str, float | None]] = defaultdict(dict)
-        for item, code, score in Code.objects.filter(item__assessment=self.assessment).values_list(
-            "item_id", "value", "score"
-        ):
-            scales[item][code] = score
-        return scales
+        return scores_by_item(self.assessment)
 
 
 def languages_of(assessment: Assessment) -> list[str]:

@@ -24,7 +24,11 @@ def _all_languages() -> forms.BooleanField:
 
 class MarkForm(forms.Form):
     use = forms.ChoiceField(label=_("Use"), choices=Exemplar.Use.choices)
-    code = forms.ChoiceField(label=_("Right code"), required=False)
+    code = forms.ChoiceField(
+        label=_("Right code"),
+        required=False,
+        help_text=_("A response without a settled human code takes it as your ruling."),
+    )
     explanation = forms.CharField(
         label=_("Explanation"),
         required=False,

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from raters.models import Exemplar
 from raters.services import exemplar_sets, qualification
-from raters.services.exemplars import mark, retire
+from raters.services.exemplars import retire
 from raters.views.leads.cases import response_of
 from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source
@@ -82,7 +82,7 @@ def panel(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         return _saved(request, member, response)
     if form.is_valid():
         with refusals(form):
-            mark(Response.objects.filter(pk=response.pk), **form.cleaned_data, actor=member.user)
+            exemplar_sets.mark_one(response, **form.cleaned_data, actor=member.user)
             return _saved(request, member, response)
     context = {"response": response, "exemplar": exemplar, "form": form, "blank": response.source == Source.BLANK}
     template = "panel" if request.headers.get("HX-Request") else "mark"

@@ -12,7 +12,10 @@ from tests.raters.leads.centre import double_coded, only
 from tests.raters.work import code_all, state_of, take, waiting
 
 HOSTILE = "</script><script>window.hit=1</script><img src=x onerror=window.hit=1>"
-WCAG = {"runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}}
+WCAG = {
+    "resultTypes": ["violations"],
+    "runOnly": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]},
+}
 
 
 def press(page, *keys):

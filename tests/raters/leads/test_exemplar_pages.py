@@ -6,6 +6,7 @@ from raters.models import Exemplar
 from raters.services.exemplars import mark
 from raters.services.qualification import pause, rules_of
 from scoring.models import Item, Response
+from scoring.services.batches import close_batch
 from tests.builders import add_member, add_responses
 from tests.raters.leads.centre import only, words
 from tests.raters.work import code_all, distinct, take, waiting
@@ -46,6 +47,12 @@ def test_an_uncoded_response_needs_its_right_code(as_lead, assessment):
     page = as_lead.post(f"/a/trial/exemplars/responses/{response.pk}/", {"exemplar-use": "check"})
     assert "Choose the right code" in words(page)
     assert not Exemplar.objects.exists()
+
+
+def test_an_uncoded_anchor_leaves_the_queue_and_never_trains(as_lead, assessment):
+    (response,) = waiting(assessment, ["new"])
+    as_lead.post(f"/a/trial/exemplars/responses/{response.pk}/", {"exemplar-use": "anchor", "exemplar-code": "0"})
+    assert only(response).values_list("code", "wanted", "excluded").get() == ("0", 0, True)
 
 
 def test_drawn_sets_do_not_overlap_and_anchors_stop_teaching(as_lead, item):
@@ -104,7 +111,7 @@ def test_english_anchors_show_which_country_drifts(as_lead, assessment, item, ra
 def test_an_anchor_without_a_code_is_held_to_the_other_raters(as_lead, assessment):
     (response,) = waiting(assessment, ["new"])
     mark(only(response), use="anchor", actor=None)
-    Response.objects.update(wanted=0)
+    close_batch(response.batch, actor=None)
     for name, code in zip("abcd", "1112", strict=True):
         code_all(add_member(assessment, name, "rater"), code)
     shifts = {name: one.shift.value for name, one in as_lead.get(ANCHORS).context["raters"]}
