@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Role
@@ -71,21 +71,11 @@ def sidebar(context: template.Context) -> dict[str, Any]:
 
 def _groups(request: HttpRequest) -> list[tuple[Any, list[tuple[Any, str]]]]:
     if member := getattr(request, "member", None):
-        held = Role.values[: Role.values.index(member.role) + 1]
+        held, key = Role.values[: Role.values.index(member.role) + 1], member.assessment.key
         return [
-            (heading, _links([(label, name) for label, name, role in pages if role in held], member.assessment.key))
+            (heading, [(label, reverse(name, args=[key])) for label, name, role in pages if role in held])
             for heading, pages in ASSESSMENT_PAGES
         ]
     if getattr(getattr(request, "user", None), "is_superuser", False):
-        return [("", _links(ADMINISTRATOR_PAGES))]
+        return [("", [(label, reverse(name)) for label, name in ADMINISTRATOR_PAGES])]
     return []
-
-
-def _links(pages: Any, *arguments: str) -> list[tuple[Any, str]]:
-    links = []
-    for label, name in pages:
-        try:
-            links.append((label, reverse(name, args=arguments)))
-        except NoReverseMatch:
-            continue
-    return links

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
 
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from scoring.cascade.evidence import Evidence
@@ -12,6 +15,7 @@ from scoring.cascade.records import COMPONENTS, Json, Source
 from scoring.models import Assessment, Subsample
 from scoring.services.tallies import Counts
 from scoring.services.wording import SOURCE_LABELS
+from scoring.templatetags.look import number
 
 HEAT_LEVELS = 5
 
@@ -71,7 +75,12 @@ def trade_off(evidence: Evidence, target: float | None) -> Json | None:
     return {
         "kind": "line",
         "x": {"label": _("Effort reduction"), "format": "percent", "min": 0, "max": 1},
-        "y": {"label": _("Agreement"), "format": "percent", "min": max(math.floor(lowest * 10 - 0.3) / 10, 0), "max": 1},
+        "y": {
+            "label": _("Agreement"),
+            "format": "percent",
+            "min": max(math.floor(lowest * 10 - 0.3) / 10, 0),
+            "max": 1,
+        },
         "series": [
             {"name": _("Agreement"), "points": [(point.effort, point.agreement) for point in curve]},
             {"name": _("Lower bound"), "points": [(point.effort, point.bound) for point in curve], "dashed": True},
@@ -85,20 +94,20 @@ def heat(value: float, most: float) -> int:
     return math.ceil(HEAT_LEVELS * value / most) if value > 0 else 0
 
 
-@dataclass(frozen=True)
-class HeatCell:
-    subsample: Subsample
-    backlog: int
-    heat: int
-
-
 def backlog_map(
-    subsamples: Sequence[Subsample], counts: dict[int, Counts]
-) -> tuple[list[str], list[tuple[str, list[HeatCell | None]]]]:
-    """The languages, and a row for each item."""
+    key: str, subsamples: Sequence[Subsample], counts: dict[int, Counts]
+) -> tuple[list[str], list[tuple[str, list[SafeString]]]]:
+    """The languages, and each item's table cells. A template is slow over thousands of them."""
     backlog = {one.pk: counts[one.pk].backlog if one.pk in counts else 0 for one in subsamples}
     most, languages = max(backlog.values(), default=0), sorted({one.language for one in subsamples})
-    rows: dict[str, dict[str, HeatCell]] = {}
+    folder, shown = reverse("subsample", args=[key, 0]).removesuffix("0/"), cache(number)
+    paused = format_html(' <span class="tag tag-bad">{}</span>', _("Paused"))
+    rows: dict[str, dict[str, SafeString]] = {}
     for one in subsamples:
-        rows.setdefault(one.item.key, {})[one.language] = HeatCell(one, backlog[one.pk], heat(backlog[one.pk], most))
-    return languages, [(item, [cells.get(language) for language in languages]) for item, cells in rows.items()]
+        waiting = backlog[one.pk]
+        rows.setdefault(one.item.key, {})[one.language] = format_html(
+            '<td class="heat-{}"><a href="{}{}/">{}{}</a></td>',
+            *(heat(waiting, most), folder, one.pk, shown(waiting), paused if one.paused else ""),
+        )
+    absent = SafeString("<td></td>")
+    return languages, [(item, [cells.get(one, absent) for one in languages]) for item, cells in rows.items()]

@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Case, QuerySet, When
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.cache import patch_vary_headers
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -37,7 +38,10 @@ def _listing(request: HttpRequest, rows: QuerySet[Job]) -> HttpResponse:
     running_first = Case(When(state=Job.State.RUNNING, then=0), default=1)
     rows = rows.select_related("assessment", "created_by").defer("params").order_by(running_first, "-id")
     context = {"page": page_of(request, rows), "state": state, "states": Job.State.choices}
-    return render(request, "jobs/table.html" if request.headers.get("HX-Request") else "jobs/list.html", context)
+    page = render(request, "jobs/table.html" if request.headers.get("HX-Request") else "jobs/list.html", context)
+    # Otherwise the back button would show the polled part in place of the page.
+    patch_vary_headers(page, ["HX-Request"])
+    return page
 
 
 @requires(Role.COORDINATOR)

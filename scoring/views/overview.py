@@ -34,7 +34,7 @@ def assessment(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _context(figures: Overview) -> dict[str, Any]:
     shown, counts, measured = figures.assessment, figures.counts, figures.measured
-    languages, rows = charts.backlog_map(figures.subsamples, figures.by_subsample)
+    languages, rows = charts.backlog_map(shown.key, figures.subsamples, figures.by_subsample)
     active = shown.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exclude(kind=Job.Kind.TRY_TEXT)
     return {
         "assessment": shown,

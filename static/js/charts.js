@@ -28,7 +28,7 @@ function plot({ kind, x = {}, y = {}, series, rules = [], marks = [] }) {
     },
     markPoint: {
       silent: true, symbol: "circle", symbolSize: 11, itemStyle: { color: colour("ink") },
-      label: { color: colour("ink"), position: "top", formatter: ({ name }) => name },
+      label: { color: colour("ink"), position: "left", offset: [0, 10], fontWeight: 600, formatter: ({ name }) => name },
       data: marks.map((mark) => ({ name: mark.label, coord: [mark.x, mark.y] })),
     },
   };
@@ -52,7 +52,7 @@ function sankey({ nodes, links }) {
   return {
     tooltip: { formatter: ({ data, value }) => `${labels[data.target ?? data.name]}: ${show("number", value)}` },
     series: [{
-      type: "sankey", left: 4, right: 140, top: 12, bottom: 12, nodeWidth: 10, nodeGap: 16, nodeAlign: "left",
+      type: "sankey", left: 4, right: 144, top: 12, bottom: 12, nodeWidth: 10, nodeGap: 16, nodeAlign: "left",
       draggable: false, layoutIterations: 0,
       label: { color: colour("ink"), textBorderWidth: 0, formatter: ({ name, value }) => `${labels[name]}  ${show("number", value)}` },
       lineStyle: { color: "target", opacity: 0.28 },

@@ -3,12 +3,12 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
-from scoring.models import Assessment, Batch, Response
+from scoring.models import Assessment, Batch, Code, Response
 from scoring.services.wording import SOURCE_LABELS
 from scoring.views.forms.fields import PercentField, language_choices, offer, ticks
 
@@ -87,7 +87,9 @@ class HistoryForm(forms.Form):
 
     def responses(self) -> QuerySet[Response]:
         chosen = {lookup: value for name, lookup in self.LOOKUPS.items() if (value := self.cleaned_data[name])}
-        return Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
+        # A code that was merged away must not be taught again.
+        merged = Code.objects.filter(item=OuterRef("subsample__item"), value=OuterRef("code"), retired=True)
+        return Response.objects.visible().filter(~Exists(merged), batch__assessment=self.assessment, **chosen)
 
     def scope(self) -> str:
         """For the activity log."""

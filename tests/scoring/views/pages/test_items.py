@@ -101,6 +101,7 @@ def test_merging_changes_open_batches_through_their_history(as_coordinator, asse
 def test_a_closed_batch_keeps_a_merged_code_but_stops_teaching_it(as_coordinator, assessment, history, delivery):
     close_batch(history, actor=None)
     edit(as_coordinator, "1", action="merge", into=code("2").pk)
+    as_coordinator.post("history", action="include")
     later = add_responses(assessment, [("it is wet", "")])
     score(assessment)
     assert (codes_of(history), code("1").score) == (["2"] * 3 + ["1"] * 3, 1)

@@ -4,18 +4,30 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from scoring.models import Assessment, Job
+from scoring.services.assessments import configure
 from scoring.services.ratings import record_rating
 from scoring.services.upkeep import report_alive
-from tests.builders import add_responses
+from tests.builders import add_responses, score
 
 
-def test_the_overview_shows_effort_flow_and_backlog(as_coordinator, delivery):
+def test_the_overview_shows_effort_flow_and_backlog(as_coordinator, subsample):
     page = as_coordinator.get("assessment")
     flows = {link["target"]: link["value"] for link in page.context["flow"]["links"]}
     assert flows == {"machine": 4, "flm": 4, "people": 2, "deferred": 2}
-    assert [(item, cells[0].backlog) for item, cells in page.context["heat_rows"]] == [("q1", 2)]
+    assert f'<a href="{reverse("subsample", args=["trial", subsample.pk])}">2</a>' in page.text
     assert "66.7%" in page.text
     assert "Assumed from history" in page.text
+
+
+def test_the_flows_machine_share_is_the_effort_reduction(as_coordinator, assessment, history, rater):
+    configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2)
+    batch = add_responses(assessment, [("it is wet", "")] * 7 + [("no idea", "")])
+    score(assessment)
+    record_rating(batch.responses.filter(audited=True)[0].pk, user=rater, code="1")
+    page = as_coordinator.get("assessment")
+    flows = {link["target"]: link["value"] for link in page.context["flow"]["links"]}
+    assert flows == {"machine": 7, "flm": 5, "audited": 2, "people": 1, "deferred": 1}
+    assert page.context["counts"].effort_reduction == 7 / 8
 
 
 def test_the_overview_is_sent_again_only_when_it_has_changed(as_coordinator, delivery, rater):
