@@ -8,7 +8,6 @@ import numpy as np
 
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
-from scoring.cascade.resources import with_context as with_context
 from scoring.errors import ModelUnavailable, OmethiError
 
 

@@ -70,7 +70,7 @@ class Guard:
     def save(self, resources: Resources) -> Json:
         counts = self.knowledge.counts
         marks = sorted(counts)
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "marks": np.array(marks, np.uint32),
             "counts": np.array([counts[each] for each in marks], np.uint16),
             "coded": np.array(sorted(self.coded), np.uint32),
