@@ -55,7 +55,7 @@ def centre(habits: Sequence[Habit], each: int, seed: int, coders: int = 2) -> li
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--centres", type=int, default=300, help="how many to simulate for each line")
+    parser.add_argument("--centres", type=int, default=200, help="how many to simulate for each line")
     centres = parser.parse_args().centres
     print("raters, responses each: alarm if all are sound | careless, lenient named (rightly described) | other named")
     for size, each in ((6, 50), (6, 100), (6, 200), (6, 400), (30, 100), (30, 200)):

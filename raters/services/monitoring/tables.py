@@ -142,7 +142,8 @@ def matrix(comparisons: Sequence[Comparison], scales: Scales, *, against_first: 
         return None
     counts = Counter(pair for one in comparisons for pair in pairs_of(one.codes, against_first))
     given = {code for pair in counts for code in pair}
-    codes = [code for code in dict.fromkeys([*scales[comparisons[0].item], *sorted(given)]) if code in given]
+    scale = scales[comparisons[0].item]
+    codes = [code for code in dict.fromkeys([*scale, *sorted(given)]) if code in given or scale[code] is not None]
     rows = []
     for code in codes:
         cells = [counts[code, other] for other in codes]

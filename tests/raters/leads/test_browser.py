@@ -79,6 +79,17 @@ def test_double_digit_codes_confirming_and_sending_back_by_keyboard(lead_page, a
     assert states == [("12", "adjudication"), ("1", "adjudication"), ("0", "rater"), ("", "")]
 
 
+def test_one_stray_key_cannot_recode_most_of_a_group(lead_page, assessment):
+    add_responses(assessment, [*[("it melts", "2")] * 5, ("it melts", "0")])
+    score(assessment)
+    page = lead_page("review/groups/")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.keyboard.press("0")
+    page.get_by_label("Tick all").focus()
+    press(page, "2")
+    assert set(Response.objects.values_list("code", flat=True)) == {"2"}
+
+
 def test_every_page_keeps_markup_as_text_and_passes_axe(lead_page, assessment, lead, rater, other_rater):
     history = add_responses(assessment, [(HOSTILE, "1"), (HOSTILE, "0"), (f"{HOSTILE} anchor", "1")])
     anchor = history.responses.latest("pk")
