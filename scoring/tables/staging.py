@@ -88,14 +88,15 @@ class Stage:
         self.db.execute("CREATE INDEX by_id ON staged (subsample, response_id)")
         self._drop_repeats(reader)
 
-    def chunks(self, item: str, language: str, size: int) -> Iterator[list[Staged]]:
-        """One subsample's responses in the file's order. The caller may drop or rename those that it has got."""
-        found = self.db.execute("SELECT place FROM staged WHERE subsample = ?", (self.subsamples[item, language],))
-        places = sorted(place for (place,) in found)
-        for start in range(0, len(places), size):
-            chosen = ", ".join(map(str, places[start : start + size]))
-            rows = self.db.execute(f"SELECT {', '.join(Staged._fields)} FROM staged WHERE place IN ({chosen})")
-            yield list(map(Staged._make, rows))
+    def places(self, item: str, language: str) -> dict[str, int]:
+        """Where each of a subsample's responses is, by its id."""
+        number = self.subsamples[item, language]
+        return dict(self.db.execute("SELECT response_id, place FROM staged WHERE subsample = ?", (number,)))
+
+    def at(self, places: Iterable[int]) -> list[Staged]:
+        chosen = ", ".join(map(str, places))
+        rows = self.db.execute(f"SELECT {', '.join(Staged._fields)} FROM staged WHERE place IN ({chosen})")
+        return list(map(Staged._make, rows))
 
     def drop(self, rows: Iterable[Staged]) -> None:
         self.db.executemany("DELETE FROM staged WHERE place = ?", [(row.place,) for row in rows])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import connection
+
 from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
 from scoring.models import Batch, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
@@ -42,9 +44,12 @@ class Comparison:
             subsample = catalogue.subsamples.get((item, language))
             if subsample is None or not subsample.responses.visible().exists():
                 continue
-            for rows in self.stage.chunks(item, language, _LOOKUP):
-                self._compare(subsample.pk, item, rows)
-                done += len(rows)
+            places = self.stage.places(item, language)
+            ids = list(places)
+            for chunk in (ids[start : start + _LOOKUP] for start in range(0, len(ids), _LOOKUP)):
+                if taken := _taken(subsample.pk, chunk):
+                    self._compare(subsample.pk, item, self.stage.at(places[key] for key in taken))
+                done += len(chunk)
                 progress(done / self.stage.size, "Comparing with the stored responses")
 
     def _compare(self, subsample_id: int, item: str, rows: list[Staged]) -> None:
@@ -95,6 +100,17 @@ class Comparison:
         if len(self.replacements) >= MOST_REPLACED:
             return f"one import replaces at most {MOST_REPLACED:,}, so remove the earlier batch instead"
         return None
+
+
+def _taken(subsample_id: int, ids: list[str]) -> list[str]:
+    """Those of the ids that are stored. Usually none is, and the ORM would take longer to ask than the index to say."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT external_id FROM {Response._meta.db_table}"
+            f" WHERE subsample_id = %s AND external_id IN ({', '.join(['%s'] * len(ids))})",
+            [subsample_id, *ids],
+        )
+        return [external_id for (external_id,) in cursor.fetchall()]
 
 
 def _difference(row: Staged, old: Any, brought: str | None) -> tuple[str, str, str] | None:
