@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -92,8 +93,10 @@ def flag(assignment_id: int, *, user: User, comment: str) -> None:
 @contextmanager
 def _locked(assignment_id: int, user: User) -> Iterator[tuple[Assignment, Member]]:
     mine = Assignment.objects.filter(user=user)
-    place = mine.values_list("subsample_id", "subsample__item__assessment__key")
-    subsample_id, key = get_object_or_404(place, pk=assignment_id)
+    place = mine.filter(pk=assignment_id).values_list("subsample_id", "subsample__item__assessment__key").first()
+    if place is None:
+        raise Http404
+    subsample_id, key = place
     member = membership(user, key, Role.RATER)
     with ledger_for(subsample_id):
         yield get_object_or_404(mine.select_related("subsample__item", "exemplar"), pk=assignment_id), member

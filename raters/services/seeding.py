@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment, Exemplar, Qualification, QualificationRules
@@ -108,16 +108,10 @@ def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
     # Most items have none, and this query takes a fraction of the time to build.
     if not Exemplar.objects.filter(item=item).exists():
         return []
-    facts = {"language": F("response__subsample__language"), "wanted": F("response__wanted")}
-    return [
-        exemplar
-        for exemplar in _served_to(member).filter(item=item).annotate(**facts)
-        if (
-            (exemplar.code or not exemplar.wanted)
-            if speaks(member.languages, exemplar.language)
-            else exemplar.all_languages
-        )
-    ]
+    exemplars = _served_to(member).filter(item=item)
+    languages = set(exemplars.values_list("response__subsample__language", flat=True))
+    own = Q(response__subsample__language__in=[tag for tag in languages if speaks(member.languages, tag)])
+    return list(exemplars.filter((own & ~Q(code="", response__wanted__gt=0)) | (~own & Q(all_languages=True))))
 
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:
