@@ -56,6 +56,8 @@ def main() -> None:
     published, assessment = load(options.data, options.items), find_assessment("centre")
     configure(assessment, actor=None, policy_name="paper", components=["flm"], double_code_share=0.5)
     run_pending(assessment)
+    if failed := assessment.jobs.filter(state="failed").first():
+        raise SystemExit(f"Scoring failed: {failed.error}")
     languages, chance = languages_of(assessment), random.Random(0)
     working = [
         set_member(assessment, create_user(name, actor=None), role="rater", languages=languages, actor=None)

@@ -44,7 +44,8 @@ def centre(habits: Sequence[Habit], each: int, seed: int, coders: int = 2) -> li
     mixes = {item: [chance.uniform(0.2, 1) for _ in CODES] for item in SCALES}
     found = []
     for _ in range(each * len(habits) // coders):
-        item, chosen = chance.randrange(ITEMS), []
+        item = chance.randrange(ITEMS)
+        chosen: list[int] = []
         while len(chosen) < coders:
             chosen = list(dict.fromkeys([*chosen, *chance.choices(raters, shares[item])]))
         (right,) = chance.choices(CODES, mixes[item])

@@ -55,7 +55,8 @@ def ruling_in(request: HttpRequest, member: Member) -> Ruling:
     form = _Posted(request.POST)
     if not form.is_valid():
         raise BadRequest
-    return Ruling(**form.cleaned_data | {"response": response_of(member, form.cleaned_data["response"])})
+    posted = form.cleaned_data
+    return Ruling(response_of(member, posted["response"]), posted["seen"], posted["code"], posted["action"])
 
 
 def place_in(request: HttpRequest, total: int) -> Place:

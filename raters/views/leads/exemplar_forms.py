@@ -38,8 +38,8 @@ class MarkForm(forms.Form):
     )
     all_languages = _all_languages()
 
-    def __init__(self, subsample: Subsample, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, prefix="exemplar", **kwargs)
+    def __init__(self, subsample: Subsample, posted: Any, initial: dict[str, Any]) -> None:
+        super().__init__(posted, prefix="exemplar", initial=initial)
         codes = [(entry.code, f"{entry.code} {entry.label}") for entry in guide_of(subsample).codes]
         self.fields["code"].choices = [("", _("Its human code")), *codes]  # type: ignore[attr-defined]
 
@@ -51,8 +51,8 @@ class DrawForm(forms.Form):
     batch = forms.ModelChoiceField(Batch.objects.none(), label=_("From"), required=False, empty_label=_("Any batch"))
     all_languages = _all_languages()
 
-    def __init__(self, item: Item, *args: Any) -> None:
-        super().__init__(*args, prefix="draw")
+    def __init__(self, item: Item, posted: Any) -> None:
+        super().__init__(posted, prefix="draw")
         subsample, batch = (self.fields[name] for name in ("subsample", "batch"))
         subsample.queryset = item.subsamples.order_by("language")  # type: ignore[attr-defined]
         subsample.label_from_instance = lambda one: language_name(one.language)  # type: ignore[attr-defined]
@@ -79,8 +79,8 @@ class RulesForm(forms.Form):
     miss_limit = forms.IntegerField(label=_("Misses that pause"), min_value=1, max_value=MOST)
     miss_window = forms.IntegerField(label=_("Among the last checks"), min_value=1, max_value=MOST)
 
-    def __init__(self, rules: QualificationRules, *args: Any) -> None:
-        super().__init__(*args, prefix="rules")
+    def __init__(self, rules: QualificationRules, posted: Any) -> None:
+        super().__init__(posted, prefix="rules")
         for name, field in self.fields.items():
             value = getattr(rules, name)
             self.initial[name] = f"{100 * value:g}" if isinstance(field, Percentage) and value is not None else value

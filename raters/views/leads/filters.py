@@ -33,7 +33,7 @@ class Filters(forms.Form):
         self.own_languages = readable_languages(member) if reads else None
         everything = _("All languages")
         start = [("", everything)] if self.own_languages is None else [("", _("My languages")), (ALL, everything)]
-        offered = {
+        offered: dict[str, dict[str, object]] = {
             "language": {"choices": start + [(tag, language_name(tag)) for tag in languages_of(assessment)]},
             "item": {"queryset": assessment.items.all()},
             "batch": {"queryset": assessment.batches.exclude(state=Batch.State.LOADING)},

@@ -31,7 +31,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
         return go_on(request)
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
-    found = list(history.mixed_groups(selection).values_list("first", flat=True))
+    found = [group["first"] for group in history.mixed_groups(selection)]
     place, shown = place_in(request, len(found)), {}
     if found:
         response = response_of(member, found[place.index])

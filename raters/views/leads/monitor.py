@@ -94,7 +94,7 @@ def _breakdown(request: HttpRequest, selection: Selection, seen: Observations, a
     return {
         "threshold": threshold,
         "page": page,
-        "subsamples": tables.subsample_rows(selection, page.object_list, scales, against_first=against_first),
+        "subsamples": tables.subsample_rows(selection, list(page), scales, against_first=against_first),
         "days": days,
         "agreement_chart": _by_day(_("Agreement"), [(str(one.day), one.exact) for one in days], threshold=threshold),
         "severity_chart": _by_day(_("Severity"), [(str(one.day), one.severity) for one in days], points=True),

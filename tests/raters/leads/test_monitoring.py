@@ -37,13 +37,10 @@ def test_the_page_singles_out_the_careless_and_the_lenient_rater_and_nobody_else
     habits = {"careless": Habit(guesses=0.6), "lenient": Habit(lean=0.5), **{f"sound{n}": SOUND for n in range(4)}}
     working, chance = [add_member(assessment, name, "rater") for name in habits], random.Random(0)
     configure(assessment, actor=None, double_code_share=1)
-    right = {response.pk: chance.choice(CODES) for response in waiting(assessment, distinct(300))}
-    while working:
-        user = chance.choice(working)
-        if assignment := take(user):
-            give(assignment, habits[user.username].code(right[assignment.response_id], CODES, chance))
-        else:
-            working.remove(user)
+    for response in waiting(assessment, distinct(300)):
+        right = chance.choice(CODES)
+        for user in chance.sample(working, 2):
+            record_rating(response.pk, user=user, code=habits[user.username].code(right, CODES, chance))
     page = as_lead.get(RATERS)
     found = {row.user.username: row.standout.trait for row in page.context["standouts"]}
     assert found == {"careless": "inconsistent", "lenient": "lenient"}
