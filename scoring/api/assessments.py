@@ -53,7 +53,7 @@ class ItemCodeSerializer(serializers.ModelSerializer[Code]):
 
     class Meta:
         model = Code
-        fields = ["code", "label", "score", "missing", "description"]
+        fields = ["code", "label", "score", "missing", "description", "merged_into"]
 
 
 class SubsampleSerializer(serializers.ModelSerializer[Subsample]):

@@ -29,6 +29,13 @@ class Item(models.Model):
     def scores(self) -> dict[str, float | None]:
         return {code.value: code.score for code in self.codes.all()}
 
+    def successor_of(self, code: str) -> str:
+        """The code that now stands for this one: itself, unless it was merged away."""
+        merged = dict(self.codes.exclude(merged_into="").values_list("value", "merged_into"))
+        while code in merged:
+            code = merged.pop(code)
+        return code
+
 
 class Stimulus(models.Model):
     """The image that students saw with an item."""
@@ -51,6 +58,7 @@ class Code(models.Model):
     example = models.TextField(blank=True)
     # It was merged into another. Closed batches keep it and its score, but raters are no longer offered it.
     retired = models.BooleanField(default=False)
+    merged_into = models.CharField(max_length=50, blank=True, default="")
 
     class Meta:
         ordering = [models.F("score").asc(nulls_last=True), "value"]
@@ -83,6 +91,8 @@ class Subsample(models.Model):
     stale = models.IntegerField(default=0)
     unrouted = models.IntegerField(default=0)
     fresh_votes = models.IntegerField(default=0)
+    # How often its learning was forgotten. A job that began before the last time must not publish.
+    forgettings = models.IntegerField(default=0)
 
     paused = models.BooleanField(default=False)
     resumed_at = models.DateTimeField(null=True)

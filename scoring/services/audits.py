@@ -1,17 +1,26 @@
 """Scores the blind audit, and pauses a subsample that falls below its target."""
 
 from collections.abc import Mapping
+from heapq import nsmallest
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from scoring.cascade.audit import audit_standing, falls_short
+from scoring.cascade.draws import redraw
 from scoring.cascade.queue_order import Tier
-from scoring.cascade.records import COMPONENTS, Placement, Reason, Verdict
+from scoring.cascade.records import COMPONENTS, Placement, Reason, Source, Verdict
 from scoring.models import Audit, Batch, Response, Subsample
 from scoring.services.activity import log
 from scoring.services.ledger import Ledger, State
 from scoring.services.placement import place
+
+IN_FORCE = (
+    Q(subsample__resumed_at=None)
+    | Q(drawn_at__gte=F("subsample__resumed_at"))
+    | Q(batch__closed_at__lt=F("subsample__resumed_at"))
+)
+"""The audits that count. An open batch's from before a pause was lifted speak of codes that were taken back."""
 
 
 def agrees(scores: Mapping[str, float | None], machine: str, human: str, on_score: bool) -> bool:
@@ -52,6 +61,32 @@ def score_audit(ledger: Ledger, state: State) -> None:
             return
 
 
+def complete_audit(ledger: Ledger) -> None:
+    """Draw what an open batch's audit is short of.
+
+    FLM releases groups one by one, and so cannot see to the minimum. After a pause, the responses that the audit rate
+    picks have all been used.
+    """
+    subsample, policy = ledger.subsample, ledger.assessment.policy
+    if not policy.audit_rate or subsample.live_version_id is None:
+        return
+    ledger.flush()
+    cells = subsample.tallies.filter(batch__state=Batch.State.OPEN, source__in=COMPONENTS, count__gt=0)
+    for batch_id, machine in cells.values_list("batch_id").annotate(Sum("count")):
+        audits = subsample.audits.filter(batch_id=batch_id)
+        drawn = audits.filter(IN_FORCE).count()
+        share = round(policy.audit_rate * (machine + drawn)) if drawn < audits.count() else 0
+        if (short := max(policy.audit_minimum, share) - drawn) > 0:
+            coded = Response.objects.filter(batch_id=batch_id, source__in=COMPONENTS, audited=False)
+            chosen = nsmallest(short, ledger.states(coded), key=lambda state: redraw(state.draw, b"audit"))
+            place(ledger, [(state, _audit_of(state)) for state in chosen], subsample.live_version_id)
+
+
+def _audit_of(state: State) -> Placement:
+    withheld = Verdict(state.code, Source(state.source), confidence=state.confidence)
+    return Placement(Verdict(reason=Reason.AUDIT), Tier.RANDOM_SAMPLE + state.draw, audit_of=withheld)
+
+
 def take_back_machine_codes(ledger: Ledger) -> int:
     """Defer the subsample's open machine codes as `paused`."""
     coded = ledger.states(Response.objects.open().filter(source__in=COMPONENTS))
@@ -63,9 +98,7 @@ def take_back_machine_codes(ledger: Ledger) -> int:
 
 
 def _counted(subsample: Subsample) -> QuerySet[Audit]:
-    """Audits drawn before a coordinator lifted a pause speak of codes that were taken back."""
-    audits = subsample.audits.exclude(human_code="")
-    return audits.filter(drawn_at__gte=subsample.resumed_at) if subsample.resumed_at else audits
+    return subsample.audits.filter(IN_FORCE).exclude(human_code="")
 
 
 def _agreements(subsample: Subsample, audits: QuerySet[Audit]) -> list[bool]:

@@ -8,7 +8,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from scoring.errors import OmethiError
-from scoring.models import Batch, Subsample, Tally, User
+from scoring.models import Batch, Code, Subsample, Tally, User
 from scoring.services.activity import log
 from scoring.services.audits import standing
 from scoring.services.control import request_routing, request_training
@@ -34,12 +34,15 @@ def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool
     tallies = count_responses(batch) if tallies is None else tallies
     subsamples = Subsample.objects.filter(pk__in={tally.subsample_id for tally in tallies})
     with transaction.atomic():
+        lock_subsamples(subsamples)
         namesakes = Batch.objects.filter(assessment=batch.assessment, name=batch.name, state=Batch.State.OPEN)
         host = namesakes.select_for_update(no_key=True).last() if append else None
-        lock_subsamples(subsamples)
         if not Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).update(state=Batch.State.OPEN):
             raise OmethiError(f"Batch “{batch.name}” was removed while it loaded. Import the file again.")
         batch.state = Batch.State.OPEN
+        # History may bring a code that was merged away. It stands, but the cascade must not learn to give it.
+        for code in Code.objects.filter(item__assessment=batch.assessment, retired=True):
+            batch.responses.filter(subsample__item=code.item_id, code=code.value, imported=True).update(excluded=True)
         if host:
             batch.responses.update(batch=host)
             Batch.objects.filter(pk=batch.pk).delete()
@@ -74,9 +77,12 @@ def closing_concerns(batch: Batch) -> list[Concern]:
 def close_batch(batch: Batch, *, actor: User | None) -> None:
     """Make its codes final. Responses that still wait stay without a code, and leave the queue."""
     now = timezone.now()
+    subsamples = Subsample.objects.filter(tallies__batch=batch)
+    # Every writer locks subsamples before a batch, or two could deadlock.
+    lock_subsamples(subsamples)
     if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(state=Batch.State.CLOSED, closed_at=now):
         raise OmethiError(f"Batch “{batch.name}” is already closed.")
-    lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
+    lock_subsamples(subsamples)  # A delivery may have just added one.
     batch.state, batch.closed_at = Batch.State.CLOSED, now
     batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
     total = counts(batch.assessment, batch)

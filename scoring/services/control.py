@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from scoring.cascade.records import HUMAN_SOURCES
 from scoring.errors import OmethiError
-from scoring.models import CascadeVersion, Job, Response, Subsample, User
+from scoring.models import Assessment, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.audits import take_back_machine_codes
 from scoring.services.jobs import enqueue_all
@@ -63,7 +63,7 @@ def forget_learning(subsamples: QuerySet[Subsample]) -> None:
     pooled = Q(Exists(kin), reference_part__isnull=False)
     affected = Subsample.objects.filter(pk__in=lock_subsamples(Subsample.objects.filter(Q(pk__in=own) | pooled)))
     train_anew(affected)
-    affected.update(reference_part=None)
+    affected.update(reference_part=None, forgettings=F("forgettings") + 1)
     affected.filter(pk__in=own).update(transformer_part=None)
     CascadeVersion.objects.filter(subsample__in=affected).update(pruned=True)
 
@@ -82,10 +82,17 @@ def roll_back(version: CascadeVersion, *, actor: User | None) -> None:
             raise OmethiError(f"The models of version {version.number} are no longer kept. Choose a later version.")
         if version.manifest["policy"] != ledger.assessment.policy_name:
             raise OmethiError(f"Version {version.number} follows another policy than the assessment now does.")
+        if _promised_less(version, ledger.assessment):
+            raise OmethiError(f"Version {version.number} was trained for a lower target or assurance than today's.")
         _only(ledger.subsample).update(pinned_version=version)
         request_routing(_only(ledger.subsample))
         summary = f"Rolled {ledger.subsample} back to version {version.number}."
         log(ledger.assessment, actor, "subsample.rolled_back", summary)
+
+
+def _promised_less(version: CascadeVersion, assessment: Assessment) -> bool:
+    grounds = version.manifest.get("grounds")
+    return bool(grounds) and any(grounds["terms"][term] < getattr(assessment, term) for term in ("target", "assurance"))
 
 
 def resume(subsample: Subsample, *, actor: User | None) -> None:

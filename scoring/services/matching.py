@@ -18,13 +18,15 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
     version_id = subsample.live_version_id
     if not match_key or version_id is None or subsample.paused or subsample.human_only:
         return
-    if Source.FLM not in policy.components or not CascadeVersion.objects.filter(pk=version_id, matches=True).exists():
+    version = CascadeVersion.objects.filter(pk=version_id, matches=True)
+    if Source.FLM not in policy.components or not version.exists():
         return
     ledger.flush()
     group = Response.objects.filter(subsample=subsample, match_key=match_key)
     verdict = match(dict(group.voting().values_list("code").annotate(Count("pk"))))
     now = timezone.now()
-    if verdict:
+    # Until the retraining, the live version may follow a policy that has been given up.
+    if verdict and not (subsample.stale and version.exclude(manifest__policy=policy.name).exists()):
         waiting = Q(reason__in=[Reason.UNTRAINED, Reason.UNCERTAIN])
         contradicted = Q(source__in=COMPONENTS) & ~Q(code=verdict.code)
         released = [state for state in ledger.states(group.filter(waiting | contradicted)) if state.movable(now)]

@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import COMPONENTS, Reason, Source
+from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
 from scoring.errors import OmethiError
 from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.control import request_training
+from scoring.services.control import request_routing, request_training
 from scoring.services.ledger import Ledger, State, ledger_for
 from scoring.services.matching import decide_group
 from scoring.services.settling import live_ratings, settle, with_ratings
@@ -24,7 +24,7 @@ PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION:
 def record_rating(response_id: int, *, user: User, code: str, seconds: float | None = None) -> Rating:
     """Add a rater's code. It outranks any machine code, and needs no live lease."""
     with _locked(response_id) as (ledger, state):
-        ratings = live_ratings(response_id)
+        ratings, code = live_ratings(response_id), ledger.subsample.item.successor_of(code)
         own = next((r for r in ratings if r.user_id == user.pk and r.purpose != Purpose.ADJUDICATION), None)
         if own and own.code == code:
             return own
@@ -46,6 +46,7 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
         rating.refresh_from_db()
         if rating.withdrawn_at:
             raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
+        code = ledger.subsample.item.successor_of(code)
         if rating.code == code:
             return rating
         _check(ledger, state, code)
@@ -75,6 +76,7 @@ def withdraw_rating(rating: Rating, *, actor: User | None) -> None:
 def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
     """Give a lead's code, which outranks all others and clears a flag."""
     with _locked(response_id) as (ledger, state):
+        code = ledger.subsample.item.successor_of(code)
         _check(ledger, state, code)
         state = ledger.change(state, state._replace(flagged=False))
         rulings = Rating.objects.filter(response_id=response_id, purpose=Purpose.ADJUDICATION, withdrawn_at=None)
@@ -141,6 +143,9 @@ def release(response_id: int) -> None:
     with _locked(response_id) as (ledger, state):
         ledger.change(state, state._replace(leased_until=None))
         decide_group(ledger, state.match_key)
+        if state.match_key and state.wanted and state.rank >= UNROUTED_RANK:
+            # Routing has passed it by, because it was leased.
+            request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
 
 
 def _subsample_of(response_id: int) -> int:

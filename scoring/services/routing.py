@@ -12,6 +12,7 @@ from scoring.cascade.flm import build_pool, match
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import HUMAN_SOURCES, Answer, Progress, Reason, Source, Verdict
 from scoring.models import CascadeVersion, Subsample
+from scoring.services.audits import complete_audit
 from scoring.services.ledger import Ledger, State
 from scoring.services.placement import place
 
@@ -44,6 +45,7 @@ def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: R
     """States are read again here, so a code that arrived while the cascade was reading outranks it."""
     subsample = ledger.subsample
     Subsample.objects.filter(pk=subsample.pk).update(live_version=version)
+    subsample.live_version = version
     states = {
         state.id: ledger.change(state, state._replace(match_key=readings.keys[state.id]))
         for state in sorted(ledger.states())
@@ -57,6 +59,8 @@ def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: R
     for pk in result.sample:
         states[pk] = ledger.change(states[pk], states[pk]._replace(in_sample=True))
     place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
+    if subsample.resumed_at:
+        complete_audit(ledger)
 
 
 def _draw_reliability_sample(ledger: Ledger, states: Mapping[int, State]) -> dict[int, State]:

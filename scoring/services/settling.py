@@ -6,7 +6,7 @@ from scoring.cascade.feedback import should_retrain
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import Reason, Source
 from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Subsample
-from scoring.services.audits import score_audit
+from scoring.services.audits import complete_audit, score_audit
 from scoring.services.control import request_training
 from scoring.services.ledger import Ledger, State
 from scoring.services.matching import decide_group
@@ -31,6 +31,11 @@ def settle(ledger: Ledger, before: State, *, cause: Rating | None = None, correc
         decide_group(ledger, after.match_key)
         if (corrected and before.vote is not None) or _calls_for_training(ledger, before, after):
             request_training(Subsample.objects.filter(pk=ledger.subsample.pk))
+    if before.wanted and not after.wanted and ledger.assessment.audit_rate:
+        ledger.flush()
+        # With the queue empty, no retraining will come to route the subsample again.
+        if not ledger.subsample.responses.filter(wanted__gt=0).exists():
+            complete_audit(ledger)
     return after
 
 

@@ -61,10 +61,10 @@ def run_fine_tuning(job: Job, progress: Progress) -> Json:
     if not _fine_tuning_is_due(subsample, examples, _backlog(subsample)):
         return {}
     part = fine_tune(subsample.question(), examples, resources(), progress=progress)
-    # History may have been excluded or erased while it trained.
+    # Codes may have been corrected, excluded or merged while it trained.
     current = outdated_share(part, examples_of(subsample)) <= MOST_OUTDATED
-    with ledger_for(subsample.pk):
-        if current:
+    with ledger_for(subsample.pk) as ledger:
+        if current and ledger.subsample.forgettings == subsample.forgettings:
             this.update(transformer_part=part)
         request_training(this)
     return {"trained_on": len(examples)}

@@ -6,14 +6,16 @@ from django.db.models import F
 from django.db.models.functions import Greatest
 
 from scoring.cascade.cascade import Cascade
+from scoring.cascade.feedback import should_retrain
 from scoring.cascade.normaliser import NORMALISER_VERSION
-from scoring.cascade.records import HUMAN_SOURCES, Answer, Example, Json, Progress
+from scoring.cascade.records import HUMAN_SOURCES, Answer, Example, Json, Progress, Reason
 from scoring.errors import ModelUnavailable
 from scoring.models import CascadeVersion, Job, Subsample
 from scoring.services import routing, slow_training
 from scoring.services.cascades import answers_of, examples_among, load_cascade, resources
-from scoring.services.control import queue_scoring
+from scoring.services.control import queue_scoring, request_training
 from scoring.services.ledger import State, ledger_for, read_states
+from scoring.services.tallies import waiting_by_reason
 
 VERSIONS_KEPT = 5
 """How many of a subsample's newest versions keep their model files, and so can be rolled back to."""
@@ -50,6 +52,7 @@ def run(job: Job, progress: Progress) -> Json:
         # Another run has published, or a coordinator has changed course: what this one found is out of date.
         overtaken = _course(now) != _course(subsample)
         if not overtaken:
+            trained = version is None
             if version is None:
                 version = _save_version(subsample, cascade, len(examples))
                 this.update(
@@ -59,6 +62,9 @@ def run(job: Job, progress: Progress) -> Json:
                 )
             routing.route(ledger, version, cascade, readings)
             this.update(unrouted=F("unrouted") - subsample.unrouted)
+            ledger.flush()
+            if trained and _outgrown(subsample, cascade, len(examples), now.fresh_votes - subsample.fresh_votes):
+                request_training(this)
         if overtaken or now.stale > subsample.stale or now.unrouted > subsample.unrouted:
             queue_scoring(this)
     if warnings:
@@ -68,7 +74,16 @@ def run(job: Job, progress: Progress) -> Json:
 
 
 def _course(subsample: Subsample) -> tuple[object, ...]:
-    return subsample.live_version_id, subsample.pinned_version_id, subsample.item.assessment.policy
+    versions = subsample.live_version_id, subsample.pinned_version_id
+    return *versions, subsample.forgettings, subsample.item.assessment.policy
+
+
+def _outgrown(subsample: Subsample, cascade: Cascade, trained_on: int, arrived: int) -> bool:
+    """Whether the votes that arrived while it trained call for another version. They could not ask for one then."""
+    waiting = waiting_by_reason(subsample.pk)
+    if arrived and waiting.total() and cascade.evidence.sample_wanted and not waiting[Reason.CALIBRATION]:
+        return True
+    return should_retrain(trained_on, trained_on + arrived, waiting=waiting.total())
 
 
 def _needs_training(

@@ -12,6 +12,6 @@ SETTINGS = (
     *("disagreement", "rater_threshold"),
 )
 ITEM = ("key", "domain", "stem", "guide", "references", "codes_declared")
-CODE = ("value", "label", "score", "missing", "description", "example", "retired")
+CODE = ("value", "label", "score", "missing", "description", "example", "retired", "merged_into")
 SUBSAMPLE = ("language", "stem", "guide", "references", "code_wording", "human_only", "priority")
 VERSION = ("number", "manifest", "evidence", "trained_on", "matches")

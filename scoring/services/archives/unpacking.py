@@ -114,9 +114,14 @@ def _create_item(assessment: Assessment, saved: Json) -> list[tuple[Subsample, J
 
 
 def _take_up_cascade(subsample: Subsample, saved: Json) -> None:
-    part = saved["transformer"]
+    part, after = saved["transformer"], examples_of(subsample)
+    version = subsample.live_version
+    if version and (looks := version.manifest["looks"]):
+        # The looks name their members by id, and here those ids belong to other responses.
+        ids = {old: new.id for new, old in zip(after, saved["ids"], strict=True)}
+        looks["members"] = [ids.get(old, -1) for old in looks["members"]]
+        version.save(update_fields=["manifest"])
     if part:
-        after = examples_of(subsample)
         part = renumbered(part, [replace(new, id=old) for new, old in zip(after, saved["ids"], strict=True)], after)
     this = Subsample.objects.filter(pk=subsample.pk)
     with ledger_for(subsample.pk):

@@ -6,6 +6,7 @@ from scoring.models import Activity, Audit, Response, Subsample
 from scoring.services import control, ratings
 from scoring.services.assessments import configure
 from scoring.services.audits import standing
+from scoring.services.batches import close_batch
 from scoring.services.cascades import examples_of
 from scoring.services.tallies import counts
 from tests.builders import add_responses, score
@@ -69,8 +70,48 @@ def test_a_failing_audit_pauses_until_a_coordinator_resumes(assessment, audited,
 
     control.resume(subsample, actor=None)
     score(assessment)
-    assert counts(assessment).machine > 100
+    assert (counts(assessment).machine, counts(assessment).audited) == (79, 120)
     assert standing(Subsample.objects.get(), audited) == "unconfirmed"
+
+
+def pause_and_resume(assessment, rater):
+    waiting = iter(deferred("audit"))
+    while not Subsample.objects.get().paused:
+        ratings.record_rating(next(waiting).pk, user=rater, code="0")
+    control.resume(Subsample.objects.get(), actor=None)
+    score(assessment)
+
+
+@pytest.mark.parametrize(("rate", "minimum"), [(0.2, 0), (0.01, 20)])
+def test_the_codes_given_after_a_pause_get_an_audit_of_their_own(assessment, rater, rate, minimum):
+    configure(assessment, actor=None, audit_rate=rate, audit_minimum=minimum)
+    add_responses(assessment, [("sun", "1")] * 200 + [("sun", "")] * 200)
+    score(assessment)
+    before = Audit.objects.count()
+    pause_and_resume(assessment, rater)
+    control.request_routing(Subsample.objects.all())
+    score(assessment)
+    assert Audit.objects.count() - before == max(minimum, round(rate * (200 - before)))
+
+
+def test_a_later_pause_leaves_a_closed_batch_confirmed(assessment, audited, rater):
+    for response in deferred("audit"):
+        ratings.record_rating(response.pk, user=rater, code="1")
+    close_batch(audited, actor=None)
+    add_responses(assessment, [(f"answer {number % 20}", "") for number in range(100)])
+    score(assessment)
+    pause_and_resume(assessment, rater)
+    assert standing(Subsample.objects.get(), audited) == "confirmed"
+
+
+def test_codes_that_only_flm_released_still_get_their_minimum_of_audits(assessment, rater):
+    configure(assessment, actor=None, audit_rate=0.0001, audit_minimum=5)
+    add_responses(assessment, [("sun", "")] * 40)
+    score(assessment)
+    while response := Response.objects.free().order_by("rank").first():
+        ratings.record_rating(response.pk, user=rater, code="1")
+    assert list(Audit.objects.values_list("source", "code", "human_code")) == [("flm", "1", "1")] * 5
+    assert counts(assessment).machine == 32
 
 
 def test_assured_codes_nothing_until_the_calibration_sample_is_in(assessment, rater):
