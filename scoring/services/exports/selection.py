@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Sum
 
 from scoring.cascade.languages import canonical_language, speaks
-from scoring.cascade.records import COMPONENTS, Progress
+from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
 from scoring.services.exports.request import ExportRequest, ExportResult
@@ -16,8 +16,7 @@ from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
 
 _CHUNK = 5_000
-_ALWAYS = ("id", "subsample_id", "imported", "code", "source", "disputed", "flagged")
-_MACHINES = frozenset(map(str, COMPONENTS))
+_ALWAYS = ("id", "subsample_id", "imported", "code", "source")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +77,8 @@ def subgroups_of(batches: list[Batch]) -> list[str]:
 
 
 def is_final(batch: Batch, row: Any) -> bool:
-    """A machine code is final once its batch is closed. Another is, unless it waits for a lead."""
-    if not row.source:
-        return False
-    return batch.state == "closed" or not (row.source in _MACHINES or row.disputed or row.flagged)
+    """Until its batch is closed, a human code can be corrected as a machine code can be decided again."""
+    return bool(row.source) and batch.state == Batch.State.CLOSED
 
 
 def find_batches(assessment: Assessment, name: str) -> list[Batch]:

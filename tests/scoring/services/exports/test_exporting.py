@@ -53,8 +53,8 @@ def test_the_long_layout_says_where_each_code_came_from_and_whether_it_is_final(
     columns = ("response_id", "code", "score", "source", "missing_kind", "cascade_version", "final", "gender")
     assert exported(coded, *columns, batches=("delivery",)) == [
         ("a", "21", 2, "flm", "", 1, False, "f"),
-        ("b", "00", 0, "rater", "", None, True, "m"),
-        ("c", "9", None, "blank", "omitted", None, True, ""),
+        ("b", "00", 0, "rater", "", None, False, "m"),
+        ("c", "9", None, "blank", "omitted", None, False, ""),
         ("d", "", None, "", "", None, False, "f"),
         ("e", "", None, "", "", None, False, ""),
     ]
@@ -73,7 +73,7 @@ def test_a_matrix_leaves_history_out_and_never_scores_a_waiting_response(coded, 
     result = export(coded, tmp_path / "s.csv", ExportRequest("scores"))
     lines = (tmp_path / "s.csv").read_text("utf-8-sig").split()
     assert lines == ["person_id,q1,q2", "ann,2,NA", "bo,0,NA", "cy,0,NA", "di,NA,NA"]
-    assert (result.waiting, result.provisional) == (2, 1)
+    assert (result.waiting, result.provisional) == (2, 6)
     assert "still wait" in result.warnings[0]
 
 
