@@ -11,7 +11,7 @@ from scoring.management.commands import status
 from scoring.models import Job, Subsample
 from scoring.services.assessments import find_assessment
 from scoring.services.control import queue_scoring
-from scoring.services.job_runner import LEARNING, reclaim_abandoned, run_pending
+from scoring.services.job_runner import LEARNING, run_pending
 from scoring.services.jobs import requeue
 from scoring.services.tallies import take_snapshot
 from scoring.services.upkeep import prune
@@ -24,7 +24,6 @@ class Command(status.Command):
         assessment = find_assessment(options["assessment"])
         started = timezone.now()
         jobs = assessment.jobs.filter(kind__in=LEARNING)
-        reclaim_abandoned()
         requeue(jobs)
         waiting = Q(tallies__source="", tallies__count__gt=0, tallies__batch__state="open")
         due = Subsample.objects.filter(waiting | Q(stale__gt=0) | Q(unrouted__gt=0), item__assessment=assessment)

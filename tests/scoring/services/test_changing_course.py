@@ -1,18 +1,15 @@
 """What happens when the policy, the history or the codes change while work is under way."""
 
-import io
 from datetime import timedelta
 
 import pytest
-from django.core.management import call_command
 from django.utils import timezone
 
 from scoring.errors import OmethiError
-from scoring.models import CascadeVersion, Code, Decision, Job, Response, Subsample
+from scoring.models import CascadeVersion, Code, Decision, Response, Subsample
 from scoring.services import control, ratings, routing
 from scoring.services.assessments import configure
 from scoring.services.cascades import examples_of
-from scoring.services.job_runner import MOST_ATTEMPTS
 from scoring.services.tallies import counts
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
@@ -117,11 +114,3 @@ def test_history_with_a_merged_code_teaches_nothing(assessment):
     Code.objects.filter(value="1").update(retired=True, merged_into="2")
     add_responses(assessment, [("sun", "1")] * 3)
     assert [example.code for example in examples_of(Subsample.objects.get())] == ["0"]
-
-
-def test_the_score_command_takes_over_however_often_it_was_killed(assessment):
-    add_responses(assessment, [("sun", "1")] * 3 + [("sun", "")])
-    silent = timezone.now() - timedelta(minutes=3)
-    Job.objects.update(state="running", process="elsewhere 1 1", beat_at=silent, attempts=MOST_ATTEMPTS)
-    call_command("score", assessment=assessment.key, stdout=io.StringIO())
-    assert (counts(assessment).machine, Job.objects.get().state) == (1, "done")
