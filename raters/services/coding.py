@@ -52,8 +52,7 @@ def give_code(
         result = None
         if _is_new(assignment, code, revision):
             known = [entry.code for entry in guide.codes]
-            # A code that was merged away while this one was on its way is no longer offered, but still taken.
-            if code not in known and code not in assignment.subsample.item.scores():
+            if code not in known:
                 raise OmethiError(
                     _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
                     % {"code": code, "item": assignment.subsample.item.key, "codes": ", ".join(known)}

@@ -1,12 +1,12 @@
 """Takes, renews and gives back leases. An assignment changes only under its subsample's lock."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.utils import timezone
 
 from raters.models import Assignment, Exemplar
-from scoring.models import Subsample, User
+from scoring.models import Response, Subsample, User
 from scoring.services import ratings
 from scoring.services.ledger import ledger_for
 
@@ -14,11 +14,13 @@ LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
 
 
-def lease_first(user: User, subsample: Subsample, candidates: Iterable[tuple[int, str]]) -> Assignment | None:
+def lease_first(user: User, subsample: Subsample, candidates: Sequence[tuple[int, str]]) -> Assignment | None:
     """Lease the first of these responses, given as id and match key, that is still free."""
     with ledger_for(subsample.pk):
         now = timezone.now()
-        for response_id, match_key in candidates:
+        # Raters who ask together choose the same ones. One query for all keeps the lock short.
+        free = set(Response.objects.free().filter(pk__in=[pk for pk, _ in candidates]).values_list("pk", flat=True))
+        for response_id, match_key in (candidate for candidate in candidates if candidate[0] in free):
             earlier = list(Assignment.objects.filter(response_id=response_id, kind=Kind.LIVE).select_related("rating"))
             mine = [one for one in earlier if one.user_id == user.pk]
             if any(one.rating and one.rating.withdrawn_at is None for one in mine):

@@ -13,6 +13,7 @@ from raters.models import Assignment, Flag
 from raters.services import coding, queue
 from raters.services.candidates import subsamples_of
 from raters.services.flags import close_flag, open_flags
+from raters.services.leases import lease_first
 from raters.services.standing import standing_of
 from scoring.models import Batch, Item, Rating, Response, Subsample
 from scoring.services.access import coded_by, membership
@@ -222,6 +223,16 @@ def test_the_queries_of_code_and_next_do_not_grow_with_the_assessment(assessment
     for number in range(15):
         add_responses(assessment, [(text, "") for text in distinct(20)], item=f"more{number}")
     assert queries() <= before + 2
+
+
+def test_losing_a_race_for_many_responses_costs_no_more_queries_than_winning(assessment, rater, other_rater):
+    window = [(response.pk, "") for response in waiting(assessment, distinct(12))]
+    counts = []
+    for user in [rater] * 11 + [other_rater]:
+        with CaptureQueriesContext(connection) as captured:
+            assert lease_first(user, Subsample.objects.get(), window)
+        counts.append(len(captured))
+    assert counts[-1] == counts[0]
 
 
 @pytest.mark.parametrize("seed", range(3))

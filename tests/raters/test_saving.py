@@ -89,11 +89,12 @@ def test_a_late_code_leaves_the_next_rater_their_lease(assessment, response, rat
     assert take(other_rater) == second
 
 
-def test_a_merged_code_is_no_longer_offered_and_one_on_its_way_is_not_lost(response, post):
+def test_a_merged_code_is_neither_offered_nor_taken_and_the_lease_stays(response, post):
     Code.objects.filter(value="2").update(retired=True)
     lease = post(NEXT).json()
     assert [code["code"] for code in lease["codes"]] == ["0", "1"]
-    assert post(f"/api/v1/assignments/{lease['id']}/code/", {"code": "2"}).status_code == 200
+    assert post(f"/api/v1/assignments/{lease['id']}/code/", {"code": "2"}).status_code == 400
+    assert post(NEXT).json()["id"] == lease["id"]
 
 
 def test_a_code_that_a_lead_withdrew_cannot_be_corrected(response, rater, lead):
