@@ -58,6 +58,7 @@ def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
     examples = examples_of(subsample)
     names = {pk: rest for pk, *rest in subsample.responses.values_list("pk", "external_id", "person_id")}
     for example in examples:
+        assert example.id is not None
         response_id, person_id = names[example.id]
         row = {
             # Delivery systems start their ids again in each cycle.
