@@ -60,7 +60,7 @@ def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
 def remove_code(code: Code, *, actor: User | None) -> None:
     item = code.item
     lock_subsamples(item.subsamples.all())
-    if _uses(code).exists() or _exemplars(code).exists():
+    if _uses(code).exists() or _exemplars(code).exists() or item.codes.filter(merged_into=code.value).exists():
         message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
         raise OmethiError(message % {"code": code.value})
     code.delete()
@@ -81,7 +81,7 @@ def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
         with ledger_for(subsample) as ledger:
             merged += _merge(ledger, code.value, into.value)
     _exemplars(code).update(code=into.value)
-    Code.objects.filter(pk=code.pk).update(retired=True)
+    item.codes.filter(Q(pk=code.pk) | Q(merged_into=code.value)).update(retired=True, merged_into=into.value)
     forget_learning(item.subsamples.all())
     summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."
     _changed(item, actor, "code.merged", summary)
@@ -92,10 +92,18 @@ def _merge(ledger: Ledger, old: str, new: str) -> int:
     responses = ledger.subsample.responses.open()
     ratings = Rating.objects.filter(response__in=responses, code=old, withdrawn_at=None)
     replacements = list(ratings.order_by("pk"))
+    originals = [rating.pk for rating in replacements]
     ratings.update(withdrawn_at=timezone.now())
     for rating in replacements:
         rating.pk, rating.code = None, new
     Rating.objects.bulk_create(replacements)
+    # The raters app corrects a code through its assignment, and scores answers to exemplars from there.
+    # A live assignment keeps the code as it was sent, by which a replayed request is known.
+    assignments = ledger.subsample.assignments
+    assignments.filter(exemplar__isnull=False, code=old).update(code=new)
+    for original, rating in zip(originals, replacements, strict=True):
+        if rating.user_id:
+            assignments.filter(response=rating.response_id, rating=original).update(rating=rating)
     # Otherwise an audit would count the two names of one code as a disagreement.
     audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
     audits.filter(code=old).update(code=new)

@@ -10,14 +10,14 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, Q, Sum
 from scipy.special import stdtrit
 
 from scoring.cascade.audit import audit_standing
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate, lower_bound
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
-from scoring.services.audits import agrees
+from scoring.services.audits import IN_FORCE, agrees
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -59,8 +59,7 @@ def standings(assessment: Assessment) -> dict[tuple[int, int], str]:
     """`audits.standing` for every subsample and batch that has one, by their ids, in three queries."""
     machine = Tally.objects.filter(batch__assessment=assessment, source__in=COMPONENTS, count__gt=0)
     agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
-    since_resuming = Q(subsample__resumed_at=None) | Q(drawn_at__gte=F("subsample__resumed_at"))
-    audits = Audit.objects.filter(since_resuming, batch__assessment=assessment).exclude(human_code="")
+    audits = Audit.objects.filter(IN_FORCE, batch__assessment=assessment).exclude(human_code="")
     rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
     scores, policy = scores_by_item(assessment), assessment.policy
     for subsample, batch, item, code, human in rows:

@@ -2,6 +2,8 @@ from io import BytesIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.urls import reverse
 from PIL import Image
 
 from raters.models import Exemplar
@@ -11,6 +13,7 @@ from scoring.services.assessments import configure
 from scoring.services.batches import close_batch
 from scoring.services.ratings import record_rating
 from scoring.services.tallies import counts
+from scoring.services.tokens import issue_token
 from tests.builders import add_responses, score
 
 
@@ -106,6 +109,22 @@ def test_a_closed_batch_keeps_a_merged_code_but_stops_teaching_it(as_coordinator
     score(assessment)
     assert (codes_of(history), code("1").score) == (["2"] * 3 + ["1"] * 3, 1)
     assert "1" not in codes_of(delivery) + codes_of(later)
+
+
+def test_after_a_merge_a_rater_can_correct_and_a_late_code_follows_it(as_coordinator, delivery, rater):
+    api = Client(headers={"Authorization": f"Token {issue_token(rater, name='test', actor=None)}"})
+    lease = api.post(reverse("api_queue_next", args=["trial"])).json()["id"]
+
+    def give(value):
+        return api.post(reverse("api_assignment_code", args=[lease]), {"code": value}, "application/json")
+
+    give("1")
+    edit(as_coordinator, "1", action="merge", into=code("2").pk)
+    assert give("0").status_code == 200
+    give("1")
+    assert rater.ratings.get(withdrawn_at=None).response.code == "0"
+    edit(as_coordinator, "2", action="merge", into=code("0").pk)
+    assert record_rating(delivery.responses.get(code="").pk, user=rater, code="1").code == "0"
 
 
 def test_merging_ends_a_disagreement_between_the_two_codes(as_coordinator, assessment, delivery, rater, other_rater):
