@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS
 from scoring.errors import OmethiError
@@ -79,8 +80,7 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
     """Change the given fields, and decide the open machine codes again if they depend on one."""
     for name, value in settings.items():
         if name in RULES and not RULES[name][0](value):
-            shown = ",".join(value) if name == "components" else value
-            raise OmethiError(f"The {_label(name)} must be {RULES[name][1]}, not '{shown}'.")
+            raise OmethiError(f"The {_label(name)} must be {RULES[name][1]}, not '{_shown(value)}'.")
     if "components" in settings:
         settings["components"] = [component.value for component in COMPONENTS if component in settings["components"]]
     subsamples = Subsample.objects.filter(item__assessment=assessment)
@@ -89,11 +89,16 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
         changes = {name: value for name, value in settings.items() if getattr(assessment, name) != value}
         if not changes:
             return
-        told = "; ".join(f"{_label(name)} from {getattr(assessment, name)} to {new}" for name, new in changes.items())
+        told = "; ".join(
+            f"{_label(name)} from {_shown(getattr(assessment, name))} to {_shown(new)}" for name, new in changes.items()
+        )
         if changes.keys() & RETRAINING:
             train_anew(subsamples)
         elif changes.keys() & REROUTING:
             request_routing(subsamples)
+        if changes.get("target", 0) > assessment.target:
+            # Audits so far speak of codes given under the lower target, and would pause a sound subsample.
+            subsamples.filter(paused=False).update(resumed_at=timezone.now())
         for name, value in changes.items():
             setattr(assessment, name, value)
         assessment.save(update_fields=changes)
@@ -114,3 +119,7 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
 
 def _label(name: str) -> str:
     return name.removesuffix("_name").replace("_", " ")
+
+
+def _shown(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else str(value)

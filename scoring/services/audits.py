@@ -20,7 +20,7 @@ IN_FORCE = (
     | Q(drawn_at__gte=F("subsample__resumed_at"))
     | Q(batch__closed_at__lt=F("subsample__resumed_at"))
 )
-"""The audits that count. An open batch's from before a pause was lifted speak of codes that were taken back."""
+"""The audits that count. An open batch's start afresh when a pause is lifted or the target is raised."""
 
 
 def agrees(scores: Mapping[str, float | None], machine: str, human: str, on_score: bool) -> bool:

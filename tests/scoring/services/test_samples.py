@@ -114,6 +114,16 @@ def test_codes_that_only_flm_released_still_get_their_minimum_of_audits(assessme
     assert counts(assessment).machine == 32
 
 
+def test_audits_drawn_under_a_lower_target_cannot_pause_under_a_higher_one(assessment, audited, rater):
+    earlier = deferred("audit")
+    configure(assessment, actor=None, target=0.99)
+    score(assessment)
+    for response in earlier[:3]:
+        ratings.record_rating(response.pk, user=rater, code="0")
+    assert not Subsample.objects.get().paused
+    assert len(deferred("audit")) == 57 + 60
+
+
 def test_assured_codes_nothing_until_the_calibration_sample_is_in(assessment, rater):
     configure(assessment, actor=None, policy_name="assured")
     add_responses(assessment, [("sun" if number % 2 else "moon", "") for number in range(600)])
