@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install
+.PHONY: run test test-postgres lint install
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4
 
 run: install
 	$(BIN)/omethi serve --demo $(ARGS)
 
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(ARGS)
+	OMP_NUM_THREADS=1 $(PYTEST) $(ARGS)
+
+# The tests that touch a database, on private PostgreSQL and Redis servers.
+test-postgres: install
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.servers $(PYTEST) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

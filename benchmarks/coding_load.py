@@ -29,7 +29,8 @@ class Load:
 
     def __str__(self) -> str:
         middle = quantiles(self.seconds, n=2)[0]
-        return f"median {middle * 1000:.0f} ms, p95 {self.p95 * 1000:.0f} ms, {len(self.seconds)} codes, {self.errors} errors"
+        times = f"median {middle * 1000:.0f} ms, p95 {self.p95 * 1000:.0f} ms"
+        return f"{times}, {len(self.seconds)} codes, {self.errors} errors"
 
 
 def rate(site: Site, seconds: float, headers: dict[str, str]) -> Load:

@@ -141,8 +141,8 @@ def _versions(batch: Batch) -> dict[int, list[Version]]:
         "pk", "subsample_id", "number", "trained_on", "created_at", "manifest__policy", "evidence__summary"
     )
     found: dict[int, list[Version]] = {}
-    for pk, subsample, number, *facts in rows:
-        found.setdefault(subsample, []).append(Version(number, given[pk], *facts))
+    for pk, subsample, number, trained_on, created_at, policy, summary in rows:
+        found.setdefault(subsample, []).append(Version(number, given[pk], trained_on, created_at, policy, summary))
     return found
 
 

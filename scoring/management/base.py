@@ -48,7 +48,7 @@ class OmethiCommand(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         self._as_json = options["json"]
         self._reported = time.monotonic()
-        self.stderr.style_func = None  # type: ignore[assignment]  # Progress is no error, so it is not red.
+        self.stderr.style_func = None  # Progress is no error, so it is not red.
         try:
             if self.needs_database:
                 migrate_home(settings.OMETHI_HOME)

@@ -52,7 +52,7 @@ def invitation_link(user: User, *, actor: User | None) -> str:
     if not user.is_active:
         raise OmethiError(_("%(name)s is deactivated. Activate the account first.") % {"name": user.username})
     user.invitations.all().delete()
-    for assessment in [member.assessment for member in user.memberships.all()] or [None]:
+    for assessment in [None, *(member.assessment for member in user.memberships.all())]:
         log(assessment, actor, "account.invited", f"Made a link that sets {user.username}’s password.")
     return _issue(user, actor)
 

@@ -55,7 +55,8 @@ def effort_over_time(assessment: Assessment, counts: Counts) -> Json | None:
     rows.append((this_hour, counts.effort_reduction, counts.net_effort_reduction))
     # Without its offset, a browser shows the time in the site's zone, as the tables do.
     hours = [timezone.localtime(row[0]).strftime("%Y-%m-%d %H:%M") for row in rows]
-    gross, net = ([(hour, row[column]) for hour, row in zip(hours, rows, strict=True)] for column in (1, 2))
+    gross = [(hour, row[1]) for hour, row in zip(hours, rows, strict=True)]
+    net = [(hour, row[2]) for hour, row in zip(hours, rows, strict=True)]
     return {
         "kind": "line",
         "x": {"type": "time"},
@@ -68,7 +69,7 @@ def trade_off(evidence: Evidence, target: float | None) -> Json | None:
     if not evidence.curve:
         return None
     curve = sorted(evidence.curve, key=lambda point: point.effort)
-    marks = []
+    marks: list[Json] = []
     if evidence.automated and evidence.expected_effort is not None and evidence.agreement is not None:
         marks.append({"x": evidence.expected_effort, "y": evidence.agreement, "label": _("Threshold")})
     lowest = min([point.agreement for point in curve] + [mark["y"] for mark in marks] + [target or 1])

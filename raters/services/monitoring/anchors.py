@@ -57,7 +57,7 @@ def anchor_answers(selection: Selection) -> list[AnchorAnswer]:
         "exemplar_id", "exemplar__code", "subsample_id", "user__username", "coded_at", "code"
     ):
         right = own or _most_given(votes[anchor] - Counter([code]))
-        if right is None:
+        if right is None or moment is None:
             continue
         subsample = subsamples[subsample_id]
         score, its_score = scales[subsample.item_id].get(code), scales[subsample.item_id].get(right)

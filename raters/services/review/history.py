@@ -46,7 +46,7 @@ class Correction:
     """Codes of closed batches cannot change, so they stop teaching instead."""
 
 
-def mixed_groups(selection: Selection) -> QuerySet[Response, dict[str, Any]]:
+def mixed_groups(selection: Selection) -> QuerySet[Response, Any]:
     """Each has `first`, the id of a member. The largest come first, since they hold up the most matching."""
     members = _unexamined(selection.responses()).exclude(match_key="").values("subsample_id", "match_key")
     groups = members.annotate(size=Count("pk"), codes=Count("code", distinct=True), first=Min("pk"))

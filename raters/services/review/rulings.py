@@ -17,7 +17,7 @@ from scoring.services.ratings import adjudicate, send_back
 
 
 def disagreements(selection: Selection) -> QuerySet[Response]:
-    return selection.responses().open().filter(disputed=True).order_by("subsample_id", "pk")
+    return selection.responses().filter(batch__state=Batch.State.OPEN, disputed=True).order_by("subsample_id", "pk")
 
 
 def flagged(selection: Selection) -> QuerySet[Response]:

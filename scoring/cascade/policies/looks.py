@@ -55,7 +55,8 @@ class Looks:
     def from_json(cls, saved: Json | None) -> Self:
         if saved is None:
             return cls()
-        return cls(**{name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()})
+        fields: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
+        return cls(**fields)
 
     def on(self, sample: Collection[int], waiting: int, policy: Policy) -> "Looks":
         """The looks at today's sample: the old ones, and a new one if it has grown."""

@@ -10,6 +10,7 @@ from scoring.models import Assessment, Batch, Subsample
 from scoring.services.figures import audit, pace
 from scoring.services.figures.attention import Notice, notices, subsamples_of
 from scoring.services.figures.audit import AuditFigures
+from scoring.services.figures.pace import Forecast
 from scoring.services.tallies import Counts, counts, counts_by
 
 LARGE = 50_000
@@ -26,7 +27,7 @@ class Measured:
     by_batch: dict[int, AuditFigures]
     standings: dict[tuple[int, int], str]
     pace: float | None
-    forecast: pace.Forecast
+    forecast: Forecast
 
 
 @dataclass(frozen=True)
