@@ -1,7 +1,6 @@
 """The job that trains the reference component over an assessment's items in one language."""
 
 import hashlib
-from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet, Sum
@@ -9,7 +8,7 @@ from django.db.models import QuerySet, Sum
 from scoring.cascade.feedback import RETRAIN_GROWTH
 from scoring.cascade.pooled import terms_of
 from scoring.cascade.pooled_training import fewest_votes, train_reference, wants_reference
-from scoring.cascade.records import HUMAN_SOURCES, Example, Json, Progress, Source
+from scoring.cascade.records import HUMAN_SOURCES, Json, Progress, Source
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
 from scoring.services.cascades import examples_of, resources
 from scoring.services.control import request_training
@@ -52,10 +51,9 @@ def run(job: Job, progress: Progress) -> Json:
     }
     progress(0.0, "Reading coded responses")
     subsamples = list(pool.select_related("item"))
-    examples = [examples_of(subsample) for subsample in subsamples]
     previous = next((subsample.reference_part for subsample in subsamples if subsample.reference_part), None)
     part = train_reference(
-        [(subsample.question(), own) for subsample, own in zip(subsamples, examples, strict=True)],
+        [(subsample.question(), examples_of(subsample)) for subsample in subsamples],
         assessment.policy,
         resources(),
         technique=assessment.reference_technique,
@@ -63,14 +61,15 @@ def run(job: Job, progress: Progress) -> Json:
         promised=promised if all(subsample.live_version_id for subsample in subsamples) else None,
         progress=progress,
     )
-    if _outdated(subsamples, examples):
-        # History was excluded or erased while it trained. The retraining that this caused asks for the job again.
-        request_training(pool)
-        return {"warnings": ["Codes were withdrawn while it trained, so it will be trained again."]}
     # Without a grader, the record of the attempt still keeps the job from repeating and the looks from being forgotten.
     stored = part or {"promises": (previous or {}).get("promises", {})}
     with transaction.atomic():
         these = Subsample.objects.filter(pk__in=lock_subsamples(pool))
+        forgettings = dict(these.values_list("pk", "forgettings"))
+        if any(forgettings.get(subsample.pk) != subsample.forgettings for subsample in subsamples):
+            # History was excluded or erased while it trained. The retraining asks for this job again.
+            request_training(these)
+            return {"warnings": ["Codes were withdrawn while it trained, so it will be trained again."]}
         these.update(reference_part=stored | {"trained_for": trained_for})
         if part or (previous and "grader" in previous):
             request_training(these.exclude(item__key__in=promised))
@@ -106,11 +105,3 @@ def _setting(assessment: Assessment, pool: QuerySet[Subsample]) -> str:
     scores = pool.order_by("pk", "item__codes__value").values_list("item__codes__value", "item__codes__score")
     setting = (assessment.reference_technique, terms_of(assessment.policy), list(wording), list(scores))
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:16]
-
-
-def _outdated(subsamples: Sequence[Subsample], examples: Sequence[Sequence[Example]]) -> bool:
-    """Whether any response that it learned from has stopped teaching."""
-    return any(
-        {example.id for example in own} - {example.id for example in examples_of(subsample)}
-        for subsample, own in zip(subsamples, examples, strict=True)
-    )

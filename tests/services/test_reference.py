@@ -3,7 +3,7 @@ import pytest
 from scoring.models import Item, Job, Response, Subsample
 from scoring.services.assessments import configure
 from scoring.services.control import exclude_history
-from scoring.services.reference import is_due
+from scoring.services.reference import is_due, run
 from tests.builders import add_responses, score
 from tests.cascade.small_items import item
 
@@ -75,3 +75,16 @@ def test_history_that_cannot_train_it_does_not_repeat_the_job(exam):
     score(exam)
     assert runs(exam) == 1
     assert not is_due(exam, "en")
+
+
+def test_a_grader_is_dropped_if_history_is_excluded_while_it_trains(exam):
+    for number in range(3):
+        add_item(exam, number, 12, 2)
+
+    def exclude(share, message):
+        if message == "Saving":
+            exclude_history(Response.objects.filter(subsample__item__key="q0"), actor=None, summary="Miscoded")
+
+    assert run(Job(assessment=exam, params={"language": "en"}), exclude)["warnings"]
+    assert not Subsample.objects.filter(reference_part__isnull=False).exists()
+    assert is_due(exam, "en")
