@@ -70,13 +70,17 @@ def main() -> None:
     parser.add_argument("methods", nargs="+", choices=METHODS)
     parser.add_argument("--items", help="comma-separated; all by default")
     parser.add_argument("--each", action="store_true", help="also print each subsample")
+    parser.add_argument("--no-encoder", action="store_true", help="the assured SVM reads n-grams alone")
     options = parser.parse_args()
     table = read_coded_table(options.data / "responses.csv")
     if options.items:
         table = replace(table, rows=[row for row in table.rows if row.item in options.items.split(",")])
     for method in options.methods:
         with tempfile.TemporaryDirectory() as folder:
-            summary = METHODS[method](table, Resources(Path(folder)))
+            resources = Resources(Path(folder))
+            if options.no_encoder:
+                resources = replace(resources, sentence_model=str(Path(folder) / "none"))
+            summary = METHODS[method](table, resources)
         rows = {"all": summary} | (summary["by_language"] if len(summary["by_language"]) > 1 else {})
         if options.each:
             rows |= {f"{one['item']} {one['language']}": one for one in summary["subsamples"]}

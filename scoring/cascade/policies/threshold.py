@@ -7,7 +7,7 @@ confidences alone: it starts where a pass is most likely, and skips every thresh
 a more lenient one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,6 +21,9 @@ MATCHED = 2.0
 
 LEAST_CONFIDENCE = 0.5
 """No slack is spent on a prediction that is more likely wrong than right."""
+
+FLM_SHARE = 0.1
+"""The share of a look's error rate at which FLM alone is tested."""
 
 LABEL_NOISE = 0.01
 """People slip even where a model has no doubt."""
@@ -64,11 +67,20 @@ def doubt(confidence: np.ndarray) -> np.ndarray:
 
 
 def certify(sample: HeldOut, boundary: Boundary) -> float | None:
-    """The threshold, or None. The chance that true agreement above it misses the target is at most the level."""
+    """The threshold, or None. The chance that true agreement above it misses the target is at most the level.
+
+    A single look has no second chance, so FLM alone gets a small test of its own there: a few unlucky errors of the
+    classifier then do not cost the matching too.
+    """
+    threshold = None
+    own = replace(boundary, level=FLM_SHARE * boundary.level)
+    if not boundary.sequential and np.count_nonzero(sample.confidence == MATCHED) >= own.fewest:
+        threshold = MATCHED if sample.errors[0] <= own.allowed_errors(sample.cuts[:1])[0] else None
+        boundary = replace(boundary, level=boundary.level - own.level)
     allowed = boundary.allowed_errors(sample.cuts)
     tested = _sequence(sample.cuts, sample.expected_errors, allowed)
     passed = tested[np.logical_and.accumulate(sample.errors[tested] <= allowed[tested])]
-    return float(sample.confidence[sample.cuts[passed[-1]] - 1]) if len(passed) else None
+    return float(sample.confidence[sample.cuts[passed[-1]] - 1]) if len(passed) else threshold
 
 
 def promised_effort(sample: HeldOut, boundary: Boundary) -> float:

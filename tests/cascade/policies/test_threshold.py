@@ -52,3 +52,8 @@ def test_flm_errors_count_towards_the_bound():
 def test_a_sample_without_predictions_clears_nothing():
     assert certify(HeldOut.of(np.zeros(100), np.zeros(100, bool)), ONE_LOOK) is None
     assert certify(sample(0), ONE_LOOK) is None
+
+
+def test_unlucky_errors_of_the_classifier_do_not_cost_the_matching():
+    confidence = np.array([MATCHED] * 100 + np.linspace(0.97, 0.5, 200).tolist())
+    assert certify(HeldOut.of(confidence, np.isin(np.arange(300), range(100, 120))), ONE_LOOK) == MATCHED
