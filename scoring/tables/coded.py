@@ -1,12 +1,12 @@
 """Reads a table of coded responses into memory, for the studies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scoring.cascade.records import Answer, Question, Source
 from scoring.errors import OmethiError
-from scoring.tables.codes import canonical_code
+from scoring.tables.codes import Scheme, canonical_code, guess_missing, is_no_code
 from scoring.tables.items import ItemSpec, read_items
 from scoring.tables.mapping import ColumnMap
 from scoring.tables.names import tidy
@@ -70,7 +70,7 @@ def read_coded_table(
         if found.source is not Source.IMPORTED:
             left_out += 1
             continue
-        row = _coded_row(found, keep or reader.mapping.keep)
+        row = _coded_row(found, reader.subgroups)
         if rows.setdefault((row.item, row.language, row.response_id), row) != row:
             reader.problems.add(found.entry.row, f"response_id {row.response_id} is already used for item {row.item}.")
     reader.problems.refuse_if_any()
@@ -85,16 +85,29 @@ def read_coded_table(
         questions[item, tag] = Question(item, tag, ordered, wording.stem, wording.references)
         domains[item] = spec.domain
     notes = [*reader.notes, *([f"Rows without a human code were left out: {left_out:,}."] if left_out else [])]
-    return CodedTable(list(rows.values()), questions, domains, tuple(notes), declared)
+    rated = [_with_raters_codes(row, schemes[row.item]) for row in rows.values()]
+    return CodedTable(rated, questions, domains, tuple(notes), declared)
 
 
 def _holds_labels(cells: list[str]) -> bool:
     return not any(character.isdigit() for cell in cells for character in cell)
 
 
+def _with_raters_codes(row: CodedRow, scheme: Scheme) -> CodedRow:
+    """`score_1` and `score_2` as the item spells them. A rater may use a score that no final code has."""
+
+    def known(code: str | None) -> str | None:
+        if code is None or code in scheme.codes:
+            return code
+        if is_no_code(code) or guess_missing([code], scheme.scored()):
+            return None
+        return scheme.respelt(code) or code
+
+    return replace(row, score_1=known(row.score_1), score_2=known(row.score_2)) if row.score_1 or row.score_2 else row
+
+
 def _coded_row(found: ResponseRow, keep: Sequence[str]) -> CodedRow:
     entry = found.entry
-    first, second = (canonical_code(cell) for cell in (entry.score_1, entry.score_2))
     return CodedRow(
         response_id=found.response_id or f"row-{entry.row}",
         person_id=found.person_id,
@@ -103,7 +116,7 @@ def _coded_row(found: ResponseRow, keep: Sequence[str]) -> CodedRow:
         answer=Answer(str(entry.text), str(entry.context)),
         code=found.code,
         split=tidy(entry.split).lower() or None,
-        score_1=None if first in ("", "NA") else first,
-        score_2=None if second in ("", "NA") else second,
+        score_1=canonical_code(entry.score_1) or None,
+        score_2=canonical_code(entry.score_2) or None,
         subgroups={name: tidy(value) for name, value in zip(keep, entry.subgroups, strict=False) if value.strip()},
     )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import pairwise
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
@@ -21,7 +22,7 @@ USUAL_MISSING = {
 """The missing codes of PISA, TIMSS and IQB studies."""
 
 _NUMBER = re.compile(r"([+-]?)(\d*)(?:[.,](\d*))?", re.ASCII)
-_NO_CODE = {"na", "n/a", "#n/a", "nan", "null", "none", "#null!", "<na>", ".", "-"}
+_NO_CODE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "#null!", "<na>", ".", "-"}
 _CREDIT = {"correct", "right", "true", "yes", "fullcredit", "full", "richtig", "wahr"}
 _PARTIAL_CREDIT = {"partial", "partialcredit", "partiallycorrect"}
 
@@ -68,20 +69,40 @@ def usual_missing_kind(code: str) -> Missing | None:
     return next((kind for kind, codes in USUAL_MISSING.items() if code in codes), None)
 
 
-def guess_missing(codes: Collection[str]) -> dict[str, Missing]:
-    """The usual missing codes among a file's codes, where they stand too far from the others to be scores."""
-    usual = {code: kind for code in sorted(codes) if (kind := usual_missing_kind(code))}
-    others = [number for code in codes if code not in usual and (number := as_number(code)) is not None]
+def is_no_code(cell: str) -> bool:
+    """Whether the cell is empty, or is how a program writes an empty one."""
+    return tidy(cell).casefold() in _NO_CODE
+
+
+def guess_missing(codes: Collection[str], scores: Collection[str] = ()) -> dict[str, Missing]:
+    """The usual missing codes among `codes` that stand too far from the others, and from known `scores`."""
+    usual = {code: kind for code in sorted(codes) if (kind := usual_missing_kind(code)) and code not in scores}
+    others = _numbers({*codes, *scores} - usual.keys())
+    top = max((other for other in others if other <= 10), default=0)
+    for step in (7, 8, 9):  # a sample may skip one step of a scale
+        if str(step) in usual and 0 < step - top <= 2:
+            top = step
 
     def stands_apart(code: str) -> bool:
         number = as_number(code)
         if number is None or number < 0:
             return not any(other < -1 for other in others)
         if number < 10:
-            return not any(5 < other <= 10 for other in others)
+            return number > top
         return not any(0.8 * number < other <= 1.1 * number + 1 and other != 79 for other in others)
 
-    return {code: kind for code, kind in usual.items() if others and stands_apart(code)}
+    return {code: kind for code, kind in usual.items() if stands_apart(code)}
+
+
+def _numbers(codes: Iterable[str]) -> list[float]:
+    return sorted({number for code in codes if (number := as_number(code)) is not None})
+
+
+def _shows_its_scale(codes: Iterable[str]) -> bool:
+    """Whether the codes fill a short scale without a gap, so that other items' scales are no guide."""
+    numbers = _numbers(code for code in codes if not usual_missing_kind(code))
+    is_short = len(numbers) > 1 and numbers[0] <= 1 and numbers[-1] <= 4
+    return is_short and all(high - low <= 1 for low, high in pairwise(numbers))
 
 
 @dataclass
@@ -98,6 +119,10 @@ class Scheme:
     """The codes that the file adds, until `settle` gives them scores."""
     meanings: dict[str, set[float | Missing]] = field(default_factory=dict)
     """The scores or kinds of missing that the file itself gives beside its codes."""
+
+    def scored(self) -> list[str]:
+        """The settled codes that have a score."""
+        return [code.value for code in self.codes.values() if code.score is not None]
 
     def note_meaning(self, code: str, meaning: float | Missing | None) -> None:
         if code in self.found and meaning is not None:
@@ -119,20 +144,25 @@ class Scheme:
         self.codes[value] = missing_code(value, kind)
         return value
 
-    def resolve(self, cell: str, missing: Mapping[str, Missing | None]) -> str:
-        """The item's code that a cell stands for, or "" for none."""
-        code = canonical_code(cell)
-        if not code or code in self.codes or code in self.found:
-            return code
-        if code.casefold() in _NO_CODE and not missing.get(code):
-            return ""
+    def respelt(self, code: str) -> str | None:
+        """The one code of the item that this is another spelling of."""
         number = as_number(code)
         if number is None:
             alike = [known for known in (*self.codes, *self.found) if known.casefold() == code.casefold()]
         else:  # A spreadsheet turns 01 into 1. Only a list of the codes can tell that from a code of its own.
             alike = [known for known in self.codes if self.declared and as_number(known) == number]
-        if len(alike) == 1:
-            return alike[0]
+        return alike[0] if len(alike) == 1 else None
+
+    def resolve(self, cell: str, missing: Mapping[str, Missing | None]) -> str:
+        """The item's code that a cell stands for, or "" for none."""
+        code = canonical_code(cell)
+        if not code or code in self.codes or code in self.found:
+            return code
+        if is_no_code(code) and not missing.get(code):
+            return ""
+        if known := self.respelt(code):
+            return known
+        number = as_number(code)
         within = self.bounds and number is not None and self.bounds[0] <= number <= self.bounds[1]
         if self.declared and not within and not missing.get(code):
             hint = (
@@ -140,6 +170,8 @@ class Scheme:
                 if (kind := usual_missing_kind(code))
                 else ""
             )
+            if number is not None and not number.is_integer() and not self.bounds:
+                hint = " For part scores, import with an items file that has min_score and max_score (--items)."
             raise OmethiError(
                 f"code {excerpt(code)} is not one of item {self.item}'s codes ({listing(list(self.codes))}).{hint}"
             )
@@ -158,8 +190,7 @@ class Scheme:
         """Adds the codes that were found. Returns how their scores were guessed, if they are not plain numbers."""
         meanings = self.stated() | {code: kind for code, kind in missing.items() if kind and code in self.found}
         unknown = [code for code in self.found if code not in meanings]
-        known = [code.value for code in self.codes.values() if code.score is not None]
-        scores, guess = _scores([*known, *unknown]) if unknown else ({}, None)
+        scores, guess = _scores([*self.scored(), *unknown]) if unknown else ({}, None)
         for code in in_code_order(self.found):
             meaning = meanings[code] if code in meanings else scores[code]
             self.codes[code] = missing_code(code, meaning) if isinstance(meaning, Missing) else CodeSpec(code, meaning)
@@ -186,20 +217,30 @@ def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
     full = 2.0 if any(fold(code) in _PARTIAL_CREDIT for code in codes) else 1.0
     words = dict.fromkeys(_PARTIAL_CREDIT, 1.0) | dict.fromkeys(_CREDIT, full)
     scores = {code: words.get(fold(code), 0.0) if number is None else number for code, number in numbers.items()}
-    guess = "codes that are words were scored 0, except those that mean correct or partly correct"
-    return scores, guess if None in numbers.values() else None
+    if None in numbers.values():
+        return scores, "codes that are words were scored 0, except those that mean correct or partly correct"
+    if any(low <= 2 and high >= 6 for low, high in pairwise(_numbers(codes))):
+        return scores, "each code was taken as its own score, though the codes leap from 2 or less to 6 or more"
+    return scores, None
 
 
 def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing | None]) -> list[str]:
     """Gives every code that history added a score or a kind of missing, and says what was guessed."""
     loose = [scheme for scheme in schemes if not scheme.declared]
-    usual = guess_missing({code for scheme in loose for code in (*scheme.found, *scheme.codes)})
+    usual = guess_missing({code for s in loose for code in s.found}, {code for s in loose for code in s.scored()})
     taken: dict[str, Missing] = {}
+    doubtful: list[str] = []
+    overtaken = [f"{code} of item {scheme.item}" for scheme in loose for code in _overtaken(scheme)]
     guesses: dict[str, list[str]] = {}
     for scheme in schemes:
         unsaid = set() if scheme.declared else scheme.found.keys() - scheme.stated().keys() - missing.keys()
-        guessed = {code: kind for code, kind in usual.items() if code in unsaid}
+        alone = guess_missing(scheme.found, scheme.scored())
+        apart = alone if _shows_its_scale([*scheme.found, *scheme.scored()]) else usual
+        guessed = {code: kind for code, kind in apart.items() if code in unsaid}
         taken |= guessed
+        digits = unsaid & {"7", "8", "9"} - guessed.keys()
+        if digits and not {"6", "10"} & {*scheme.found, *scheme.scored()}:
+            doubtful.append(f"{', '.join(sorted(digits))} of item {scheme.item}")
         if guess := scheme.settle({**missing, **guessed}):
             guesses.setdefault(guess, []).append(scheme.item)
     notes = [f"For {listing(items, 5)}, {guess}. A codebook sets other scores." for guess, items in guesses.items()]
@@ -211,4 +252,19 @@ def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing | 
     if taken:
         named = ", ".join(f"{code} ({kind.replace('_', ' ')})" for code, kind in taken.items())
         notes.append(f"Taken as missing codes, with no score: {named}. If they are scores, say so (--missing none).")
+    if doubtful:
+        notes.append(f"Taken as scores: {listing(doubtful, 5)}. If they are missing codes, say so (--missing).")
+    if overtaken:
+        notes.append(
+            f"Earlier imports made these missing codes, but the scale now reaches them: {listing(overtaken, 5)}. "
+            "If they are scores, import an items file that says so."
+        )
     return notes
+
+
+def _overtaken(scheme: Scheme) -> list[str]:
+    """The item's missing codes that stood apart from its scores until this file added more."""
+    stored = [code.value for code in scheme.codes.values() if code.score is None]
+    added = [code for code in scheme.found if not usual_missing_kind(code)]
+    still_apart = guess_missing(stored, [*scheme.scored(), *added])
+    return [code for code in guess_missing(stored, scheme.scored()) if code not in still_apart]

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scoring.cascade.languages import canonical_language
+from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.codes import CodeSpec, Scheme, as_number, canonical_code, missing_kind, usual_missing_kind
-from scoring.tables.names import ITEM_ROLES, recognise, tidy
+from scoring.tables.names import ITEM_ROLES, fold, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.spreadsheet_text import is_storable, unescape
 from scoring.tables.table import open_table
@@ -64,9 +65,12 @@ def read_items(path: Path, *, name: str | None = None) -> dict[str, ItemSpec]:
     positions = {role: table.header.index(column) for role, column in columns.items()}
     items: dict[str, ItemSpec] = {}
     problems = Problems(table.name)
-    for number, cells in table.rows(problems):
+    rows = [(n, {role: unescape(cells[at]) for role, at in positions.items()}) for n, cells in table.rows(problems)]
+    if "code" in columns and "score" not in columns:
+        _score_long_scales([row for _, row in rows])
+    for number, row in rows:
         try:
-            _add_row(items, {role: unescape(cells[position]) for role, position in positions.items()})
+            _add_row(items, row)
         except OmethiError as error:
             problems.add(number, str(error))
     problems.refuse_if_any()
@@ -83,6 +87,17 @@ def read_items(path: Path, *, name: str | None = None) -> dict[str, ItemSpec]:
             for score in sorted({low, high, *range(int(low) + (low > int(low)), int(high) + 1)}):
                 item.codes[f"{score:g}"] = CodeSpec(f"{score:g}", float(score))
     return items
+
+
+def _score_long_scales(rows: list[dict[str, str]]) -> None:
+    """In a codebook without scores, a 7, 8 or 9 that continues the item's scale is no missing code."""
+    listed = {(tidy(row["item"]), canonical_code(row["code"])) for row in rows}
+    for row in rows:
+        item, code = tidy(row["item"]), canonical_code(row["code"])
+        named_missing = row.get("missing", "").strip() or fold(row.get("label", "")) in map(fold, Missing)
+        continues = code in ("7", "8", "9") and all((item, str(step)) in listed for step in range(5, int(code)))
+        if continues and not named_missing:
+            row["score"] = code
 
 
 def _add_row(items: dict[str, ItemSpec], row: dict[str, str]) -> None:

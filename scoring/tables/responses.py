@@ -58,6 +58,9 @@ class ResponseReader:
         table.refuse_twins(name for role, name in self.mapping.columns.items() if role not in given.columns)
         if lack := self.layout.lacks(self.mapping):
             raise OmethiError(f"{table.name}: {lack}. Its columns are {listing(table.header, 30)}.")
+        asked = {table.column(name): tidy(name) for name in given.keep}
+        self.subgroups = tuple(asked.get(column, column) for column in self.mapping.keep)
+        """The kept columns as the user spells them, so that `Gender` and `GENDER` are one subgroup."""
         self.schemes = schemes
         self.problems = Problems(table.name)
         self.notes: list[str] = []
@@ -71,6 +74,8 @@ class ResponseReader:
         self._score_may_be_code = "code" not in given.columns
         self._words: dict[tuple[str, str], int] = {}
         """The first row of each new code that is no number."""
+        self._nones: dict[str, int] = {}
+        """By item, the first row where the word `none` was taken for an empty cell."""
         self._dates: list[int] = []
 
     def __iter__(self) -> Iterator[ResponseRow]:
@@ -80,6 +85,7 @@ class ResponseReader:
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
         self._refuse_stray_words()
+        self._refuse_none_among_words()
         self.notes += dict.fromkeys(self.table.grid.notes)
         self.notes += settle_schemes(self.schemes.values(), self._missing)
         if self._dates:
@@ -88,6 +94,11 @@ class ResponseReader:
                 "turn answers such as 1/2 into dates; if so, import the delivery system's own file instead."
             )
         self._note_lookalike_items()
+        if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
+            self.notes.append(
+                "No column is called code or score, and score_1 only measures agreement. "
+                "If it holds the codes, say so (--column code=score_1)."
+            )
 
     def second_code(self, item: str, cell: str) -> str:
         """The code under score_1 or score_2. These only measure agreement, so one off the item's scale is left out."""
@@ -110,8 +121,14 @@ class ResponseReader:
             scheme, missing = self.schemes[item], self._missing
             kind = missing_kind(entry.missing_kind) if entry.missing_kind.strip() else None
             cell = entry.code.strip() or (entry.score if self._score_may_be_code else "")
+            score = as_number(canonical_code(entry.score))
+            if fold(cell) == "none" and not scheme.declared and tidy(cell) not in scheme.codes:
+                if score is None:
+                    self._nones.setdefault(item, entry.row)
+                else:  # Python writes None for an empty cell, but gives it no score
+                    scheme.found[tidy(cell)] = None
             code = self._codes[key] = scheme.resolve(cell, {canonical_code(cell): kind} if kind else missing)
-            scheme.note_meaning(code, kind or as_number(canonical_code(entry.score)))
+            scheme.note_meaning(code, kind or score)
             if code in scheme.found and as_number(code) is None:
                 self._words.setdefault((item, code), entry.row)
         return code
@@ -169,13 +186,25 @@ class ResponseReader:
         """Among numbers, a word is a remark, a slip or a shifted cell. Any score for it would be made up."""
         for (item, code), row in self._words.items():
             scheme = self.schemes[item]
-            scored = [*scheme.found, *(known.value for known in scheme.codes.values() if known.score is not None)]
+            scored = [*scheme.found, *scheme.scored()]
             numbers = [other for other in scored if as_number(other) is not None and not usual_missing_kind(other)]
             if numbers and not (self._missing.get(code) or code in scheme.stated() or usual_missing_kind(code)):
                 self.problems.add(
                     row,
                     f"code {excerpt(code)} stands among the numbers of item {item} ({listing(numbers)}), here and "
                     "maybe below. Correct it, give its score in a codebook, or call it a missing code (--missing).",
+                )
+
+    def _refuse_none_among_words(self) -> None:
+        """Beside `partial` and `full`, dropping `none` would leave history without its wrong answers."""
+        for item, row in self._nones.items():
+            codes = [*self.schemes[item].found, *self.schemes[item].scored()]
+            words = [code for code in codes if as_number(code) is None and not usual_missing_kind(code)]
+            if words and "none" not in map(fold, words):
+                self.problems.add(
+                    row,
+                    f"among the codes of item {item} ({listing(words)}), 'none' may be a code or an empty cell, here "
+                    "and maybe below. List the item's codes in a codebook (--items), or empty those cells.",
                 )
 
     def _note_lookalike_items(self) -> None:

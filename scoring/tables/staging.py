@@ -129,7 +129,7 @@ class Stage:
         )
 
     def _rows(self, reader: ResponseReader) -> Iterator[tuple]:
-        numbers, keep, second = self.subsamples, reader.mapping.keep, reader.second_code
+        numbers, keep, second = self.subsamples, reader.subgroups, reader.second_code
         encoded: dict[tuple[str, ...], str] = {(): ""}
         for entry, item, language, response_id, person_id, code, source, sampled, confidence in reader:
             subgroups = encoded.get(entry.subgroups)

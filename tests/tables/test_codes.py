@@ -53,7 +53,8 @@ def test_r_s_spelling_of_an_empty_cell_is_no_code(tmp_path):
 @pytest.mark.parametrize(
     ("codes", "missing"),
     [("0 1 2 7 8 9 r", "7 8 9 r"), ("0 3 6 7 8 9", ""), ("0 9 10", ""), ("10 11 70 79 99", "99"), ("0 1 -99", "-99"),
-     ("0 50 90 99 100", ""), ("9", "")],
+     ("0 50 90 99 100", ""), ("9", "9"), ("correct wrong 9", "9"), ("0 3 5 7 8 9", ""), ("0 1 2 3 4 5 6 9", "9"),
+     ("0 1 2 3 4 7 8 9", "7 8 9"), ("00 11 21 9", "9")],
 )  # fmt: skip
 def test_usual_missing_codes_are_guessed_only_where_they_cannot_be_scores(codes, missing):
     assert list(guess_missing(codes.split())) == missing.split()
@@ -114,3 +115,44 @@ def test_a_study_gets_only_human_codes_and_is_told_of_the_rest(tmp_path):
 def test_a_domain_typed_in_another_case_is_the_same_domain(tmp_path):
     items = read_items(saved(tmp_path, "item,domain\nq1,Science\nq2,science \nq3,Reading\n"))
     assert [item.domain for item in items.values()] == ["Science", "Science", "Reading"]
+
+
+def study(folder, header, *rows, items=None):
+    path = saved(folder, f"language,text,{header}\n" + "".join(f"en,x,{row}\n" for row in rows))
+    return read_coded_table(path, items=items and saved(folder, items, "items.csv"))
+
+
+def test_an_item_out_of_ten_does_not_make_a_short_items_missing_code_a_score(tmp_path):
+    rows = [*(f"essay,{n}" for n in range(11)), "short,0", "short,1", "short,9", "sparse,4", "sparse,9"]
+    rows += [f"hard,{n}" for n in (0, 1, 2, 3, 4, 5, 9)]
+    questions = study(tmp_path, "item,code", *rows).questions
+    assert [questions[item, "en"].scores["9"] for item in ("essay", "short", "sparse", "hard")] == [9, None, 9, 9]
+
+
+@pytest.mark.parametrize(
+    ("codes", "said"),
+    [("0 1 2 3 4 5 7 9", "Taken as scores: 7, 9 of item q1"), ("0 1 11 21", "leap"), ("0 1 6 9", "leap")],
+)
+def test_a_doubtful_score_is_never_guessed_in_silence(tmp_path, codes, said):
+    assert said in " ".join(study(tmp_path, "item,code", *(f"q1,{code}" for code in codes.split())).warnings)
+
+
+def test_the_word_none_is_not_dropped_from_codes_that_are_words(tmp_path):
+    with pytest.raises(BadRows, match=r"row 2: among the codes of item q1 \(full\), 'none' may be a code"):
+        history(tmp_path, "none", "full")
+    assert history(tmp_path, "None", "1")[0] == ["", "1"]
+    scored = study(tmp_path, "item,code,score", "q1,none,0", "q1,full,2")
+    assert scored.questions["q1", "en"].scores == {"none": 0, "full": 2}
+
+
+def test_a_labelled_scale_that_reaches_seven_keeps_its_top_score(tmp_path):
+    listed = "item,code,label\n" + "".join(f"q1,{n},Level {n}\n" for n in range(7, 0, -1)) + "q1,9,No response\n"
+    scores = history(tmp_path, "7", items=listed)[1]
+    assert (scores["7"], scores["9"]) == (7, Missing.OMITTED)
+
+
+def test_a_second_raters_missing_code_or_empty_cell_is_no_rating(tmp_path):
+    table = study(tmp_path, "item,score,score_1,score_2", "q1,0,0,9", "q1,1,NaN,1.0", "q1,1,2,-99")
+    assert [(row.score_1, row.score_2) for row in table.rows] == [("0", None), (None, "1"), ("2", None)]
+    listed = study(tmp_path, "item,code,score_2", "q1,1,1", items="item,code,score\nq1,01,0\nq1,11,1\n")
+    assert (listed.rows[0].code, listed.rows[0].score_2) == ("01", "01")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import F
 
-from scoring.cascade.records import Missing
+from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.tables.codes import CodeSpec, Scheme
@@ -55,7 +55,7 @@ class Catalogue:
         ]
 
     def check(self, used: Iterable[str]) -> list[str]:
-        """Refuses what would change a closed batch, and returns warnings about the items that have responses."""
+        """Refuses to change a closed batch or credit a blank. Returns warnings about the items that have responses."""
         for item in self.items.values():
             rescored = [code.value for code in self._rescored(item)]
             closed = Response.objects.filter(subsample__item=item, code__in=rescored, batch__state=Batch.State.CLOSED)
@@ -63,6 +63,13 @@ class Catalogue:
                 raise OmethiError(
                     f"The items file gives code {code} of item {item.key} another score, but a closed batch uses that "
                     "code, and a closed batch never changes. Keep its score, or give the new scheme a new item."
+                )
+            credited = [code.value for code in self._rescored(item) if code.score]
+            blanks = Response.objects.visible().filter(subsample__item=item, code__in=credited, source=Source.BLANK)
+            if credited and (code := blanks.values_list("code", flat=True).first()):
+                raise OmethiError(
+                    f"The items file makes code {code} of item {item.key} a score, but blank responses have that code "
+                    "and would earn it. Remove their batch (--remove), and import it again after the items file."
                 )
         used = list(dict.fromkeys(used))
         lists = {

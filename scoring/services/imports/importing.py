@@ -26,6 +26,7 @@ from scoring.services.imports.request import ImportRequest, ImportResult
 from scoring.services.job_runner import foreground_job
 from scoring.services.tallies import count_responses
 from scoring.tables.items import read_items
+from scoring.tables.layouts.long import is_own_export
 from scoring.tables.problems import listing
 from scoring.tables.responses import ResponseReader, open_responses
 from scoring.tables.staging import Stage
@@ -120,7 +121,7 @@ def _checked(
         for item, kind in sorted(stage.blanks):
             catalogue.schemes[item].code_for(kind)
         result.warnings += reader.notes
-        yield _Checked(stage, reader, remember(table, given, mapping.keep))
+        yield _Checked(stage, reader, remember(table, given, reader.subgroups))
 
 
 def _judge(
@@ -136,7 +137,7 @@ def _judge(
         _count(comparison, result)
     result.warnings += catalogue.check(item for item, _ in (checked.stage.subsamples if checked else ()))
     result.new_items, result.changed_items = len(catalogue.new_items()), len(catalogue.changed_items())
-    if checked and checked.reader.layout.wide and result.dropped_columns:
+    if checked and result.dropped_columns and not is_own_export(checked.reader.table):
         result.warnings.append(f"These columns were left out: {listing(result.dropped_columns)}.")
     return comparison
 

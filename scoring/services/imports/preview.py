@@ -95,7 +95,10 @@ def _read(table: Table, given: ColumnMap, schemes: dict[str, Scheme], found: Pre
     everything = {*refused, *(code for scheme in schemes.values() for code in scheme.codes)}
     kinds = {code: kind for code, kind in guess_missing(everything).items() if code in refused} | kinds
     counts += refused
-    listed = in_code_order(counts)[-_MOST_CODES:]
+    # An answer holds for every item, so a code that is a score in one and missing in another is not asked about.
+    scores = {code for scheme in schemes.values() if not scheme.declared for code in scheme.scored()}
+    mixed = scores & kinds.keys() - refused.keys() - given.missing.keys()
+    listed = in_code_order(counts.keys() - mixed)[-_MOST_CODES:]
     found.codes = [FoundCode(code, counts[code], given.missing.get(code, kinds.get(code))) for code in listed]
     found.problems, found.problem_count = reader.problems.found[:_SHOWN], reader.problems.count
     found.notes = reader.notes

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
+from scoring.tables.codes import is_no_code
 from scoring.tables.formats import Row
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.layouts.wide_columns import Shape, guess_shape, item_name, looks_like_item
@@ -98,8 +99,8 @@ class Wide(Layout):
             for item, text, code in zip(answers.values(), texts(cells), codes(cells), strict=True):
                 if no_answer and text.strip() == no_answer:
                     text = ""
-                elif not (text or code.strip() or mapping.empty is Missing.OMITTED):
-                    skipped += 1
+                elif not text.strip() and is_no_code(code) and mapping.empty is not Missing.OMITTED:
+                    skipped += 1  # SPSS writes an empty cell as a space, and R as NA
                     continue
                 yield Entry(
                     number, item, text, language, response_id, person, code=code, subgroups=kept, anonymous=anonymous

@@ -110,3 +110,11 @@ def test_a_wide_table_is_mapped_in_the_browser_and_the_mapping_is_remembered(
     assert Code.objects.get(item__key="R1", value="9").missing == "invalid"
     send("c@example.org,s3,f,heiß,1,\n")
     assert (page.input_value("#use-2"), page.input_value("#empty")) == ("keep", "omitted")
+
+
+def test_the_preview_does_not_ask_about_a_code_that_is_a_score_in_only_some_items(client, upload):
+    codes = {"essay": (6, 9, 10), "short": (0, 1, 9, 99)}
+    rows = "".join(f"{item},en,x,{code}\n" for item in codes for code in codes[item])
+    page = client.get(upload("item,language,text,code\n" + rows)).text
+    assert "missing:99" in page
+    assert 'missing:9"' not in page

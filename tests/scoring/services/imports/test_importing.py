@@ -216,7 +216,7 @@ def test_only_kept_columns_are_stored_and_people_without_ids_stay_one_person(bri
     people = dict(stored("text", "person_id"))
     assert people["a"] == people["b"] != people["c"] == people["d"]
     assert result.dropped_columns == ["Name", "Email"]
-    assert dict(stored("text", "subgroups"))["d"] == {"Gender": "m"}
+    assert dict(stored("text", "subgroups"))["d"] == {"gender": "m"}
     assert "Lee" not in str(everything())
 
 
@@ -311,3 +311,46 @@ def test_appended_rows_join_the_open_batch_of_their_name(bring, assessment):
     first = bring(FIRST, batch="live", append=True)
     assert bring(HEADER + "r5,q1,en,x,\n", batch="live", append=True).batch == first.batch
     assert (Batch.objects.count(), counts(assessment).responses) == (1, 5)
+
+
+def test_a_deliverys_own_omissions_are_not_scored_nine_before_history_arrives(bring):
+    bring(HEADER + "r1,q1,en,,9\nr2,q1,en,warm,\n")
+    bring(HEADER + "r3,q1,en,heat,1\nr4,q1,en,cold,0\n")
+    assert Item.objects.get().scores() == {"0": 0, "1": 1, "9": None}
+
+
+def test_a_second_batch_continues_a_scale_that_reaches_eight(bring):
+    bring(HEADER + "r1,q1,en,a,2\nr2,q1,en,b,8\n", mapping=ColumnMap(missing={"8": None}))
+    bring("item,language,text,code\nq1,en,c,9\n")
+    assert Item.objects.get().scores() == {"2": 2, "8": 8, "9": 9}
+
+
+def test_a_subgroup_has_one_name_however_the_headers_spell_it(bring):
+    for header in ("Gender", "GENDER "):
+        bring(f"item,language,text,{header}\nq1,en,{header},f\n", mapping=ColumnMap(keep=("gender",)))
+    assert stored("subgroups") == [({"gender": "f"},)] * 2
+
+
+def test_what_spss_and_r_write_for_an_empty_wide_cell_is_no_omission(bring):
+    bring("person_id,Q1,Q1_code,Q2\np1,heat,1, \np2,,NA,cold\n", mapping=ColumnMap(language="en"))
+    assert sorted(stored("person_id", "text")) == [("p1", "heat"), ("p2", "cold")]
+
+
+def test_columns_that_may_have_been_meant_as_codes_are_named(bring):
+    said = " ".join(bring("item,language,text,mark,score_1\nq1,en,heat,1,1\n").warnings)
+    assert "left out: mark" in said
+    assert "--column code=score_1" in said
+
+
+def test_a_longer_scale_never_gives_blank_responses_nine_points(bring):
+    bring(FIRST)
+    before = everything()
+    with pytest.raises(OmethiError, match="code 9 of item q1 a score, but blank responses"):
+        bring(items="item,min_score,max_score\nq1,0,10\n")
+    assert everything() == before
+
+
+def test_a_batch_that_reaches_an_earlier_missing_code_says_so(bring):
+    bring(HEADER + "r1,q1,en,a,0\nr2,q1,en,b,9\n")
+    assert not bring(HEADER + "r3,q1,en,c,1\nr4,q1,en,d,8\n").warnings[1:]
+    assert "now reaches them: 8 of item q1, 9 of item q1" in bring(HEADER + "r5,q1,en,e,10\n").warnings[-1]
