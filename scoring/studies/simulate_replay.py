@@ -82,7 +82,13 @@ class Replay:
             self._record(id_, ask(id_))
             if self._is_due(after_calibration=reason == Reason.CALIBRATION):
                 self._train(report)
+            elif not self._ranks and self._audit_is_short():
+                self._dispatch()
             self.backlog.append(len(self._ranks))
+
+    def _audit_is_short(self) -> bool:
+        """A live FLM release draws audits by the rate alone, so the minimum is made up at the end."""
+        return self.policy.audit_rate > 0 and sum(case.audited for case in self.cases) < self.policy.audit_minimum
 
     def _is_due(self, *, after_calibration: bool) -> bool:
         evidence = self.cascade.evidence

@@ -63,6 +63,11 @@ def test_audits_are_charged_to_net_effort_reduction(resources):
     assert summary["net_effort_reduction"] == pytest.approx(1 - summary["human_codes"] / 203)
 
 
+def test_a_batch_that_flm_releases_live_still_gets_its_minimum_of_audits(resources):
+    summary = simulate(table_of([("sun", "1")] * 40), replace(MATCHING, audit_rate=0.01), resources).summary
+    assert summary["human_codes"] == 3 + 10
+
+
 def test_failing_audits_pause_automation_and_people_code_the_rest(resources):
     texts = [Answer(f"{n % 20} metres") for n in range(400)]
     replay = Replay(QUESTION, texts, [n / 400 for n in range(400)], replace(MATCHING, audit_rate=0.2), resources)
