@@ -85,7 +85,7 @@ class Member(models.Model):
     languages = models.JSONField(default=list)
     domains = models.JSONField(default=list)
     items = models.ManyToManyField("scoring.Item", blank=True, related_name="+")
-    # A coordinator added an account that already existed, which gives them no right to reset its password.
+    # A coordinator added an existing account or demoted a peer, which gives no right to reset its password.
     guest = models.BooleanField(default=False)
 
     class Meta:

@@ -13,7 +13,7 @@ from scoring.errors import OmethiError
 from scoring.models import Invitation, Role, User
 from scoring.services.activity import log
 from scoring.services.members import create_user
-from scoring.services.tokens import digest
+from scoring.services.tokens import digest, revoke_token
 
 LIFETIME = timedelta(days=7)
 
@@ -77,13 +77,17 @@ def find_invitation(secret: str) -> Invitation | None:
 
 @transaction.atomic
 def accept(invitation: Invitation, *, password: str, name: str = "") -> User:
-    """Use the link up. A new password also ends the account's other sessions."""
+    """Use the link up. A new password also ends the account's other sessions, and a reset its tokens."""
     deleted, _tables = Invitation.objects.filter(user=invitation.user).delete()
     if not deleted:
         raise OmethiError(_("This link has been used. Ask for a new one."))
     if invitation.user is None:
         return create_user(name, password=password, admin=True, actor=None)
     user = invitation.user
+    if user.has_usable_password():
+        # Whoever knew the old password could have made one.
+        for token in user.tokens.all():
+            revoke_token(token, actor=user)
     user.set_password(password)
     user.save(update_fields=["password"])
     lift_lockout(username=user.username)

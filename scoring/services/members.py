@@ -38,6 +38,9 @@ def set_member(
     if role not in Role.values:
         raise OmethiError(f"'{role}' is not a role. Choose from {', '.join(Role.values)}.")
     tags = sorted({canonical_language(tag) for tag in languages})
+    if role != Role.COORDINATOR and actor and not actor.is_superuser and user.has_usable_password():
+        # A coordinator may not reset a fellow coordinator's password, and demoting them first must not change that.
+        assessment.members.filter(user=user, role=Role.COORDINATOR).update(guest=True)
     member, _ = Member.objects.update_or_create(
         assessment=assessment, user=user, defaults={"role": role, "languages": tags}
     )

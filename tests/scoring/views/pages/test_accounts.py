@@ -130,3 +130,18 @@ def test_an_administrator_cannot_shut_themselves_out(client, admin, action):
 
 def test_health_needs_no_login(client):
     assert client.get("/healthz").json() == {"status": "ok"}
+
+
+def test_a_reset_revokes_the_tokens_of_whoever_had_the_old_password(rater):
+    newcomer = User.objects.create_user("newcomer")
+    tokens = {user: issue_token(user, name="t", actor=None) for user in (rater, newcomer)}
+    for user in tokens:
+        accept(invitation_link(user, actor=None))
+    assert [user_for_token(token) for token in tokens.values()] == [None, newcomer]
+
+
+def test_a_coordinator_cannot_reset_a_fellow_coordinator_by_demoting_them(as_coordinator, assessment):
+    peer = add_member(assessment, "peer", "coordinator").memberships.get()
+    as_coordinator.post("member", peer.pk, role="rater", other_languages="en")
+    assert Member.objects.get(pk=peer.pk).role == "rater"
+    assert "Only an administrator" in as_coordinator.post("member_link", peer.pk).text
