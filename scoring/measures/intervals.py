@@ -48,8 +48,8 @@ def lower_bound(successes: float, n: float, assurance: float) -> float:
     return float(betaincinv(successes, n - successes + 1, 1 - assurance)) if successes else 0.0
 
 
-def proportion(successes: int, n: int, confidence: float = 0.95) -> Estimate:
-    """A share with its two-sided Clopper-Pearson interval."""
+def proportion(successes: float, n: int, confidence: float = 0.95) -> Estimate:
+    """A share with its two-sided Clopper-Pearson interval. Successes that count in part only make it cautious."""
     if not n:
         return Estimate(None, None, None, 0)
     each_side = (1 + confidence) / 2

@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
-from raters.models import Assignment
 from raters.reliability.records import MACHINE, Comparison, Scales
 from raters.services.selection import Selection
 from scoring.models import Audit, Purpose, Rating
+from scoring.services.figures.humans import blind_codes
 from scoring.services.figures.pace import BREAK_SECONDS
 
 
@@ -54,40 +52,17 @@ def paces(selection: Selection) -> dict[int, Pace]:
 
 
 def observe(selection: Selection) -> Observations:
-    """A rater's own correction counts. A lead's ruling or sending back does not, or review would raise reliability."""
     found, zone = Observations(selection.scales()), timezone.get_current_timezone()
-    items = dict(selection.subsamples().values_list("pk", "item_id"))
     machine = dict(Audit.objects.filter(**selection.lookups()).values_list("response_id", "code"))
-    # A rater's own correction moves their assignment on to the new rating; a lead's leaves it on the old one.
-    taken_away = Assignment.objects.filter(rating__withdrawn_at__isnull=False, **selection.lookups("response__"))
-    compared = Q(response__raters_needed__gt=1) | Q(response__audited=True) | Q(response__codings__gt=1)
-    rows = (
-        _blind(selection)
-        .filter(compared | Q(purpose__in=[Purpose.RELIABILITY, Purpose.SECOND]))
-        .filter(Q(withdrawn_at=None) | Q(pk__in=taken_away.values("rating_id")))
-        .values_list(
-            "response_id", "pk", "user_id", "code", "purpose", "created_at", "response__subsample_id",
-            "response__raters_needed",
-        )
-    )  # fmt: skip
-    for response, group in groupby(sorted(rows), itemgetter(0)):
-        ratings = list(group)
-        *_, subsample, needed = ratings[0]
-        item, firsts = items[subsample], {}
-        for _, _, user, code, _, moment, _, _ in ratings:
-            if user not in firsts and code in found.scales[item]:
-                firsts[user] = (code, moment)
-        raters = tuple(firsts)[: max(needed, selection.assessment.double_code_raters)]
-        if not raters:
-            continue
-        codes, day = tuple(firsts[user][0] for user in raters), firsts[raters[-1]][1].astimezone(zone).date()
+    for one in blind_codes(selection.assessment, _blind(selection), found.scales):
+        day = one.last_at.astimezone(zone).date()
         if selection.since and day < selection.since:
             continue
-        # Two codes can also meet after a lease ran out, but on a response that was deferred, and so no random one.
-        if len(raters) > 1 and (needed > 1 or any(rating[4] == Purpose.RELIABILITY for rating in ratings)):
-            found.sample.append(Comparison(item, subsample, day, raters, codes))
-        if response in machine:
-            found.audits.append(Comparison(item, subsample, day, (raters[0], MACHINE), (codes[0], machine[response])))
+        if one.sampled:
+            found.sample.append(Comparison(one.item, one.subsample, day, one.raters, one.codes))
+        if one.response in machine:
+            raters, codes = (one.raters[0], MACHINE), (one.codes[0], machine[one.response])
+            found.audits.append(Comparison(one.item, one.subsample, day, raters, codes))
     return found
 
 

@@ -1,9 +1,14 @@
 """How often people agree with each other: the natural yardstick for a target."""
 
 from collections import defaultdict
-from itertools import combinations
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from itertools import combinations, groupby
+from operator import itemgetter
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
 from scoring.measures import Estimate, proportion
 from scoring.models import Assessment, Purpose, Rating, Subsample
@@ -11,23 +16,77 @@ from scoring.services.audits import agrees
 from scoring.services.figures.audit import scores_by_item
 
 
-def human_agreement(assessment: Assessment, subsample: Subsample | None = None) -> Estimate:
-    """Between the first two independent codes of each response that was coded twice, here or in its history."""
-    scope = Q(response__subsample=subsample) if subsample else Q(response__batch__assessment=assessment)
-    live = Rating.objects.filter(withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
-    twice = live.filter(scope, purpose=Purpose.SECOND).exclude(response__batch__state="loading").values("response_id")
-    rows = live.filter(response_id__in=twice).order_by("id")
-    scores = scores_by_item(assessment)
+class BlindCodes(NamedTuple):
+    """What each rater first gave one response, the first rater first."""
 
+    response: int
+    item: int
+    subsample: int
+    raters: tuple[int, ...]
+    codes: tuple[str, ...]
+    last_at: datetime
+    sampled: bool
+    """It is of the reliability sample and has two codes or more."""
+
+
+def blind_codes(
+    assessment: Assessment, ratings: QuerySet[Rating], scores: Mapping[int, Mapping[str, float | None]]
+) -> Iterator[BlindCodes]:
+    """Of double-coded and audited responses.
+
+    A rater's own correction counts. A lead's ruling or sending back does not, or review would raise reliability.
+    """
+    given = ratings.filter(user__isnull=False).exclude(purpose=Purpose.ADJUDICATION)
+    # A rater's own correction moves their assignment on to the new rating; a lead's leaves it on the old one.
+    taken_away = given.filter(withdrawn_at__isnull=False, response__assignments__rating=F("pk"))
+    compared = Q(response__raters_needed__gt=1) | Q(response__audited=True) | Q(response__codings__gt=1)
+    rows: Any = (
+        given.filter(compared | Q(purpose__in=[Purpose.RELIABILITY, Purpose.SECOND]))
+        .filter(Q(withdrawn_at=None) | Q(pk__in=taken_away.values("pk")))
+        .values_list(
+            "response_id", "response__subsample__item_id", "response__subsample_id", "response__raters_needed",
+            "pk", "user_id", "code", "purpose", "created_at",
+        )
+    )  # fmt: skip
+    for (response, item, subsample, needed), group in groupby(sorted(rows), itemgetter(0, 1, 2, 3)):
+        firsts: dict[int, tuple[int, str, str, datetime]] = {}
+        for *_, user, code, purpose, moment in group:
+            if code in scores[item]:
+                firsts.setdefault(user, (user, code, purpose, moment))
+        if counted := list(firsts.values())[: max(needed, assessment.double_code_raters)]:
+            # A first code that was corrected or merged is the newer rating, and still the first.
+            counted.sort(key=lambda first: first[2] == Purpose.SECOND)
+            raters, codes, purposes, moments = zip(*counted, strict=True)
+            # Two codes can also meet after a lease ran out, but on a response that was deferred, and so no random one.
+            sampled = len(raters) > 1 and (needed > 1 or Purpose.RELIABILITY in purposes)
+            yield BlindCodes(response, item, subsample, raters, codes, max(moments), sampled)
+
+
+def human_agreement(assessment: Assessment, subsample: Subsample | None = None) -> Estimate:
+    """Over the reliability sample, as rater monitoring counts it, and history that came with two codes."""
+    scope = Q(response__subsample=subsample) if subsample else Q(response__batch__assessment=assessment)
+    ratings, scores = Rating.objects.filter(scope), scores_by_item(assessment)
+    sample = [(one.item, one.codes) for one in blind_codes(assessment, ratings, scores) if one.sampled]
+    shares = [
+        fmean(agrees(scores[item], *pair, assessment.agree_on_score) for pair in combinations(codes, 2))
+        for item, codes in [*sample, *_history(ratings)]
+    ]
+    return proportion(sum(shares), len(shares))
+
+
+def _history(ratings: QuerySet[Rating]) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """The item and two codes of each response that was imported with a second code."""
+    live = ratings.filter(user=None, withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
+    twice = live.filter(purpose=Purpose.SECOND).exclude(response__batch__state="loading").values("response_id")
+    rows = live.filter(response_id__in=twice).order_by("id")
     given: dict[tuple[int, int], list[tuple[str, str]]] = defaultdict(list)
     for response, item, purpose, code in rows.values_list(
         "response_id", "response__subsample__item_id", "purpose", "code"
     ):
         given[response, item].append((purpose, code))
-    outcomes = []
-    for (_, item), ratings in given.items():
+    for (_, item), found in given.items():
         # Beside two raters' own codes, history's final code is their resolution and no third opinion.
-        own = [code for purpose, code in ratings if purpose != Purpose.IMPORTED]
-        codes = own if len(own) > 1 else [code for _, code in ratings]
-        outcomes += [agrees(scores[item], *pair, assessment.agree_on_score) for pair in combinations(codes[:2], 2)]
-    return proportion(sum(outcomes), len(outcomes))
+        own = [code for purpose, code in found if purpose != Purpose.IMPORTED]
+        codes = own if len(own) > 1 else [code for _, code in found]
+        if len(codes) > 1:
+            yield item, tuple(codes[:2])
