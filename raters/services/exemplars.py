@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from raters.models import Exemplar
 from scoring.cascade.records import HUMAN_SOURCES, Source
@@ -27,18 +28,18 @@ def mark(
 ) -> list[Exemplar]:
     """Mark one assessment's responses, or change their marks. Without `code`, each keeps its human code."""
     if use not in Exemplar.Use.values:
-        raise OmethiError(f"'{use}' is no use of an exemplar. Choose one of {', '.join(Exemplar.Use.values)}.")
+        message = _("'%(use)s' is no use of an exemplar. Choose one of %(uses)s.")
+        raise OmethiError(message % {"use": use, "uses": ", ".join(Exemplar.Use.values)})
     chosen = list(responses.select_related("subsample__item", "batch").order_by("subsample", "pk")[: MOST_AT_ONCE + 1])
     if len(chosen) > MOST_AT_ONCE:
-        raise OmethiError(f"At most {MOST_AT_ONCE:,} responses can be marked at once. Narrow the search.")
+        message = _("At most %(count)d responses can be marked at once. Narrow the search.")
+        raise OmethiError(message % {"count": MOST_AT_ONCE})
     fields = {"use": use, "explanation": explanation, "all_languages": all_languages, "created_by": actor}
     marked = []
     for response in chosen:
         own = {"item": response.subsample.item, "code": _right_code(response, use, code), "retired": False}
-        exemplar, _ = Exemplar.objects.update_or_create(response=response, defaults=fields | own)
-        answered = exemplar.answers.exclude(code="")
-        answered.update(correct=False if exemplar.code else None)
-        answered.filter(code=exemplar.code).update(correct=True)
+        exemplar, _created = Exemplar.objects.update_or_create(response=response, defaults=fields | own)
+        _mark_answers(exemplar)
         marked.append(exemplar)
         if exemplar.code and response.reason and actor and response.batch.state == Batch.State.OPEN:
             # Every rater will meet it as an exemplar, so none would be left to code it.
@@ -64,6 +65,20 @@ def retire(exemplar: Exemplar, *, actor: User | None) -> None:
     exemplar.retired = True
 
 
+def follow_ruling(response_ids: list[int], code: str) -> None:
+    """Give the exemplars among these responses a lead's new code, or raters would miss them by being right."""
+    for exemplar in Exemplar.objects.filter(response__in=response_ids).exclude(code=code):
+        exemplar.code = code
+        exemplar.save(update_fields=["code"])
+        _mark_answers(exemplar)
+
+
+def _mark_answers(exemplar: Exemplar) -> None:
+    answered = exemplar.answers.exclude(code="")
+    answered.update(correct=False if exemplar.code else None)
+    answered.filter(code=exemplar.code).update(correct=True)
+
+
 def _keep_out_of_training(responses: list[Response], actor: User | None) -> None:
     anchors = Response.objects.filter(pk__in=[response.pk for response in responses])
     exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.")
@@ -77,10 +92,12 @@ def _keep_out_of_training(responses: list[Response], actor: User | None) -> None
 def _right_code(response: Response, use: str, code: str) -> str:
     item = response.subsample.item
     if response.source == Source.BLANK:
-        raise OmethiError(f"Response {response.external_id} is blank, so it cannot be an exemplar.")
+        raise OmethiError(_("Response %(id)s is blank, so it cannot be an exemplar.") % {"id": response.external_id})
     if code and code not in item.scores():
-        raise OmethiError(f"Code '{code}' is not one of item {item}'s codes ({', '.join(item.scores())}).")
+        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
+        raise OmethiError(message % {"code": code, "item": item.key, "codes": ", ".join(item.scores())})
     code = code or (response.code if response.source in HUMAN_SOURCES and not response.disputed else "")
     if not code and use != Exemplar.Use.ANCHOR:
-        raise OmethiError(f"Response {response.external_id} has no settled human code. Choose the right code for it.")
+        message = _("Response %(id)s has no settled human code. Choose the right code for it.")
+        raise OmethiError(message % {"id": response.external_id})
     return code

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from raters.models import Assignment, Qualification, QualificationRules
 from scoring.errors import OmethiError
@@ -119,11 +120,12 @@ def set_rules(item: Item, *, actor: User | None, **fields: Any) -> Qualification
     for name, value in fields.items():
         setattr(rules, name, value)
     if min(rules.set_size, rules.attempts, rules.miss_limit) < 1:
-        raise OmethiError("A set's size, the attempts and the misses that pause a rater must each be at least 1.")
+        raise OmethiError(_("A set's size, the attempts and the misses that pause a rater must each be at least 1."))
     if rules.miss_limit > rules.miss_window:
-        raise OmethiError(f"Nobody can miss {rules.miss_limit} of {rules.miss_window} checks. Widen the window.")
+        message = _("Nobody can miss %(limit)d of %(window)d checks. Widen the window.")
+        raise OmethiError(message % {"limit": rules.miss_limit, "window": rules.miss_window})
     if not (0 <= rules.check_share <= 1 and 0 <= (rules.pass_share or 0) <= 1):
-        raise OmethiError("The pass mark and the share of checks must be between 0 and 1.")
+        raise OmethiError(_("The pass mark and the share of checks must be between 0 and 1."))
     rules.item = item
     rules.save()
     changes = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in fields.items())

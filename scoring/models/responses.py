@@ -50,6 +50,10 @@ class ResponseQuerySet(models.QuerySet["Response"]):
         """Those whose code may enter a pool or a training set."""
         return self.visible().filter(source__in=HUMAN_SOURCES, excluded=False, disputed=False)
 
+    def anchors(self) -> "ResponseQuerySet":
+        """Those that never train, whichever code they are given. The raters app marks them."""
+        return self.filter(exemplar__use="anchor")
+
     def free(self) -> "ResponseQuerySet":
         """Those that a rater may be given now."""
         return self.open().filter(Q(leased_until=None) | Q(leased_until__lte=timezone.now()), wanted__gt=0)

@@ -101,6 +101,7 @@ def _merge(ledger: Ledger, old: str, new: str) -> int:
     # A live assignment keeps the code as it was sent, by which a replayed request is known.
     assignments = ledger.subsample.assignments
     assignments.filter(exemplar__isnull=False, code=old).update(code=new)
+    assignments.filter(exemplar__code__in=(old, new), code=new).update(correct=True)
     for original, rating in zip(originals, replacements, strict=True):
         if rating.user_id:
             assignments.filter(response=rating.response_id, rating=original).update(rating=rating)

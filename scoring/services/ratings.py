@@ -102,8 +102,9 @@ def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
                 ids = [state.id for state in states[start : start + 900]]
                 _withdraw(Rating.objects.filter(response_id__in=ids))
                 Audit.objects.filter(response_id__in=ids).update(human_code="")
+            anchors = set(ledger.subsample.responses.anchors().values_list("pk", flat=True))
             for state in states:
-                cleared = state._replace(flagged=False, excluded=False, leased_until=None)
+                cleared = state._replace(flagged=False, excluded=state.id in anchors, leased_until=None)
                 ledger.change(state, with_ratings(cleared, [], ledger.assessment))
             if lost_votes := {state.match_key for state in states if state.vote is not None}:
                 for key in lost_votes & _keys_that_flm_coded(ledger):

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Reading
+from raters.services.exemplars import follow_ruling
 from raters.services.review.rulings import rule, unchanged
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
@@ -73,6 +74,7 @@ def correct_group(member: Response, *, firsts: Collection[int], code: str, actor
         corrected, closed = by_state[Batch.State.OPEN][:MOST_AT_ONCE], by_state[Batch.State.CLOSED]
         for pk in corrected:
             adjudicate(pk, user=actor, code=code)
+        follow_ruling(corrected + closed, code)
         return Correction(len(corrected), _exclude(closed, actor))
 
 
@@ -108,6 +110,7 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
             )
             return Correction(0, 0)
         if response.batch.state == Batch.State.CLOSED:
+            follow_ruling([response.pk], code)
             return Correction(0, _exclude([response.pk], actor))
         rule(response, code=code, seen=seen, actor=actor)
         return Correction(1, 0)
@@ -115,11 +118,16 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
 
 def _unexamined(responses: Any) -> QuerySet[Response]:
     kept = Reading.objects.filter(response=OuterRef("pk"), rater=None, lead_code=OuterRef("code"))
-    return responses.voting().filter(~Exists(kept))
+    return _settled(responses).filter(~Exists(kept))
+
+
+def _settled(responses: Any) -> QuerySet[Response]:
+    """Correcting a code before its second rater has come would take it out of the reliability sample."""
+    return responses.voting().filter(reason="")
 
 
 def _group_of(member: Response) -> QuerySet[Response]:
-    group = Response.objects.voting().filter(subsample_id=member.subsample_id, match_key=member.match_key)
+    group = _settled(Response.objects).filter(subsample_id=member.subsample_id, match_key=member.match_key)
     return group.exclude(match_key="")
 
 

@@ -18,10 +18,13 @@ SHUFFLED = Cast("pk", BigIntegerField()) * 2654435761 % 2**32
 
 
 def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
-    """Their codes in open batches, in random order. One that is disputed or settled has a lead's eyes anyway."""
+    """Their codes in open batches, in random order. One that is disputed or settled has a lead's eyes anyway.
+
+    One that waits for its second rater comes afterwards: a ruling would take it out of the reliability sample.
+    """
     read = Reading.objects.filter(response=OuterRef("response_id"), rater=rater, code=OuterRef("code"))
     ratings = given_ratings(selection).filter(user=rater, response__batch__state=Batch.State.OPEN)
-    waiting = ratings.filter(~Exists(read), response__disputed=False).exclude(response__source=Source.ADJUDICATION)
+    waiting = ratings.filter(~Exists(read), response__reason="").exclude(response__source=Source.ADJUDICATION)
     return waiting.order_by(SHUFFLED.asc())
 
 

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Flag
+from raters.services.exemplars import follow_ruling
 from raters.services.flags import close_flag, open_flags
 from raters.services.selection import Selection
 from scoring.errors import OmethiError
@@ -49,7 +50,8 @@ def unchanged(response: Response, seen: int) -> Iterator[None]:
 def rule(response: Response, *, code: str, seen: int, actor: User) -> None:
     """Give the code that outranks all others. It answers the response's flags too."""
     with unchanged(response, seen):
-        adjudicate(response.pk, user=actor, code=code)
+        ruling = adjudicate(response.pk, user=actor, code=code)
+        follow_ruling([response.pk], ruling.code)
         _close_flags(response, actor)
 
 

@@ -89,7 +89,8 @@ class HistoryForm(forms.Form):
         chosen = {lookup: value for name, lookup in self.LOOKUPS.items() if (value := self.cleaned_data[name])}
         # A code that was merged away must not be taught again.
         merged = Code.objects.filter(item=OuterRef("subsample__item"), value=OuterRef("code"), retired=True)
-        return Response.objects.visible().filter(~Exists(merged), batch__assessment=self.assessment, **chosen)
+        responses = Response.objects.visible().filter(~Exists(merged), batch__assessment=self.assessment, **chosen)
+        return responses.exclude(pk__in=Response.objects.anchors().values("pk"))
 
     def scope(self) -> str:
         """For the activity log."""
