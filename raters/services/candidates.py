@@ -10,8 +10,8 @@ from django.utils import timezone
 from raters.models import Assignment, Seat
 from scoring.cascade.languages import speaks
 from scoring.cascade.queue_order import Tier
-from scoring.cascade.records import UNROUTED_RANK
-from scoring.models import Member, Rating, Response, Subsample, User
+from scoring.cascade.records import UNROUTED_RANK, Reason
+from scoring.models import Decision, Member, Rating, Response, Subsample, User
 
 AT_WORK = timedelta(minutes=5)
 SKIP = timedelta(minutes=10)
@@ -41,7 +41,8 @@ def unseen_by(user: User, responses: QuerySet[Response]) -> QuerySet[Response]:
     """Leave out what the rater has rated or met as an exemplar. One that was sent back may come to them again."""
     rated = Rating.objects.filter(response=OuterRef("pk"), user=user, withdrawn_at=None)
     met = Assignment.objects.filter(response=OuterRef("pk"), user=user).exclude(kind=Assignment.Kind.LIVE)
-    return responses.filter(~Exists(rated), ~Exists(met), flagged=False)
+    returned = Decision.objects.filter(response=OuterRef("pk"), reason=Reason.RETURNED)
+    return responses.filter(~Exists(rated), ~Exists(met) | Exists(returned), flagged=False)
 
 
 def _free_for(user: User) -> QuerySet[Response]:

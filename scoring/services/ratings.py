@@ -118,6 +118,8 @@ def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
 def set_flagged(response_id: int, flagged: bool) -> None:
     """A flagged response waits for a lead: raters are not given it, and the cascade leaves it alone."""
     with _locked(response_id) as (ledger, state):
+        if flagged:
+            _check_open(state)
         if state.closed or state.flagged == flagged:
             return
         after = state._replace(flagged=flagged, leased_until=None)

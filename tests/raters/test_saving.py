@@ -1,8 +1,9 @@
 import pytest
 from django.http import Http404
 
-from raters.models import Assignment
-from raters.services.coding import give_code
+from raters.models import Assignment, Flag
+from raters.services.coding import flag, give_code
+from raters.services.exemplars import mark
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Decision, Member, Rating, Response
@@ -171,3 +172,19 @@ def test_a_refused_answer_does_not_hold_up_the_next(assessment, sync):
 def test_another_users_unsaved_answers_are_left_in_the_browser(response, sync, other_rater):
     answer = {"id": take(other_rater).pk, "action": "code", "code": "1"}
     assert sync(answer, owner=owner_of(other_rater)).status_code == 401
+
+
+def test_a_flag_that_could_reach_no_lead_is_refused(response, rater):
+    assignment = take(rater)
+    Batch.objects.update(state="closed")
+    with pytest.raises(OmethiError, match="closed"):
+        flag(assignment.pk, user=rater, comment="Unclear")
+    assert not Flag.objects.exists()
+
+
+def test_an_exemplar_that_is_sent_back_comes_to_raters_who_have_met_it(assessment, rater, lead):
+    batch = add_responses(assessment, [("old", "1")])
+    mark(batch.responses.all(), use="practice", actor=lead)
+    assert len(code_all(rater)) == 1
+    send_back(batch.responses.all(), actor=lead)
+    assert take(rater).kind == "live"
