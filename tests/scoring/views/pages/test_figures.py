@@ -112,6 +112,7 @@ def test_humans_agreement_compares_two_raters_and_not_their_resolution(
     Rating.objects.create(response=resolved, purpose="reliability", code="1")
     Rating.objects.create(response=resolved, purpose="second", code="2")
     Rating.objects.create(response=paired, purpose="second", code="2")
+    # These two meet outside the reliability sample, so they do not count.
     for user in (rater, other_rater):
         record_rating(delivery.responses.get(text="no idea").pk, user=user, code="0")
-    assert human_agreement(assessment) == proportion(2, 3)
+    assert human_agreement(assessment) == proportion(1, 2)
