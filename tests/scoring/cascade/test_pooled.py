@@ -10,7 +10,7 @@ from scoring.cascade.cascade import Cascade
 from scoring.cascade.pooled import PooledTrial, offer, pooled_promise
 from scoring.cascade.pooled_training import train_reference
 from scoring.cascade.records import Answer, Policy, Source
-from tests.cascade.small_items import item
+from tests.scoring.cascade.small_items import item
 
 POLICY = Policy(target=0.9)
 ITEMS = [item(number, 16) for number in range(8)]

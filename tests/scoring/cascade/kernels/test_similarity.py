@@ -4,7 +4,7 @@ import pytest
 from scoring.cascade.kernels.ngrams import Overlap, character_ngrams, word_ngrams
 from scoring.cascade.kernels.similarity import Features, Kernel
 from scoring.cascade.records import Answer
-from tests.cascade.plant_item import answers, examples
+from tests.scoring.cascade.plant_item import answers, examples
 
 
 def test_overlap_is_the_cosine_of_the_plain_sets():

@@ -5,7 +5,7 @@ from scoring.services.assessments import configure
 from scoring.services.control import exclude_history
 from scoring.services.reference import is_due, run
 from tests.builders import add_responses, score
-from tests.cascade.small_items import item
+from tests.scoring.cascade.small_items import item
 
 
 def add_item(assessment, number, history, waiting, seed=0):

@@ -13,7 +13,7 @@ from scoring.cascade.graders.pairs import class_of, evenly_over_items
 from scoring.cascade.graders.techniques import encoders_for
 from scoring.cascade.records import Answer, Question
 from scoring.errors import OmethiError
-from tests.cascade.small_items import item, pairs_and_codes
+from tests.scoring.cascade.small_items import item, pairs_and_codes
 
 AWKWARD = ["", " ", "?", "水", "<pad> </s>", "\x00", "no light " * 2000, "لا ضوء"]
 

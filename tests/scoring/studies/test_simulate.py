@@ -7,7 +7,7 @@ from scoring.studies.rendering import render_report
 from scoring.studies.simulate import simulate
 from scoring.studies.simulate_replay import Replay
 from scoring.tables.coded import CodedRow, CodedTable
-from tests.cascade.coded_responses import QUESTION, examples
+from tests.scoring.cascade.coded_responses import QUESTION, examples
 
 CHEAP = Policy(components=(Source.FLM, Source.SVM), audit_rate=0)
 MATCHING = Policy("paper", components=(Source.FLM,), audit_rate=0)

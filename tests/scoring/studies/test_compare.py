@@ -9,7 +9,7 @@ from scoring.errors import OmethiError
 from scoring.studies.compare import compare
 from scoring.studies.rendering import render_report
 from scoring.tables.coded import CodedRow, CodedTable
-from tests.cascade.small_items import item
+from tests.scoring.cascade.small_items import item
 
 
 @pytest.fixture

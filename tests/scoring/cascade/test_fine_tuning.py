@@ -22,7 +22,7 @@ from scoring.cascade.records import Answer, Example
 from scoring.cascade.resources import TRANSFORMER_MODEL
 from scoring.cascade.tuning_settings import TuningSettings
 from scoring.errors import ModelUnavailable
-from tests.cascade.plant_item import QUESTION, accuracy, answers, examples
+from tests.scoring.cascade.plant_item import QUESTION, accuracy, answers, examples
 
 BRISK = TuningSettings(learning_rate=1e-2, batch_size=16)
 """A random model needs larger steps than a pretrained one."""

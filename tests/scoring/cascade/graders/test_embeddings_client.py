@@ -8,7 +8,7 @@ import pytest
 from scoring.cascade.graders import Grader, Task
 from scoring.cascade.graders.embeddings_client import RETRIES, embed
 from scoring.errors import ModelUnavailable
-from tests.cascade.small_items import item, pairs_and_codes
+from tests.scoring.cascade.small_items import item, pairs_and_codes
 
 
 def with_service(resources, **changes):

@@ -7,7 +7,7 @@ import pytest
 from scoring.cascade import Cascade, Policy, Reason, Source, Verdict
 from scoring.cascade.dispatch import dispatch, place_match
 from scoring.cascade.records import UNROUTED_RANK, Case
-from tests.cascade.coded_responses import QUESTION
+from tests.scoring.cascade.coded_responses import QUESTION
 
 PAPER = Policy("paper", audit_rate=0)
 AUDITED = Policy("paper", audit_rate=0.05, audit_minimum=10)

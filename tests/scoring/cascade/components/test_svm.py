@@ -7,7 +7,7 @@ import pytest
 from scoring.cascade.components import svm as svm_module
 from scoring.cascade.components.svm import Svm
 from scoring.cascade.records import Answer, Example
-from tests.cascade.plant_item import QUESTION, accuracy, answers, examples
+from tests.scoring.cascade.plant_item import QUESTION, accuracy, answers, examples
 
 
 def test_out_of_fold_predictions_foretell_those_on_new_responses(resources):

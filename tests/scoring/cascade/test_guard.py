@@ -5,7 +5,7 @@ import pytest
 
 from scoring.cascade.guard import Guard
 from scoring.cascade.records import Answer, Example, Question
-from tests.cascade.plant_item import QUESTION, answers, examples
+from tests.scoring.cascade.plant_item import QUESTION, answers, examples
 
 GAMING = {
     QUESTION.stem: "copies the question",

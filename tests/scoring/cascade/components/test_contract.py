@@ -9,7 +9,7 @@ import pytest
 from scoring.cascade.components import REGISTRY, TooFewExamples, component_class
 from scoring.cascade.records import Answer, Example
 from scoring.errors import ModelUnavailable
-from tests.cascade.plant_item import QUESTION, answers, examples
+from tests.scoring.cascade.plant_item import QUESTION, answers, examples
 from tests.tiny_models import build_tiny_model
 
 HISTORY = examples(48)

@@ -8,7 +8,7 @@ from scoring.cascade.components.paper_svm import PaperSvm
 from scoring.cascade.fine_tuning import fine_tune
 from scoring.cascade.policies.paper import youden_threshold
 from scoring.cascade.tuning_settings import TuningSettings
-from tests.cascade.coded_responses import QUESTION, answers, examples
+from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 PAPER = Policy("paper")
 

@@ -5,7 +5,7 @@ import pytest
 
 from scoring.cascade.grader_settings import GraderSettings
 from scoring.cascade.graders import Grader, Task, hybrid
-from tests.cascade.small_items import item, pairs_and_codes
+from tests.scoring.cascade.small_items import item, pairs_and_codes
 
 TRAINING = pairs_and_codes([item(number, 12, top=1 + number % 2) for number in range(8)])
 

@@ -6,7 +6,7 @@ from scoring.cascade.components import paper_svm
 from scoring.cascade.components.paper_svm import PaperSvm
 from scoring.cascade.records import Answer, Example
 from scoring.errors import ModelUnavailable
-from tests.cascade.plant_item import QUESTION, accuracy, answers, examples
+from tests.scoring.cascade.plant_item import QUESTION, accuracy, answers, examples
 
 
 def test_it_fits_its_training_rows_and_carries_over_to_new_ones(resources):

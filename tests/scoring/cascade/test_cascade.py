@@ -7,7 +7,7 @@ import pytest
 
 from scoring.cascade import Answer, Cascade, Evidence, Example, Policy, Reason, Source, build_pool
 from scoring.errors import OmethiError
-from tests.cascade.coded_responses import QUESTION, answers, examples
+from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 POLICIES = [Policy("paper"), Policy("assured")]
 

@@ -11,7 +11,7 @@ from scoring.cascade.policies.looks import Looks
 from scoring.cascade.policies.promise import Trial, best_promise
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.tuning_settings import TuningSettings
-from tests.cascade.coded_responses import QUESTION, answers, examples
+from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 
 @pytest.fixture
