@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from scoring.models import Batch, Code, Job, Response
 from scoring.services.job_runner import run_pending
 from tests.builders import PASSWORD, add_responses
-from tests.tables.files import saved
+from tests.scoring.tables.files import saved
 
 LONG = "response_id,item,language,text,code\nr1,q1,en,<b>heat</b>,1\nr2,q1,en,cold,\n"
 

@@ -13,7 +13,7 @@ from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.ratings import record_rating
 from scoring.tables.mapping import ColumnMap
 from tests.builders import score
-from tests.tables.files import saved
+from tests.scoring.tables.files import saved
 
 ITEMS = (
     "item,domain,language,question,code,score,label\nq1,Science,,Why?,00,0,No credit\nq1,,,,21,2,Full credit\n"

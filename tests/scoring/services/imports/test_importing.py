@@ -18,7 +18,7 @@ from scoring.tables.mapping import ColumnMap
 from scoring.tables.problems import BadRows
 from scoring.tables.writing import write_table
 from tests.builders import score
-from tests.tables.files import saved
+from tests.scoring.tables.files import saved
 
 HEADER = "response_id,item,language,text,code\n"
 FIRST = HEADER + "r1,q1,en,heat,1\nr2,q1,en,cold,0\nr3,q1,en,warmth,\nr4,q1,en, ,\n"

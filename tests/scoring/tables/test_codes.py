@@ -5,7 +5,7 @@ from scoring.tables.coded import read_coded_table
 from scoring.tables.codes import canonical_code, guess_missing
 from scoring.tables.items import read_items
 from scoring.tables.problems import BadRows
-from tests.tables.files import read, saved
+from tests.scoring.tables.files import read, saved
 
 
 def history(folder, *codes, items=None, **choices):

@@ -10,7 +10,7 @@ from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.problems import BadRows
 from scoring.tables.writing import write_table
-from tests.tables.files import found, read, saved
+from tests.scoring.tables.files import found, read, saved
 
 HEADER = ["person_id", "item", "language", "text", "code"]
 TEXTS = ["Die Größe ändert sich, weil es wärmer wird", "NA", "None", "007", "-5", 'sagt "ja"; dann\nnein', " Bär "]

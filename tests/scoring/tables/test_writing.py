@@ -12,7 +12,7 @@ from scoring.tables.conquest import write_conquest
 from scoring.tables.matrices import Matrix, MatrixItem, Person, write_codes, write_scores
 from scoring.tables.spss import variable_names
 from scoring.tables.writing import write_table
-from tests.tables.files import read
+from tests.scoring.tables.files import read
 
 AWKWARD = [
     *"=+-@'\"\\,;|\t\r\n <>&\x01\x1b\x7f\x85\xa0\u2028\u200f\ufeff\ufffe\uffff",

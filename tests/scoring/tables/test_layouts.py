@@ -5,7 +5,7 @@ import pytest
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
-from tests.tables.files import found, read, saved
+from tests.scoring.tables.files import found, read, saved
 
 ROTATED = "student_id,Name,gender,R1,R1_code,R2\ns1,Ann,f,because,1,\ns2,Bo,m,,9,42\n"
 
