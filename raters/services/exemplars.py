@@ -1,5 +1,7 @@
 """Sets responses aside as exemplars and anchors."""
 
+import random
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -7,9 +9,9 @@ from django.utils.translation import gettext as _
 from raters.models import Exemplar
 from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
-from scoring.models import Batch, Response, User
+from scoring.models import Batch, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.control import exclude_history
+from scoring.services.exclusion import exclude_history
 from scoring.services.ledger import ledger_for
 from scoring.services.ratings import adjudicate
 
@@ -50,6 +52,38 @@ def mark(
         _keep_out_of_training(chosen, actor)
     log(marked[0].item.assessment, actor, "exemplar.marked", f"Marked {len(marked)} response(s) as {use}.")
     return marked
+
+
+def draw_set(
+    subsample: Subsample, *, use: str, count: int, batch: Batch | None, all_languages: bool, actor: User
+) -> list[Exemplar]:
+    """Mark a random sample of the human-coded responses that are no exemplars yet."""
+    coded = subsample.responses.exclude(batch__state=Batch.State.LOADING).exclude(text="")
+    coded = coded.filter(source__in=HUMAN_SOURCES, reason="", exemplar=None, excluded=False)
+    ids = list((coded.filter(batch=batch) if batch else coded).values_list("pk", flat=True))
+    if len(ids) < count:
+        message = _(
+            "%(subsample)s has %(found)d human-coded responses to draw from here, and you asked for %(count)d. "
+            "Ask for fewer, or import coded responses first."
+        )
+        raise OmethiError(message % {"subsample": subsample, "found": len(ids), "count": count})
+    chosen = Response.objects.filter(pk__in=random.sample(ids, count))
+    return mark(chosen, use=use, all_languages=all_languages, actor=actor)
+
+
+def mark_one(response: Response, *, use: str, code: str, explanation: str, all_languages: bool, actor: User) -> None:
+    """An open response without a settled human code takes the right code as a ruling.
+
+    Left as it was, it could wait for raters who have all met it as an exemplar, or be an anchor that later trains.
+    """
+    with ledger_for(response.subsample_id) as ledger:
+        state = ledger.state(response.pk)
+        if not (state.closed or state.source == Source.BLANK) and (state.reason or state.source not in HUMAN_SOURCES):
+            if not code:
+                raise OmethiError(_("This response has no settled human code. Choose the right code for it."))
+            adjudicate(response.pk, user=actor, code=code)
+        chosen = Response.objects.filter(pk=response.pk)
+        mark(chosen, use=use, code=code, explanation=explanation, all_languages=all_languages, actor=actor)
 
 
 @transaction.atomic

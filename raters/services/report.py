@@ -76,7 +76,7 @@ def quality_report(batch: Batch) -> Report:
     audited = summarise_by(cells, lambda cell: cell.subsample_id)
     doubled = grouped(seen.sample, lambda one: one.subsample)
     subsamples = selection.subsamples().filter(pk__in=batch.tallies.filter(count__gt=0).values("subsample"))
-    lines, audit_standings = [], standings(assessment)
+    lines, audit_standings = [], standings(assessment, batch=batch)
     for subsample in subsamples.select_related("item").order_by("item__key", "language"):
         raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
         own = by_subsample[subsample.pk]

@@ -11,9 +11,9 @@ from scoring.cascade.records import COMPONENTS
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, Member, Role, Subsample, User
 from scoring.services.activity import log
-from scoring.services.control import request_routing, train_anew
 from scoring.services.jobs import cancel
 from scoring.services.ledger import ledger_for
+from scoring.services.rescoring import request_routing, train_anew
 from scoring.services.settling import settle
 
 KEY = re.compile(r"[A-Za-z0-9_-]{1,50}")

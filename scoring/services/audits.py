@@ -6,7 +6,7 @@ from heapq import nsmallest
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
-from scoring.cascade.audit import audit_standing, falls_short
+from scoring.cascade.audit import falls_short
 from scoring.cascade.draws import redraw
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import COMPONENTS, Placement, Reason, Source, Verdict
@@ -25,14 +25,6 @@ IN_FORCE = (
 
 def agrees(scores: Mapping[str, float | None], machine: str, human: str, on_score: bool) -> bool:
     return machine == human or (on_score and scores.get(machine) is not None and scores[machine] == scores.get(human))
-
-
-def standing(subsample: Subsample, batch: Batch) -> str:
-    """`confirmed`, `unconfirmed` or `below`; `none` where the machine has coded nothing of the batch."""
-    agreements = _agreements(subsample, _counted(subsample).filter(batch=batch))
-    if not agreements and not subsample.tallies.filter(batch=batch, source__in=COMPONENTS, count__gt=0).exists():
-        return "none"
-    return audit_standing(agreements, subsample.item.assessment.policy)
 
 
 def score_audit(ledger: Ledger, state: State) -> None:

@@ -10,9 +10,9 @@ from django.utils import timezone
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Subsample, Tally, User
 from scoring.services.activity import log
-from scoring.services.audits import standing
-from scoring.services.control import request_routing, request_training
+from scoring.services.figures.audit import standings
 from scoring.services.ledger import Cell, add_to_tally, lock_subsamples
+from scoring.services.rescoring import request_routing, request_training
 from scoring.services.tallies import count_responses, counts, counts_by
 
 
@@ -59,13 +59,13 @@ def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool
 def closing_concerns(batch: Batch) -> list[Concern]:
     by_subsample = counts_by(batch.assessment, "subsample_id", batch)
     flagged = Counter(dict(batch.responses.filter(flagged=True).values_list("subsample_id").annotate(Count("pk"))))
-    subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item__assessment")
-    concerns = []
+    subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item")
+    audited, concerns = standings(batch.assessment, batch=batch), []
     for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
         total = by_subsample[subsample.pk]
         found = {"waiting": total.backlog, "flagged": flagged[subsample.pk]}
         if total.machine:
-            found[standing(subsample, batch)] = total.machine
+            found[audited.get((subsample.pk, batch.pk), "unconfirmed")] = total.machine
             found.pop("confirmed", None)
             if subsample.unrouted or (subsample.stale and not subsample.pinned_version_id):
                 found["outdated"] = total.machine

@@ -1,5 +1,6 @@
 """Changes an item's codes without losing any that were given, and without touching a closed batch."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -10,9 +11,9 @@ from django.utils.translation import gettext as _
 from scoring.errors import OmethiError
 from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
 from scoring.services.activity import log
-from scoring.services.control import forget_learning, train_anew
 from scoring.services.items import revise_guides
 from scoring.services.ledger import Ledger, ledger_for, lock_subsamples
+from scoring.services.rescoring import forget_learning, train_anew
 from scoring.services.settling import settle
 from scoring.tables.codes import canonical_code
 
@@ -32,6 +33,14 @@ def add_code(item: Item, *, value: str, actor: User | None, **fields: Any) -> Co
     code.save()
     _changed(item, actor, "code.added", f"Added code {value} to item {item.key}, {_worth(code)}.")
     return code
+
+
+@transaction.atomic
+def add_scale(items: Iterable[Item], *, highest: int, actor: User | None) -> None:
+    """Give each item the codes from 0 to `highest`, each worth its number."""
+    for item in items:
+        for score in range(highest + 1):
+            add_code(item, value=str(score), score=score, actor=actor)
 
 
 @transaction.atomic

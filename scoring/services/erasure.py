@@ -12,10 +12,10 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.cascades import resources
-from scoring.services.control import forget_learning
 from scoring.services.imports.uploads import discard_uploads
 from scoring.services.ledger import ledger_for, lock_subsamples
 from scoring.services.matching import decide_group
+from scoring.services.rescoring import forget_learning
 from scoring.services.tallies import recount
 
 FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT)

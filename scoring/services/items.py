@@ -11,8 +11,8 @@ from PIL import Image
 from scoring.errors import OmethiError
 from scoring.models import Item, Stimulus, Subsample, User
 from scoring.services.activity import log
-from scoring.services.control import request_training
 from scoring.services.ledger import lock_subsamples
+from scoring.services.rescoring import request_training
 
 LARGEST_STIMULUS = 5 * 2**20
 # No SVG: it can carry scripts.

@@ -8,9 +8,9 @@ from scoring.cascade.flm import match
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import COMPONENTS, Placement, Reason, Source, Verdict
 from scoring.models import CascadeVersion, Response, Subsample
-from scoring.services.control import request_routing
 from scoring.services.ledger import Ledger
 from scoring.services.placement import place
+from scoring.services.rescoring import request_routing
 
 
 def decide_group(ledger: Ledger, match_key: str) -> None:

@@ -13,9 +13,9 @@ from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
 from scoring.errors import OmethiError
 from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.control import request_routing, request_training
 from scoring.services.ledger import Ledger, State, ledger_for
 from scoring.services.matching import decide_group
+from scoring.services.rescoring import request_routing, request_training
 from scoring.services.settling import live_ratings, settle, with_ratings
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}

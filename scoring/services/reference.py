@@ -11,8 +11,8 @@ from scoring.cascade.pooled_training import fewest_votes, train_reference, wants
 from scoring.cascade.records import HUMAN_SOURCES, Json, Progress, Source
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
 from scoring.services.cascades import examples_of, resources
-from scoring.services.control import request_training
 from scoring.services.ledger import lock_subsamples
+from scoring.services.rescoring import request_training
 
 MOST_CORRECTED = 0.02
 """The share of its training codes that may be corrected or withdrawn before it is trained again."""

@@ -7,9 +7,9 @@ from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import Reason, Source
 from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Subsample
 from scoring.services.audits import complete_audit, score_audit
-from scoring.services.control import request_training
 from scoring.services.ledger import Ledger, State
 from scoring.services.matching import decide_group
+from scoring.services.rescoring import request_training
 from scoring.services.tallies import waiting_by_reason
 
 

@@ -13,9 +13,9 @@ from scoring.errors import ModelUnavailable
 from scoring.models import Assessment, Batch, Job, Subsample
 from scoring.services import reference
 from scoring.services.cascades import examples_of, resources
-from scoring.services.control import request_training
 from scoring.services.jobs import enqueue
 from scoring.services.ledger import ledger_for
+from scoring.services.rescoring import request_training
 
 MOST_OUTDATED = 0.02
 """The share of a transformer's training codes that may be corrected before it is fine-tuned again."""

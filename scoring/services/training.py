@@ -13,8 +13,8 @@ from scoring.errors import ModelUnavailable
 from scoring.models import CascadeVersion, Job, Subsample
 from scoring.services import routing, slow_training
 from scoring.services.cascades import answers_of, examples_among, load_cascade, resources
-from scoring.services.control import queue_scoring, request_training
 from scoring.services.ledger import State, ledger_for, read_states
+from scoring.services.rescoring import queue_scoring, request_training
 from scoring.services.tallies import waiting_by_reason
 
 VERSIONS_KEPT = 5

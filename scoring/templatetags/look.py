@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 
 from scoring.cascade import languages
-from scoring.services.wording import REASON_LABELS, SOURCE_LABELS
+from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
 register = template.Library()
 

@@ -14,8 +14,8 @@ from scoring.cascade.evidence import Evidence
 from scoring.cascade.records import COMPONENTS, Json, Source
 from scoring.models import Assessment, Subsample
 from scoring.services.tallies import Counts
-from scoring.services.wording import SOURCE_LABELS
 from scoring.templatetags.look import number
+from scoring.views.labels import SOURCE_LABELS
 
 HEAT_LEVELS = 5
 

@@ -13,9 +13,9 @@ from scoring.models import Batch, Job, Member, Role
 from scoring.services.figures.fairness import SMALLEST_CELL, comparisons
 from scoring.services.figures.overview import Overview, overview
 from scoring.services.tallies import counts_by
-from scoring.services.wording import REASON_LABELS, REASON_MEANINGS
 from scoring.views import charts
 from scoring.views.access import requires
+from scoring.views.labels import COMPONENT_MEANINGS, REASON_LABELS, REASON_MEANINGS
 
 
 @requires(Role.RATER)
@@ -23,7 +23,8 @@ def assessment(request: HttpRequest, member: Member) -> HttpResponse:
     if member.role == Role.RATER:
         return redirect("coding", member.assessment.key)
     figures = overview(member.assessment)
-    template = "overview/figures.html" if figures.counts.responses else "overview/first_steps.html"
+    begun = figures.counts.arrived or figures.counts.backlog
+    template = "overview/figures.html" if begun else "overview/first_steps.html"
     body = render_to_string(template, _context(figures), request)
     seen = sha256(body.encode()).hexdigest()[:16]
     if request.GET.get("seen") == seen:
@@ -36,6 +37,8 @@ def _context(figures: Overview) -> dict[str, Any]:
     shown, counts, measured = figures.assessment, figures.counts, figures.measured
     languages, rows = charts.backlog_map(shown.key, figures.subsamples, figures.by_subsample)
     active = shown.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exclude(kind=Job.Kind.TRY_TEXT)
+    batches = figures.batches()
+    unclosed = [row for row in batches if row.batch.state == Batch.State.OPEN]
     return {
         "assessment": shown,
         "figures": figures,
@@ -60,11 +63,12 @@ def _context(figures: Overview) -> dict[str, Any]:
             for language, its_counts in sorted(counts_by(shown, "subsample__language").items())
         ],
         "by_component": [
-            (source, counts.sources[source], measured.by_component.get(source))
+            (source, COMPONENT_MEANINGS[source], counts.sources[source], measured.by_component.get(source))
             for source in COMPONENTS
             if counts.sources[source] or source in measured.by_component
         ],
-        "batches": figures.batches(),
+        "batches": batches,
+        "finished": next((row.batch for row in unclosed if row.counts.arrived and not row.counts.backlog), None),
     }
 
 

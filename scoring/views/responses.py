@@ -13,9 +13,9 @@ from scoring.cascade.explanation import explain
 from scoring.models import Audit, CascadeVersion, Member, Response, Role, Subsample
 from scoring.services import ratings
 from scoring.services.figures.groups import group_of, nearest_coded
-from scoring.services.wording import REASON_MEANINGS
 from scoring.views.access import requires
 from scoring.views.forms.responses import SearchForm
+from scoring.views.labels import REASON_MEANINGS
 from scoring.views.showing import page_of
 
 

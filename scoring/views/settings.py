@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 from scoring.models import Member, Response, Role
 from scoring.services import erasure
 from scoring.services.assessments import configure
-from scoring.services.control import exclude_history
+from scoring.services.exclusion import exclude_history
 from scoring.services.figures.humans import human_agreement
 from scoring.views.access import requires
 from scoring.views.forms.settings import ErasureForm, HistoryForm, SettingsForm

@@ -17,8 +17,7 @@ from scoring.cascade.fine_tuning import can_fine_tune, estimate_seconds
 from scoring.cascade.normaliser import Normaliser
 from scoring.cascade.records import Answer, Example
 from scoring.models import Assessment, Batch, Job, Member, Role, Subsample
-from scoring.services import control, trying
-from scoring.services.audits import standing
+from scoring.services import switches, trying
 from scoring.services.figures import audit
 from scoring.services.figures.groups import largest_groups
 from scoring.services.figures.humans import human_agreement
@@ -29,12 +28,16 @@ from scoring.views.forms.fields import TextArea
 from scoring.views.showing import refusals
 
 SWITCHES: dict[str, tuple[Role, Callable[..., None], Any]] = {
-    "hold": (Role.LEAD, partial(control.set_held, on=True), _("Raters get nothing more from this subsample.")),
-    "release": (Role.LEAD, partial(control.set_held, on=False), _("Raters get this subsample again.")),
-    "human_only": (Role.LEAD, partial(control.set_human_only, on=True), _("People now code all of this subsample.")),
-    "automate": (Role.LEAD, partial(control.set_human_only, on=False), _("The cascade may code this subsample again.")),
-    "retrain": (Role.COORDINATOR, control.retrain, _("It is being trained again.")),
-    "resume": (Role.COORDINATOR, control.resume, _("The pause is lifted, and the audit starts afresh.")),
+    "hold": (Role.LEAD, partial(switches.set_held, on=True), _("Raters get nothing more from this subsample.")),
+    "release": (Role.LEAD, partial(switches.set_held, on=False), _("Raters get this subsample again.")),
+    "human_only": (Role.LEAD, partial(switches.set_human_only, on=True), _("People now code all of this subsample.")),
+    "automate": (
+        Role.LEAD,
+        partial(switches.set_human_only, on=False),
+        _("The cascade may code this subsample again."),
+    ),
+    "retrain": (Role.COORDINATOR, switches.retrain, _("It is being trained again.")),
+    "resume": (Role.COORDINATOR, switches.resume, _("The pause is lifted, and the audit starts afresh.")),
 }
 
 
@@ -52,6 +55,7 @@ def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     shown, assessment = _find(member, pk), member.assessment
     cells = audit.audit_cells(assessment, subsample=shown)
     by_batch = audit.summarise_by(cells, lambda cell: cell.batch_id)
+    standings = audit.standings(assessment, subsample=shown)
     batches = Batch.objects.filter(tallies__subsample=shown, tallies__imported=False).distinct().defer("mapping")
     votes = shown.responses.voting().values_list("text", "context", "code")
     examples = [Example(Answer(text, context), code) for text, context, code in votes]
@@ -63,7 +67,7 @@ def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "counts": counts_by(assessment, "subsample_id").get(pk, Counts()),
         "audit": audit.summarise(cells),
         "by_component": sorted(audit.summarise_by(cells, lambda cell: cell.source).items()),
-        "by_batch": [(batch, standing(shown, batch), by_batch.get(batch.pk)) for batch in batches],
+        "by_batch": [(batch, standings.get((pk, batch.pk), "none"), by_batch.get(batch.pk)) for batch in batches],
         "humans": human_agreement(assessment, shown),
         "votes": len(examples),
         "tuning_seconds": estimate_seconds(examples) if can_fine_tune(examples) else None,
@@ -114,7 +118,7 @@ def switch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def roll_back(request: HttpRequest, member: Member, pk: int, number: int) -> HttpResponse:
     version = get_object_or_404(_find(member, pk).versions, number=number)
     with refusals(request):
-        control.roll_back(version, actor=member.user)
+        switches.roll_back(version, actor=member.user)
         messages.success(request, _("That version goes live, and stays so until you retrain."))
     return redirect("subsample", member.assessment.key, pk)
 

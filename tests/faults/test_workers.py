@@ -74,7 +74,7 @@ def test_two_workers_and_tasks_delivered_twice_race_raters_and_lose_no_code(inst
     disturbance = """
 import time
 from omethi_site.celery import app
-from scoring.services.control import request_training
+from scoring.services.rescoring import request_training
 for _ in range(12):
     request_training(Subsample.objects.all())
     for pk in Job.objects.values_list("pk", flat=True):

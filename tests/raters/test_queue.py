@@ -17,8 +17,8 @@ from raters.services.leases import lease_first
 from raters.services.standing import standing_of
 from scoring.models import Batch, Item, Rating, Response, Subsample
 from scoring.services.access import coded_by, membership
-from scoring.services.control import set_held
 from scoring.services.ratings import send_back
+from scoring.services.switches import set_held
 from tests.builders import add_member, add_responses, score
 from tests.raters.work import code_all, distinct, expire_leases, give, member_of, state_of, take, texts, waiting
 

@@ -15,7 +15,7 @@ from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, User
-from scoring.services.control import exclude_history
+from scoring.services.exclusion import exclude_history
 from scoring.services.ledger import ledger_for
 from scoring.services.ratings import adjudicate
 

@@ -9,8 +9,9 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from raters.models import Exemplar
-from raters.services import exemplar_sets, qualification
-from raters.services.exemplars import retire
+from raters.services import qualification
+from raters.services.exemplars import draw_set, mark_one, retire
+from raters.services.monitoring import qualifications
 from raters.views.leads.cases import response_of
 from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source
@@ -28,7 +29,10 @@ STANDING_ACTIONS = {
 
 @requires(Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
-    context = {"rows": exemplar_sets.item_rows(member.assessment), "held_up": exemplar_sets.held_up(member.assessment)}
+    context = {
+        "rows": qualifications.item_rows(member.assessment),
+        "held_up": qualifications.held_up(member.assessment),
+    }
     return render(request, "raters/exemplars/overview.html", context)
 
 
@@ -44,7 +48,7 @@ def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             return redirect(request.path)
     if draw.is_valid():
         with refusals(draw):
-            count = len(exemplar_sets.draw_set(**draw.cleaned_data, actor=member.user))
+            count = len(draw_set(**draw.cleaned_data, actor=member.user))
             told = ngettext("Marked %(count)d response.", "Marked %(count)d responses.", count)
             messages.success(request, told % {"count": count})
             return redirect(request.path)
@@ -53,8 +57,8 @@ def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "rules": rules,
         "draw": draw,
         "pass_share": qualification.pass_share(item),
-        "standings": exemplar_sets.standings(item),
-        "page": page_of(request, exemplar_sets.exemplars_of(item), size=25),
+        "standings": qualifications.standings(item),
+        "page": page_of(request, qualifications.exemplars_of(item), size=25),
     }
     return render(request, "raters/exemplars/item.html", context)
 
@@ -82,7 +86,7 @@ def panel(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         return _saved(request, member, response)
     if form.is_valid():
         with refusals(form):
-            exemplar_sets.mark_one(response, **form.cleaned_data, actor=member.user)
+            mark_one(response, **form.cleaned_data, actor=member.user)
             return _saved(request, member, response)
     context = {"response": response, "exemplar": exemplar, "form": form, "blank": response.source == Source.BLANK}
     template = "panel" if request.headers.get("HX-Request") else "mark"

@@ -10,9 +10,9 @@ from scoring.errors import OmethiError
 from scoring.management.commands import status
 from scoring.models import Job, Subsample
 from scoring.services.assessments import find_assessment
-from scoring.services.control import queue_scoring
 from scoring.services.job_runner import LEARNING, run_pending
 from scoring.services.jobs import requeue
+from scoring.services.rescoring import queue_scoring
 from scoring.services.tallies import take_snapshot
 from scoring.services.upkeep import prune
 

@@ -20,12 +20,12 @@ from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.assessments import check_free, configure
 from scoring.services.cascades import examples_of, load_cascade, resources
-from scoring.services.control import request_routing, request_training
 from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.imports.removal import purge_hidden_batches
 from scoring.services.items import set_stimulus
 from scoring.services.job_runner import foreground_job
 from scoring.services.ledger import ledger_for
+from scoring.services.rescoring import request_routing, request_training
 from scoring.services.tokens import digest
 
 LARGEST_UNPACKED = 200 * 2**30

@@ -55,24 +55,25 @@ def scores_by_item(assessment: Assessment) -> dict[int, dict[str, float | None]]
     return scores
 
 
-def standings(assessment: Assessment) -> dict[tuple[int, int], str]:
-    """`audits.standing` for every subsample and batch that has one, by their ids, in three queries."""
-    machine = Tally.objects.filter(batch__assessment=assessment, source__in=COMPONENTS, count__gt=0)
+def standings(
+    assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None
+) -> dict[tuple[int, int], str]:
+    """`confirmed`, `unconfirmed` or `below`, by the ids of each subsample and batch that the machine has coded in."""
+    scope = _scope(assessment, batch, subsample)
+    machine = Tally.objects.filter(scope, source__in=COMPONENTS, count__gt=0)
     agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
-    audits = Audit.objects.filter(IN_FORCE, batch__assessment=assessment).exclude(human_code="")
+    audits = Audit.objects.filter(IN_FORCE, scope).exclude(human_code="")
     rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
     scores, policy = scores_by_item(assessment), assessment.policy
-    for subsample, batch, item, code, human in rows:
-        agreements.setdefault((subsample, batch), []).append(agrees(scores[item], code, human, policy.agree_on_score))
+    for one, its_batch, item, code, human in rows:
+        agreements.setdefault((one, its_batch), []).append(agrees(scores[item], code, human, policy.agree_on_score))
     return {pair: audit_standing(outcomes, policy) for pair, outcomes in agreements.items()}
 
 
 def audit_cells(
     assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None, subgroups: bool = False
 ) -> list[AuditCell]:
-    scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
-    if subsample:
-        scope &= Q(subsample=subsample)
+    scope = _scope(assessment, batch, subsample)
     columns = ["subsample_id", "batch_id", "subsample__language", "subsample__item_id", "source", "code", "human_code"]
     coded = Audit.objects.filter(scope).exclude(human_code="")
     rows = list(coded.values(*columns, *(["response__subgroups"] if subgroups else [])).annotate(count=Count("id")))
@@ -116,6 +117,11 @@ def summarise_by(cells: Iterable[AuditCell], key: Callable[[AuditCell], Key]) ->
     for cell in cells:
         groups[key(cell)].append(cell)
     return {name: summarise(group) for name, group in groups.items()}
+
+
+def _scope(assessment: Assessment, batch: Batch | None, subsample: Subsample | None) -> Q:
+    scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
+    return scope & Q(subsample=subsample) if subsample else scope
 
 
 def _effective(cells: Sequence[AuditCell]) -> list[float]:

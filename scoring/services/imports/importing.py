@@ -15,7 +15,6 @@ from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments import check_key, create_assessment
 from scoring.services.batches import open_batch
-from scoring.services.control import request_training
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
 from scoring.services.imports.loading import load
@@ -24,6 +23,7 @@ from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult
 from scoring.services.job_runner import foreground_job
+from scoring.services.rescoring import request_training
 from scoring.services.tallies import count_responses
 from scoring.tables.items import read_items
 from scoring.tables.layouts.long import is_own_export

@@ -4,11 +4,18 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.languages import canonical_language, language_name
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Subsample
+from scoring.views.labels import COMPONENT_MEANINGS, SOURCE_LABELS
+
+COMPONENT_CHOICES = [
+    (source.value, format_lazy("{}: {}", SOURCE_LABELS[source], meaning))
+    for source, meaning in COMPONENT_MEANINGS.items()
+]
 
 
 class PercentField(forms.FloatField):

@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
 from scoring.models import Assessment, Batch, Code, Rating, Response
-from scoring.services.wording import REASON_LABELS, SOURCE_LABELS
 from scoring.views.forms.fields import language_choices, offer
+from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
 ONLY: dict[str, tuple[Any, Q]] = {
     "machine": (_("Machine codes"), Q(source__in=COMPONENTS)),

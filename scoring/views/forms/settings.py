@@ -3,14 +3,12 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from scoring.cascade.records import COMPONENTS
-from scoring.models import Assessment, Batch, Code, Response
-from scoring.services.wording import SOURCE_LABELS
-from scoring.views.forms.fields import PercentField, language_choices, offer, ticks
+from scoring.models import Assessment, Batch, Response
+from scoring.views.forms.fields import COMPONENT_CHOICES, PercentField, language_choices, offer, ticks
 
 POLICIES = (
     ("assured", _("Assured: automate only as far as the evidence shows that the target is met")),
@@ -56,7 +54,7 @@ class SettingsForm(forms.Form):
 
     def __init__(self, data: Any, assessment: Assessment) -> None:
         super().__init__(data, initial={name: getattr(assessment, name) for name in self.base_fields})
-        offer(self, "components", [(source.value, SOURCE_LABELS[source]) for source in COMPONENTS])
+        offer(self, "components", COMPONENT_CHOICES)
 
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
@@ -87,10 +85,7 @@ class HistoryForm(forms.Form):
 
     def responses(self) -> QuerySet[Response]:
         chosen = {lookup: value for name, lookup in self.LOOKUPS.items() if (value := self.cleaned_data[name])}
-        # A code that was merged away must not be taught again.
-        merged = Code.objects.filter(item=OuterRef("subsample__item"), value=OuterRef("code"), retired=True)
-        responses = Response.objects.visible().filter(~Exists(merged), batch__assessment=self.assessment, **chosen)
-        return responses.exclude(pk__in=Response.objects.anchors().values("pk"))
+        return Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
 
     def scope(self) -> str:
         """For the activity log."""

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from scoring.errors import OmethiError
 from scoring.models import CascadeVersion, Code, Decision, Response, Subsample
-from scoring.services import control, ratings, routing
+from scoring.services import exclusion, ratings, routing, switches
 from scoring.services.assessments import configure
 from scoring.services.cascades import examples_of
 from scoring.services.tallies import counts
@@ -45,7 +45,7 @@ def code(responses, user, value):
 
 def test_a_version_that_learnt_excluded_history_is_never_published(assessment, during_training):
     history = add_responses(assessment, [("sun", "1")] * 3)
-    during_training(lambda: control.exclude_history(history.responses.all(), actor=None, summary="A new guide"))
+    during_training(lambda: exclusion.exclude_history(history.responses.all(), actor=None, summary="A new guide"))
     score(assessment)
     assert list(CascadeVersion.objects.values_list("trained_on", flat=True)) == [0]
 
@@ -85,7 +85,7 @@ def test_a_rollback_cannot_undercut_a_raised_target(assessment):
     configure(assessment, actor=None, target=0.99)
     score(assessment)
     with pytest.raises(OmethiError, match="lower target"):
-        control.roll_back(lenient, actor=None)
+        switches.roll_back(lenient, actor=None)
 
 
 def test_a_response_that_was_leased_during_routing_is_routed_when_given_back(assessment):

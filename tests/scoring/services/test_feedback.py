@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from scoring.errors import OmethiError
 from scoring.models import Decision, Rating, Response, Subsample
-from scoring.services import control, ratings, routing
+from scoring.services import exclusion, ratings, rescoring, routing, switches
 from scoring.services.assessments import configure
 from scoring.services.batches import close_batch, closing_concerns
 from scoring.services.cascades import examples_of
@@ -95,7 +95,7 @@ def test_neither_flm_nor_a_new_version_takes_back_a_lease(assessment, group, rat
     assert ratings.lease(group[9].pk, until=timezone.now() + SOON)
     assert not ratings.lease(group[9].pk, until=timezone.now() + SOON)
     code(group[:3], rater, "1")
-    control.retrain(Subsample.objects.get(), actor=None)
+    switches.retrain(Subsample.objects.get(), actor=None)
     score(assessment)
     assert waiting("It evaporates") == [group[9]]
     ratings.release(group[9].pk)
@@ -127,7 +127,7 @@ def test_a_code_that_arrives_during_routing_stands(assessment, rater, monkeypatc
 def test_a_version_that_only_confirms_adds_no_decision(assessment, group, rater):
     code(group[:3], rater, "1")
     before = Decision.objects.count()
-    control.retrain(Subsample.objects.get(), actor=None)
+    switches.retrain(Subsample.objects.get(), actor=None)
     score(assessment)
     assert Subsample.objects.get().live_version.number == 2
     assert Decision.objects.count() == before
@@ -152,7 +152,7 @@ def test_excluding_history_decides_open_codes_again_and_keeps_its_own(assessment
     add_responses(assessment, [("sun", "")])
     score(assessment)
     assert counts(assessment).machine == 1
-    control.exclude_history(history.responses.all(), actor=None, summary="The guide changed")
+    exclusion.exclude_history(history.responses.all(), actor=None, summary="The guide changed")
     score(assessment)
     assert (counts(assessment).machine, counts(assessment).sources["imported"]) == (0, 3)
 
@@ -164,8 +164,8 @@ def test_a_rollback_decides_open_codes_again_and_stays(assessment):
     add_responses(assessment, [("Sun!", "0")] * 3)
     score(assessment)
     assert Response.objects.get(imported=False).code == "0"
-    control.roll_back(first, actor=None)
-    control.request_training(Subsample.objects.all())
+    switches.roll_back(first, actor=None)
+    rescoring.request_training(Subsample.objects.all())
     score(assessment)
     assert Subsample.objects.get().live_version == first
     assert Response.objects.get(imported=False).code == ""
@@ -232,7 +232,7 @@ def test_any_sequence_of_actions_keeps_the_records_consistent(assessment, lead, 
         lambda: ratings.release(chance.choice(ids)),
         lambda: configure(assessment, actor=None, double_code_share=chance.choice([0, 0.3])),
         lambda: configure(assessment, actor=None, disagreement=chance.choice(["lead", "first"])),
-        lambda: control.set_human_only(Subsample.objects.get(), chance.random() < 0.3, actor=lead),
+        lambda: switches.set_human_only(Subsample.objects.get(), chance.random() < 0.3, actor=lead),
         lambda: score(assessment),
     ]
     for step in range(80):

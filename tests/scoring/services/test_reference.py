@@ -2,7 +2,7 @@ import pytest
 
 from scoring.models import Item, Job, Response, Subsample
 from scoring.services.assessments import configure
-from scoring.services.control import exclude_history
+from scoring.services.exclusion import exclude_history
 from scoring.services.reference import is_due, run
 from tests.builders import add_responses, score
 from tests.scoring.cascade.small_items import item

@@ -3,11 +3,11 @@
 import pytest
 
 from scoring.models import Activity, Audit, Response, Subsample
-from scoring.services import control, ratings
+from scoring.services import ratings, rescoring, switches
 from scoring.services.assessments import configure
-from scoring.services.audits import standing
 from scoring.services.batches import close_batch
 from scoring.services.cascades import examples_of
+from scoring.services.figures.audit import standings
 from scoring.services.tallies import counts
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
@@ -17,6 +17,10 @@ from tests.invariants import assert_consistent
 def _stays_consistent(db):
     yield
     assert_consistent()
+
+
+def standing(subsample, batch):
+    return standings(batch.assessment)[subsample.pk, batch.pk]
 
 
 def deferred(reason):
@@ -64,11 +68,11 @@ def test_a_failing_audit_pauses_until_a_coordinator_resumes(assessment, audited,
     assert "agreed with 0 of 3" in Activity.objects.get(action="subsample.paused").summary
 
     ratings.record_rating(deferred("paused")[0].pk, user=rater, code="1")
-    control.retrain(subsample, actor=None)
+    switches.retrain(subsample, actor=None)
     score(assessment)
     assert counts(assessment).machine == 0
 
-    control.resume(subsample, actor=None)
+    switches.resume(subsample, actor=None)
     score(assessment)
     assert (counts(assessment).machine, counts(assessment).audited) == (79, 120)
     assert standing(Subsample.objects.get(), audited) == "unconfirmed"
@@ -78,7 +82,7 @@ def pause_and_resume(assessment, rater):
     waiting = iter(deferred("audit"))
     while not Subsample.objects.get().paused:
         ratings.record_rating(next(waiting).pk, user=rater, code="0")
-    control.resume(Subsample.objects.get(), actor=None)
+    switches.resume(Subsample.objects.get(), actor=None)
     score(assessment)
 
 
@@ -89,7 +93,7 @@ def test_the_codes_given_after_a_pause_get_an_audit_of_their_own(assessment, rat
     score(assessment)
     before = Audit.objects.count()
     pause_and_resume(assessment, rater)
-    control.request_routing(Subsample.objects.all())
+    rescoring.request_routing(Subsample.objects.all())
     score(assessment)
     assert Audit.objects.count() - before == max(minimum, round(rate * (200 - before)))
 

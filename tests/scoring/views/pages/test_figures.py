@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from scoring.measures import mean_shift, proportion
 from scoring.models import Audit, Rating, Subsample
-from scoring.services import audits
 from scoring.services.assessments import configure
 from scoring.services.figures.audit import AuditCell, audit_cells, standings, summarise
 from scoring.services.figures.fairness import comparisons
@@ -57,16 +56,16 @@ def test_an_audit_counts_for_the_machine_codes_that_it_stands_for(assessment, hi
     assert summarise(audit_cells(assessment, batch=small)).agreement.value == 0
 
 
-def test_standings_are_those_that_closing_a_batch_uses(assessment, history, rater):
+def test_each_batch_stands_on_its_own_audits(assessment, history, rater):
     configure(assessment, actor=None, audit_rate=0.5, target=0.8)
     batches = [add_responses(assessment, [("it evaporates", "")] * size) for size in (40, 3)]
     score(assessment)
     for audit in Audit.objects.all():
         record_rating(audit.response_id, user=rater, code="2")
     subsample = Subsample.objects.get()
-    expected = {(subsample.pk, batch.pk): audits.standing(subsample, batch) for batch in batches}
-    assert standings(assessment) == expected
-    assert list(expected.values()) == ["confirmed", "unconfirmed"]
+    large, small = ((subsample.pk, batch.pk) for batch in batches)
+    assert standings(assessment) == {large: "confirmed", small: "unconfirmed"}
+    assert standings(assessment, batch=batches[1], subsample=subsample) == {small: "unconfirmed"}
 
 
 def test_figures_are_undefined_until_they_are_measured(assessment, delivery):

@@ -16,6 +16,12 @@ SOURCE_LABELS: dict[str, Any] = {
     Source.RATER: _("Rater"),
     Source.ADJUDICATION: _("Adjudication"),
 }
+COMPONENT_MEANINGS: dict[Source, Any] = {
+    Source.FLM: _("copies the human code of responses that read the same"),
+    Source.TRANSFORMER: _("a language model, fine-tuned on the item’s human codes"),
+    Source.SVM: _("a quick classifier, trained on the item’s human codes"),
+    Source.REFERENCE: _("compares a response with the reference answers"),
+}
 REASON_LABELS: dict[str, Any] = {
     Reason.UNTRAINED: _("Untrained"),
     Reason.UNCERTAIN: _("Uncertain"),

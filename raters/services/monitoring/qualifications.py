@@ -1,22 +1,15 @@
-"""Draws a set of exemplars, and shows how each item's exemplars and raters stand."""
+"""How each item's exemplars and raters stand."""
 
-import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
-from django.utils.translation import gettext as _
 
 from raters.models import Assignment, Exemplar, Qualification, QualificationRules
-from raters.services.exemplars import mark
 from raters.services.qualification import rules_of
 from scoring.cascade.languages import speaks
-from scoring.cascade.records import HUMAN_SOURCES, Source
-from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Item, Response, Subsample, User
+from scoring.models import Assessment, Item
 from scoring.services.access import coded_by
-from scoring.services.ledger import ledger_for
-from scoring.services.ratings import adjudicate
 
 Use = Exemplar.Use
 
@@ -39,38 +32,6 @@ class Standing:
     scores: dict[str, tuple[int, int]]
     stuck: bool
     """They must qualify, and no qualifying exemplar is in a language of theirs."""
-
-
-def draw_set(
-    subsample: Subsample, *, use: str, count: int, batch: Batch | None, all_languages: bool, actor: User
-) -> list[Exemplar]:
-    """Mark a random sample of the human-coded responses that are no exemplars yet."""
-    coded = subsample.responses.exclude(batch__state=Batch.State.LOADING).exclude(text="")
-    coded = coded.filter(source__in=HUMAN_SOURCES, reason="", exemplar=None, excluded=False)
-    ids = list((coded.filter(batch=batch) if batch else coded).values_list("pk", flat=True))
-    if len(ids) < count:
-        message = _(
-            "%(subsample)s has %(found)d human-coded responses to draw from here, and you asked for %(count)d. "
-            "Ask for fewer, or import coded responses first."
-        )
-        raise OmethiError(message % {"subsample": subsample, "found": len(ids), "count": count})
-    chosen = Response.objects.filter(pk__in=random.sample(ids, count))
-    return mark(chosen, use=use, all_languages=all_languages, actor=actor)
-
-
-def mark_one(response: Response, *, use: str, code: str, explanation: str, all_languages: bool, actor: User) -> None:
-    """An open response without a settled human code takes the right code as a ruling.
-
-    Left as it was, it could wait for raters who have all met it as an exemplar, or be an anchor that later trains.
-    """
-    with ledger_for(response.subsample_id) as ledger:
-        state = ledger.state(response.pk)
-        if not (state.closed or state.source == Source.BLANK) and (state.reason or state.source not in HUMAN_SOURCES):
-            if not code:
-                raise OmethiError(_("This response has no settled human code. Choose the right code for it."))
-            adjudicate(response.pk, user=actor, code=code)
-        chosen = Response.objects.filter(pk=response.pk)
-        mark(chosen, use=use, code=code, explanation=explanation, all_languages=all_languages, actor=actor)
 
 
 def item_rows(assessment: Assessment) -> list[ItemRow]:
