@@ -79,6 +79,7 @@ class Cascade:
         manifest = {
             "format": FORMAT,
             "policy": policy.name,
+            "terms": policy.terms,
             "normaliser": normaliser.to_json(),
             "normaliser_version": NORMALISER_VERSION,
             "matches": plan.matches,

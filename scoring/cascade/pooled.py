@@ -42,11 +42,6 @@ class Offer:
     sample_size: int = 0
 
 
-def terms_of(policy: Policy) -> Json:
-    """What a promise was made for."""
-    return {"target": policy.target, "assurance": policy.assurance, "agree_on_score": policy.agree_on_score}
-
-
 def pooled_promise(trials: Sequence[PooledTrial], policy: Policy, looks: Sequence[int], *, new_items: bool) -> Json:
     """The threshold, if any, at which the pool keeps the promise. `looks` are the sample's sizes at earlier tests.
 
@@ -91,7 +86,7 @@ def offer(part: Json, question: Question, policy: Policy) -> Offer:
         return Offer(None, "This item has no reference answer.")
     if "grader" not in part:
         return Offer(None, "The items with reference answers have too few coded responses to train it.")
-    if part["format"] != FORMAT or part["terms"] != terms_of(policy):
+    if part["format"] != FORMAT or part["terms"] != policy.terms:
         return Offer(None, "It has not been trained for this target yet.")
     known = {class_of(question, code) for code, score in question.scores.items() if score is not None}
     if len(known.intersection(part["grader"]["classes"])) < 2:

@@ -13,7 +13,7 @@ from scoring.cascade.graders.pairs import evenly_over_items
 from scoring.cascade.graders.techniques import technique_named
 from scoring.cascade.guard import Guard
 from scoring.cascade.policies.boundary import Boundary
-from scoring.cascade.pooled import FEWEST_ITEMS, PooledTrial, pooled_promise, terms_of
+from scoring.cascade.pooled import FEWEST_ITEMS, PooledTrial, pooled_promise
 from scoring.cascade.records import Example, Json, Policy, Progress, Question, Source, no_progress
 from scoring.cascade.resources import Resources
 
@@ -90,7 +90,7 @@ def train_reference(
     progress(1.0, "Saving")
     return {
         "format": FORMAT,
-        "terms": terms_of(policy),
+        "terms": policy.terms,
         "trained_on": sum(len(examples) for _, examples in usable),
         "with_history": sorted(with_history),
         "promises": promises,

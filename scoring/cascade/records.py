@@ -100,6 +100,16 @@ class Policy:
     audit_minimum: int = 10
     """Audits for each subsample and batch, unless the rate is 0."""
 
+    @property
+    def terms(self) -> Json:
+        """What a promise is made for."""
+        return {"target": self.target, "assurance": self.assurance, "agree_on_score": self.agree_on_score}
+
+    def agrees(self, scores: Mapping[str, float | None], human: str, machine: str | None) -> bool:
+        """Whether two codes agree, in the sense that is promised. A missing code agrees only with itself."""
+        score = scores.get(human)
+        return human == machine or (self.agree_on_score and score is not None and score == scores.get(machine or ""))
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:

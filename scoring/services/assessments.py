@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from scoring.cascade.graders import TECHNIQUES
 from scoring.cascade.records import COMPONENTS
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, Member, Role, Subsample, User
@@ -26,6 +27,7 @@ RULES: dict[str, Rule] = {
     "name": (lambda value: 0 < len(value.strip()) <= 200, "1 to 200 characters long"),
     "policy_name": (lambda value: value in Assessment.PolicyName.values, "assured or paper"),
     "components": (lambda value: set(value) <= set(COMPONENTS), f"chosen from {', '.join(COMPONENTS)}"),
+    "reference_technique": (lambda value: value in TECHNIQUES, f"one of {', '.join(TECHNIQUES)}"),
     "target": _PROMISE,
     "assurance": _PROMISE,
     "audit_rate": _FRACTION,

@@ -74,7 +74,8 @@ def remove_code(code: Code, *, actor: User | None) -> None:
         raise OmethiError(message % {"code": code.value})
     code.delete()
     _changed(item, actor, "code.removed", f"Removed the unused code {code.value} from item {item.key}.")
-    train_anew(item.subsamples.all())
+    # Models may have learnt it from ratings that were corrected since.
+    forget_learning(item.subsamples.all())
 
 
 @transaction.atomic

@@ -6,7 +6,6 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from scoring.cascade.feedback import RETRAIN_GROWTH
-from scoring.cascade.pooled import terms_of
 from scoring.cascade.pooled_training import fewest_votes, train_reference, wants_reference
 from scoring.cascade.records import HUMAN_SOURCES, Json, Progress, Source
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
@@ -103,5 +102,5 @@ def _setting(assessment: Assessment, pool: QuerySet[Subsample]) -> str:
     """A hash of all but the codes that training depends on."""
     wording = pool.values_list("item__key", "stem", "references", "item__stem", "item__references")
     scores = pool.order_by("pk", "item__codes__value").values_list("item__codes__value", "item__codes__score")
-    setting = (assessment.reference_technique, terms_of(assessment.policy), list(wording), list(scores))
+    setting = (assessment.reference_technique, assessment.policy.terms, list(wording), list(scores))
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:16]

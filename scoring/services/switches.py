@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, CascadeVersion, Subsample, User
@@ -22,12 +23,13 @@ def roll_back(version: CascadeVersion, *, actor: User | None) -> None:
     """Put an earlier version live, and keep it so until somebody asks for training."""
     with ledger_for(version.subsample_id) as ledger:
         version.refresh_from_db()
+        named = {"number": version.number}
         if version.pruned:
-            raise OmethiError(f"The models of version {version.number} are no longer kept. Choose a later version.")
+            raise OmethiError(_("The models of version %(number)d are no longer kept. Choose a later version.") % named)
         if version.manifest["policy"] != ledger.assessment.policy_name:
-            raise OmethiError(f"Version {version.number} follows another policy than the assessment now does.")
+            raise OmethiError(_("Version %(number)d follows another policy than the assessment now does.") % named)
         if _promised_less(version, ledger.assessment):
-            raise OmethiError(f"Version {version.number} was trained for a lower target or assurance than today's.")
+            raise OmethiError(_("Version %(number)d promised less than the assessment's settings now ask for.") % named)
         _only(ledger.subsample).update(pinned_version=version)
         request_routing(_only(ledger.subsample))
         summary = f"Rolled {ledger.subsample} back to version {version.number}."
@@ -35,8 +37,12 @@ def roll_back(version: CascadeVersion, *, actor: User | None) -> None:
 
 
 def _promised_less(version: CascadeVersion, assessment: Assessment) -> bool:
-    grounds = version.manifest.get("grounds")
-    return bool(grounds) and any(grounds["terms"][term] < getattr(assessment, term) for term in ("target", "assurance"))
+    """Under `paper` nothing is promised, and a version that codes nothing breaks no promise."""
+    if assessment.policy_name != Assessment.PolicyName.ASSURED or not version.evidence["automated"]:
+        return False
+    then = version.manifest["terms"]
+    lower = then["target"] < assessment.target or then["assurance"] < assessment.assurance
+    return lower or (then["agree_on_score"] and not assessment.agree_on_score)
 
 
 def resume(subsample: Subsample, *, actor: User | None) -> None:

@@ -6,10 +6,11 @@ import pytest
 from django.utils import timezone
 
 from scoring.errors import OmethiError
-from scoring.models import CascadeVersion, Code, Decision, Response, Subsample
+from scoring.models import CascadeVersion, Code, Decision, Rating, Response, Subsample
 from scoring.services import exclusion, ratings, routing, switches
 from scoring.services.assessments import configure
 from scoring.services.cascades import examples_of
+from scoring.services.codes import remove_code
 from scoring.services.tallies import counts
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
@@ -76,15 +77,16 @@ def test_flm_releases_nothing_on_the_strength_of_a_policy_given_up(assessment, r
     assert not Decision.objects.filter(source="flm").exists()
 
 
-def test_a_rollback_cannot_undercut_a_raised_target(assessment):
-    configure(assessment, actor=None, policy_name="assured", target=0.8)
+@pytest.mark.parametrize("stricter", [{"target": 0.99}, {"assurance": 0.99}, {"agree_on_score": False}])
+def test_a_rollback_cannot_undercut_a_stricter_promise(assessment, stricter):
+    configure(assessment, actor=None, policy_name="assured", target=0.8, agree_on_score=True)
     add_responses(assessment, [("sun", "1")] * 60 + [("sun", "")])
     score(assessment)
     assert counts(assessment).machine == 1
     lenient = CascadeVersion.objects.get()
-    configure(assessment, actor=None, target=0.99)
+    configure(assessment, actor=None, **stricter)
     score(assessment)
-    with pytest.raises(OmethiError, match="lower target"):
+    with pytest.raises(OmethiError, match="promised less"):
         switches.roll_back(lenient, actor=None)
 
 
@@ -114,3 +116,19 @@ def test_history_with_a_merged_code_teaches_nothing(assessment):
     Code.objects.filter(value="1").update(retired=True, merged_into="2")
     add_responses(assessment, [("sun", "1")] * 3)
     assert [example.code for example in examples_of(Subsample.objects.get())] == ["0"]
+
+
+def test_no_version_that_learnt_a_removed_code_can_go_live_again(assessment, lead):
+    history = add_responses(assessment, [("sun", "2")] * 3)
+    score(assessment)
+    taught = CascadeVersion.objects.get()
+    for rating in Rating.objects.filter(response__batch=history):
+        ratings.correct_rating(rating, code="1", actor=lead)
+    remove_code(Code.objects.get(value="2"), actor=lead)
+    with pytest.raises(OmethiError, match="no longer kept"):
+        switches.roll_back(taught, actor=None)
+
+
+def test_an_unknown_reference_technique_is_refused(assessment):
+    with pytest.raises(OmethiError, match="reference technique must be one of word2vec"):
+        configure(assessment, actor=None, reference_technique="magic")
