@@ -85,6 +85,12 @@ def requeue(jobs: QuerySet[Job]) -> int:
     )
 
 
+def unresolved(*states: Job.State) -> QuerySet[Job]:
+    """Jobs that ended so, and that no later one of their kind and target has followed."""
+    later = Job.objects.filter(kind=OuterRef("kind"), target=OuterRef("target"), pk__gt=OuterRef("pk"))
+    return Job.objects.filter(~Exists(later), state__in=states)
+
+
 def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(beat_at__gt=timezone.now() - WORKER_SILENCE)
 

@@ -70,16 +70,18 @@ def run_fine_tuning(job: Job, progress: Progress) -> Json:
     return {"trained_on": len(examples)}
 
 
-def drop_damaged_parts(subsample: Subsample) -> None:
-    """Let a part whose files are missing or corrupt be trained again."""
-    store = resources().store
+def drop_damaged_parts(subsample: Subsample) -> bool:
+    """Let a part whose files are missing or corrupt be trained again, and say whether there was one."""
+    store, damaged = resources().store, []
     for column in ("transformer_part", "reference_part"):
         try:
             for name in store.files_in(getattr(subsample, column)):
                 store.get(name)
         except ModelUnavailable:
             setattr(subsample, column, None)
-            subsample.save(update_fields=[column])
+            damaged.append(column)
+    subsample.save(update_fields=damaged)
+    return bool(damaged)
 
 
 def _automatic(subsample: Subsample) -> bool:

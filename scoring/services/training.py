@@ -22,7 +22,8 @@ VERSIONS_KEPT = 5
 
 
 def run(job: Job, progress: Progress) -> Json:
-    subsample = Subsample.objects.select_related("item__assessment").filter(pk=job.params["subsample"]).first()
+    this = Subsample.objects.filter(pk=job.params["subsample"])
+    subsample = this.select_related("item__assessment").first()
     if subsample is None:
         return {}
     progress(0.0, "Reading responses")
@@ -43,10 +44,15 @@ def run(job: Job, progress: Progress) -> Json:
     if version is None:
         cascade = _fit(subsample, examples, states, answers, progress)
         warnings += cascade.evidence.warnings
-        readings = routing.read(subsample, cascade, states, answers, progress)
+        try:
+            readings = routing.read(subsample, cascade, states, answers, progress)
+        except ModelUnavailable:
+            # Fitting does not load the reference grader, so damage to its files shows only here.
+            if slow_training.drop_damaged_parts(subsample):
+                request_training(this)
+            raise
 
     progress(0.95, "Routing")
-    this = Subsample.objects.filter(pk=subsample.pk)
     with ledger_for(subsample.pk) as ledger:
         now = ledger.subsample
         # Another run has published, or a coordinator has changed course: what this one found is out of date.

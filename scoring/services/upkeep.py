@@ -10,12 +10,13 @@ from scoring.models import Assessment, CascadeVersion, Job, Subsample, Worker
 from scoring.services.cascades import resources
 from scoring.services.imports.uploads import discard_old_files
 from scoring.services.job_runner import LEARNING, reclaim_abandoned
-from scoring.services.jobs import WORKER_SILENCE, send_due
+from scoring.services.jobs import WORKER_SILENCE, requeue, send_due, unresolved
 from scoring.services.processes import has_died, process_name
 from scoring.services.tallies import take_snapshot
 
 JOBS_KEPT = timedelta(days=90)
 TRIED_TEXTS_KEPT = timedelta(hours=1)
+SCORING_REST = timedelta(minutes=10)
 
 
 def report_alive(queue: str) -> None:
@@ -31,7 +32,15 @@ def forget_dead_workers() -> None:
 def sweep() -> None:
     forget_dead_workers()
     reclaim_abandoned()
+    _restart_scoring()
     send_due()
+
+
+def _restart_scoring() -> None:
+    """A stale subsample asks for no further training, so one failed or cancelled job would end its feedback."""
+    stopped = unresolved(Job.State.FAILED, Job.State.CANCELLED).filter(kind=Job.Kind.SCORE)
+    if rested := list(stopped.filter(finished_at__lte=timezone.now() - SCORING_REST).values_list("pk", flat=True)):
+        requeue(Job.objects.filter(pk__in=rested))
 
 
 def take_snapshots() -> None:

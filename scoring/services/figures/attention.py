@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from scoring.models import Assessment, Job, Response, Subsample
+from scoring.models import Assessment, Code, Item, Job, Response, Subsample
+from scoring.services.jobs import unresolved
 from scoring.services.staffing import raters_needed, raters_of
 from scoring.services.tallies import Counts, counts_by
 
 
 @dataclass(frozen=True)
 class Notice:
-    """One of `paused`, `failed`, `unstaffed`, `understaffed`, `late`, `disputed`, `flagged`, `held` and `pinned`."""
+    """Its kinds are those that `notices` lists."""
 
     kind: str
     count: int
@@ -37,14 +38,14 @@ def notices(
 ) -> list[Notice]:
     """Most urgent first."""
     waiting = _waiting(subsamples, counts)
-    done_since = Job.objects.filter(kind=OuterRef("kind"), target=OuterRef("target"), pk__gt=OuterRef("pk"))
-    failed = assessment.jobs.filter(state=Job.State.FAILED).exclude(kind=Job.Kind.TRY_TEXT)
+    failed = unresolved(Job.State.FAILED).filter(assessment=assessment).exclude(kind=Job.Kind.TRY_TEXT)
     # A failed file is soon old news, but a subsample stays untrained until its job succeeds.
     lasting = Q(kind=Job.Kind.SCORE) | Q(finished_at__gt=timezone.now() - timedelta(days=1))
     unclosed = Response.objects.open().filter(subsample__item__assessment=assessment)
     found = [
         _about("paused", [one for one in subsamples if one.paused]),
-        Notice("failed", failed.filter(~Exists(done_since), lasting).count()),
+        Notice("failed", failed.filter(lasting).count()),
+        Notice("codeless", codeless_items(assessment).count()),
         *_gaps(assessment, waiting),
         _about("late", late),
         Notice("disputed", unclosed.filter(disputed=True).count()),
@@ -53,6 +54,11 @@ def notices(
         _about("pinned", [one for one in subsamples if one.pinned_version_id]),
     ]
     return [notice for notice in found if notice.count]
+
+
+def codeless_items(assessment: Assessment) -> QuerySet[Item]:
+    """Those that have no code with a score, so that nobody can code them."""
+    return assessment.items.filter(~Exists(Code.objects.filter(item=OuterRef("pk"), score__isnull=False)))
 
 
 def staffing_gaps(assessment: Assessment) -> list[Notice]:

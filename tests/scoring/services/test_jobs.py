@@ -81,6 +81,17 @@ def test_a_running_job_stops_when_cancelled(job, monkeypatch):
     assert Job.objects.get().state == "cancelled"
 
 
+@pytest.mark.parametrize("state", ["failed", "cancelled"])
+def test_scoring_that_stopped_starts_again_after_a_rest(assessment, job, state):
+    Job.objects.update(state=state, finished_at=timezone.now())
+    upkeep.sweep()
+    assert Job.objects.get().state == state
+    Job.objects.update(finished_at=timezone.now() - upkeep.SCORING_REST)
+    upkeep.sweep()
+    score(assessment)
+    assert counts(assessment).machine == 1
+
+
 def test_only_an_ended_job_can_be_retried(job):
     with pytest.raises(OmethiError, match="failed or was cancelled"):
         jobs.retry(job, actor=None)

@@ -1,9 +1,13 @@
 import pytest
 
+from scoring.cascade.components.reference import _shared_grader
+from scoring.errors import OmethiError
 from scoring.models import Item, Job, Response, Subsample
 from scoring.services.assessments import configure
+from scoring.services.cascades import resources
 from scoring.services.exclusion import exclude_history
 from scoring.services.reference import is_due, run
+from scoring.services.switches import roll_back
 from tests.builders import add_responses, score
 from tests.scoring.cascade.small_items import item
 
@@ -88,3 +92,30 @@ def test_a_grader_is_dropped_if_history_is_excluded_while_it_trains(exam):
     assert run(Job(assessment=exam, params={"language": "en"}), exclude)["warnings"]
     assert not Subsample.objects.filter(reference_part__isnull=False).exists()
     assert is_due(exam, "en")
+
+
+@pytest.fixture
+def graded(exam):
+    """A new item that the reference component alone codes."""
+    for number in range(7):
+        add_item(exam, number, 14, 0)
+    add_item(exam, 99, 0, 16)
+    score(exam)
+    return Subsample.objects.get(item__key="q99")
+
+
+def test_a_rollback_cannot_undercut_a_target_with_a_pooled_promise(exam, graded):
+    assert graded.responses.filter(source="reference").exists()
+    configure(exam, actor=None, target=0.99)
+    with pytest.raises(OmethiError, match="promised less"):
+        roll_back(graded.live_version, actor=None)
+
+
+def test_a_damaged_grader_is_trained_again(exam, graded):
+    store = resources().store
+    for name in store.files_in(graded.reference_part):
+        store.path(name).write_bytes(b"damaged")
+    _shared_grader.cache_clear()
+    add_item(exam, 99, 0, 16, seed=1)
+    score(exam)
+    assert graded.responses.filter(source="reference", batch=exam.batches.last()).exists()
