@@ -1,0 +1,25 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from raters.models import Assignment
+from raters.services.coding import give_code
+from raters.services.queue import top_up
+from raters.services.upkeep import end_expired_leases
+from scoring.models import Response
+from tests.builders import add_responses, score
+
+
+def test_the_cascade_gets_what_an_absent_rater_held_during_routing_and_a_late_code_still_counts(assessment, rater):
+    add_responses(assessment, [("sun", "1")] * 3 + [("sun", "")] * 2)
+    left, held = top_up(rater.memberships.get(), size=2)
+    score(assessment)
+    past = timezone.now() - timedelta(seconds=1)
+    Assignment.objects.filter(pk=left.pk).update(expires_at=past)
+    Response.objects.filter(pk=left.response_id).update(leased_until=past)
+
+    end_expired_leases()
+    score(assessment)
+    assert [Response.objects.get(pk=one.response_id).source for one in (left, held)] == ["flm", ""]
+    give_code(left.pk, user=rater, code="0")
+    assert Response.objects.get(pk=left.response_id).code == "0"
