@@ -1,5 +1,7 @@
 """The random samples that people code: audits, calibration and double coding."""
 
+from collections import Counter
+
 import pytest
 
 from scoring.models import Activity, Audit, Response, Subsample
@@ -158,6 +160,13 @@ def doubled(assessment):
 def test_the_reliability_sample_includes_what_the_machine_could_code(assessment, doubled):
     assert [response.wanted for response in doubled] == [2] * 4
     assert counts(assessment).machine == 16
+
+
+def test_the_count_to_code_twice_is_for_each_subsample(assessment, doubled):
+    add_responses(assessment, [("Sonne", "")] * 200, language="de")
+    add_responses(assessment, [("moon", "")] * 3, item="q2")
+    score(assessment)
+    assert Counter(str(one.subsample) for one in deferred("reliability")) == {"q1 (en)": 4, "q1 (de)": 4, "q2 (en)": 3}
 
 
 def test_a_response_has_one_vote_however_many_raters_saw_it(assessment, doubled, rater, other_rater):
