@@ -10,11 +10,12 @@ from django.utils.translation import ngettext
 
 from scoring.models import CascadeVersion, Item, Member, Role, Stimulus, Subsample
 from scoring.services import codes
+from scoring.services.figures.attention import codeless_items
 from scoring.services.figures.overview import overview
 from scoring.services.items import LARGEST_STIMULUS, edit_item, edit_wording, remove_stimulus, set_stimulus
 from scoring.services.tallies import Counts
 from scoring.views.access import requires
-from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, StimulusForm
+from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, ScaleForm, StimulusForm
 from scoring.views.showing import page_of, posted, refusals, search_term
 
 
@@ -68,6 +69,19 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def stimulus(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     image = get_object_or_404(Stimulus, item__assessment=member.assessment, item=pk)
     return HttpResponse(bytes(image.content), image.content_type, headers={"Cache-Control": "private, no-cache"})
+
+
+@requires(Role.COORDINATOR)
+def scale(request: HttpRequest, member: Member) -> HttpResponse:
+    codeless = codeless_items(member.assessment)
+    form = ScaleForm(posted(request), list(codeless))
+    if form.is_valid():
+        with refusals(form):
+            chosen, highest = codeless.filter(pk__in=form.cleaned_data["items"]), form.cleaned_data["highest"]
+            codes.add_scale(chosen, highest=highest, actor=member.user)
+            messages.success(request, _("Added the codes 0 to %(highest)d.") % {"highest": highest})
+            return redirect("scale" if codeless.all().exists() else "assessment", member.assessment.key)
+    return render(request, "items/scale.html", {"form": form, "codeless": codeless})
 
 
 @requires(Role.COORDINATOR)

@@ -36,6 +36,7 @@ def members(request: HttpRequest, member: Member) -> HttpResponse:
 def edit_member(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     assessment = member.assessment
     edited = get_object_or_404(assessment.members, pk=pk)
+    to_code = edited.user == member.user and request.GET.get("then") == "coding"
     role = RoleForm(posted(request), assessment, initial={"role": edited.role, "languages": edited.languages})
     items = list(edited.items.values_list("pk", flat=True))
     scope = ScopeForm(posted(request), assessment, initial={"items": items, "domains": edited.domains})
@@ -44,11 +45,13 @@ def edit_member(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             asked = {name: role.cleaned_data[name] for name in ("role", "languages")}
             saved = set_member(assessment, edited.user, **asked, actor=member.user)
             staffing.assign([saved], items=scope.chosen_items(), domains=scope.chosen_domains(), actor=member.user)
+            if to_code:
+                return redirect("coding", assessment.key)
             messages.success(request, _("Saved %(name)s.") % {"name": edited.user.username})
             stepped_down = edited.user == member.user and saved.role != Role.COORDINATOR
             return redirect("home") if stepped_down else redirect("members", assessment.key)
     may_reset = edited.user != member.user and invitations.may_reset(member.user, edited.user)
-    context = {"edited": edited, "role": role, "scope": scope, "may_reset": may_reset}
+    context = {"edited": edited, "role": role, "scope": scope, "may_reset": may_reset, "to_code": to_code}
     return render(request, "members/member.html", context)
 
 

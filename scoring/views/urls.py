@@ -25,6 +25,7 @@ assessment_pages = [
     path("fairness/", overview.fairness, name="fairness"),
     path("batches/<int:pk>/close/", batches.close_batch, name="close_batch"),
     path("items/", items.items, name="items"),
+    path("items/scale/", items.scale, name="scale"),
     path("items/<int:pk>/", items.item, name="item"),
     path("items/<int:pk>/stimulus/", items.stimulus, name="stimulus"),
     path("items/<int:pk>/codes/new/", items.new_code, name="new_code"),

@@ -12,7 +12,9 @@ document.addEventListener("click", async ({ target }) => {
     const field = document.getElementById(copy.dataset.copy);
     field.select();
     // Without HTTPS there is no clipboard; the text is then left selected.
-    await navigator.clipboard?.writeText(field.value);
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(field.value);
+    copy.classList.add("copied");
   }
 
   const all = target.closest("[data-check-all]");

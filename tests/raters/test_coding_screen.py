@@ -269,3 +269,15 @@ def test_the_next_response_shows_in_the_first_frame_after_a_key(assessment, open
     assert list(shown) == texts[1:]
     # Other processes can only add to a time, so the fastest is the one that shows the page's own cost.
     assert min(times) < 50
+
+
+def test_the_count_falls_after_a_hidden_check_as_after_any_response(assessment, lead, open_screen):
+    waiting(assessment, distinct(8))
+    mark(add_responses(assessment, [("the check", "1")]).responses.all(), use="check", actor=lead)
+    set_rules(Item.objects.get(), check_share=1, actor=lead)
+    page = open_screen()
+    shows(page, "the check")
+    for left in range(8, 4, -1):
+        says(page, "All saved")
+        expect(page.locator("#left")).to_have_text(str(left))
+        page.keyboard.press("1")

@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Code, Item, Subsample
-from scoring.views.forms.fields import LinesField, TextArea, offer
+from scoring.views.forms.fields import LinesField, TextArea, offer, ticks
 
 WORDING = ("label", "description", "example")
 
@@ -51,6 +51,17 @@ class CodeForm(CodeWordingForm):
         super().__init__(data, initial={name: getattr(code, name) for name in self.base_fields} if code else {})
         if code:
             del self.fields["value"]
+
+
+class ScaleForm(forms.Form):
+    items = ticks(_("Items"), required=True)
+    highest = forms.IntegerField(
+        label=_("Highest score"), initial=1, min_value=1, max_value=20, help_text=_("1 for right or wrong.")
+    )
+
+    def __init__(self, data: Any, items: list[Item]) -> None:
+        super().__init__(data, initial={"items": [item.pk for item in items]})
+        offer(self, "items", [(item.pk, item.key) for item in items])
 
 
 class MergeForm(forms.Form):

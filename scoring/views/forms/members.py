@@ -25,6 +25,8 @@ class RoleForm(forms.Form):
         super().__init__(data, **options)
         self.assessment = assessment
         offer(self, "languages", language_choices(assessment, self.initial.get("languages")))
+        if not self.initial and len(known := language_choices(assessment)) == 1:
+            self.initial["languages"] = [known[0][0]]
         if "languages" not in self.fields:
             self.fields["other_languages"].label = _("Languages that they code")
 

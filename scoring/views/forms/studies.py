@@ -6,11 +6,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
-from scoring.cascade.records import COMPONENTS, Policy, Source
+from scoring.cascade.records import Policy, Source
 from scoring.models import Assessment, Batch
 from scoring.services.study_history import has_history
-from scoring.services.wording import SOURCE_LABELS
 from scoring.studies.request import LARGEST_SEED, Study, StudyRequest, TableSource
+from scoring.views.forms.fields import COMPONENT_CHOICES
 
 HISTORY, UPLOAD = "history", "upload"
 
@@ -32,12 +32,18 @@ class StudyForm(forms.Form):
     encoding = forms.CharField(label=_("Encoding"), required=False)
 
     policy = forms.ChoiceField(label=_("Policy"), choices=Assessment.PolicyName.choices)
-    target = forms.FloatField(label=_("Target, in percent"), min_value=0.01, max_value=99.99)
-    assurance = forms.FloatField(label=_("Assurance, in percent"), min_value=0.01, max_value=99.99)
-    audit = forms.FloatField(label=_("Audit, in percent"), min_value=0, max_value=100)
+    target = forms.FloatField(
+        label=_("Target (%)"),
+        help_text=_("How often machine codes must agree with a human."),
+        min_value=0.01,
+        max_value=99.99,
+    )
+    assurance = forms.FloatField(label=_("Assurance (%)"), min_value=0.01, max_value=99.99)
+    audit = forms.FloatField(label=_("Audit (%)"), min_value=0, max_value=100)
     components = forms.MultipleChoiceField(
         label=_("Components"),
-        choices=[(name.value, SOURCE_LABELS[name]) for name in COMPONENTS],
+        help_text=_("The transformer takes minutes for each subsample on a CPU. The others take seconds."),
+        choices=COMPONENT_CHOICES,
         widget=forms.CheckboxSelectMultiple,
     )
     techniques = forms.MultipleChoiceField(

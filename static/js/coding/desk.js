@@ -12,7 +12,9 @@ export class Desk {
   /** The server had nothing more at its last reply. */
   exhausted = false;
   guides = {};
+  /** By subsample. It falls with every answer: the server's count rests at a check or a first of two codes. */
   left = {};
+  #backlog = {};
   #last = null;
 
   constructor({ recent, today }) {
@@ -33,6 +35,7 @@ export class Desk {
       card.code = details.code;
     }
     card.outcome = action;
+    if (!this.earlier && card.mode === "coding" && action !== "skip") this.left[card.subsample] -= 1;
     if (!this.earlier) this.cards.shift();
     if (card.mode === "practice") this.marking = card;
     else if (!this.earlier) this.recent = [card, ...this.recent.filter(({ id }) => id !== card.id)].slice(0, RECENT);
@@ -51,12 +54,23 @@ export class Desk {
 
   /** Take a reply. `unsaved` tells which responses were answered while it was on its way. */
   receive({ receipts, cards, guides, left }, answers, unsaved) {
-    Object.assign(this, { guides, left, exhausted: cards.length === 0 });
+    Object.assign(this, { guides, exhausted: cards.length === 0 });
     answers.forEach((answer, index) => this.#settle(answer, receipts[index]));
     // The response on screen stays even if its lease ended: a key on its way must not land on another.
     const kept = this.cards.slice(0, 1);
     this.cards = [...kept, ...cards.filter(({ id }) => id !== kept[0]?.id && !unsaved(id))];
+    this.#count(left);
     this.#announce();
+  }
+
+  #count(backlog) {
+    for (const subsample of new Set(this.cards.map((card) => card.subsample))) {
+      const waiting = backlog[subsample] ?? 0;
+      const arrived = Math.max(waiting - (this.#backlog[subsample] ?? 0), 0);
+      const inHand = this.cards.filter((card) => card.subsample === subsample && card.mode === "coding").length;
+      this.left[subsample] = Math.max(Math.min((this.left[subsample] || 0) + arrived, waiting), inHand);
+      this.#backlog[subsample] = waiting;
+    }
   }
 
   #settle(answer, receipt) {

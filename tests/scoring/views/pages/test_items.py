@@ -164,3 +164,14 @@ def test_a_bad_stimulus_is_refused(as_coordinator, subsample, content, cause):
     page = as_coordinator.post("item", subsample.item_id, action="stimulus", image=SimpleUploadedFile("a.png", content))
     assert cause in str(page.context["picture"].errors)
     assert not Stimulus.objects.exists()
+
+
+def test_items_without_codes_need_attention_and_get_a_scale_at_once(as_coordinator, assessment, delivery):
+    for key in ("a", "b"):
+        add_responses(assessment, [("text", ""), ("", "")], item=key, codes=())
+    first, second = assessment.items.filter(key__in=["a", "b"]).order_by("key")
+    assert "Nobody can code 2 items" in as_coordinator.get("assessment").text
+    assert "has a code &#x27;9&#x27; already" in as_coordinator.post("scale", items=[first.pk], highest=10).text
+    as_coordinator.post("scale", items=[first.pk, second.pk], highest=2)
+    assert dict(second.codes.values_list("value", "score")) == {"0": 0, "1": 1, "2": 2, "9": None}
+    assert "Nobody can code" not in as_coordinator.get("assessment").text

@@ -5,7 +5,7 @@ import pytest
 from scoring.models import Item, Subsample, User
 from scoring.services.access import coded_by
 from scoring.services.assessments import configure
-from tests.builders import add_responses
+from tests.builders import add_member, add_responses
 
 
 @pytest.fixture
@@ -70,3 +70,12 @@ def test_missing_and_too_few_raters_are_named(as_coordinator, assessment, rater,
     assert gaps() == {"unstaffed": ["de"]}
     User.objects.filter(pk=rater.pk).update(is_active=False)
     assert gaps() == {"unstaffed": ["de"], "understaffed": ["en"]}
+
+
+def test_a_coordinator_without_raters_goes_from_the_overview_to_coding(visit, assessment, delivery):
+    teacher = add_member(assessment, "teacher", "coordinator", languages=())
+    pages, member = visit(teacher), teacher.memberships.get()
+    assert f"/members/{member.pk}/?then=coding" in pages.get("assessment").text
+    page = pages.post("member", member.pk, query="then=coding", role="coordinator", languages=["en"])
+    assert page.redirect_chain == [("/a/trial/coding/", 302)]
+    assert teacher.memberships.get().languages == ["en"]

@@ -106,3 +106,16 @@ def test_a_jobs_file_is_for_its_assessments_coordinators(client, assessment, coo
     assert (download(lead).status_code, download(outsider).status_code) == (403, 404)
     assert download(coordinator).getvalue() == b"codes"
     assert assessment.activities.get(action="job.download").user == coordinator
+
+
+def test_the_overview_names_the_next_step_from_history_to_export(as_coordinator, assessment, history, rater):
+    assert "Rehearse, then choose the target" in as_coordinator.get("assessment").text
+    batch = add_responses(assessment, [("no idea", "")])
+    score(assessment)
+    assert as_coordinator.get("assessment").context["finished"] is None
+    record_rating(batch.responses.get().pk, user=rater, code="0")
+    score(assessment)
+    assert "Close the batch, then export it" in as_coordinator.get("assessment").text
+    page = as_coordinator.post("close_batch", batch.pk)
+    assert page.context["finished"] is None
+    assert f"{reverse('exports', args=['trial'])}?batch={batch.pk}" in page.text
