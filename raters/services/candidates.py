@@ -1,8 +1,8 @@
 """Which subsamples and responses a rater may be given, best first. Nothing here writes."""
 
 from collections import defaultdict
-from datetime import date, timedelta
-from typing import NamedTuple
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
@@ -12,6 +12,8 @@ from scoring.cascade.languages import speaks
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import UNROUTED_RANK, Reason
 from scoring.models import Decision, Member, Rating, Response, Subsample, User
+from scoring.services.access import item_ids_of
+from scoring.services.prepared import prepared
 
 AT_WORK = timedelta(minutes=5)
 SKIP = timedelta(minutes=10)
@@ -32,27 +34,34 @@ def subsamples_of(member: Member) -> QuerySet[Subsample]:
         return Subsample.objects.none()
     every = Subsample.objects.filter(item__assessment=member.assessment_id)
     languages = [tag for tag in every.values_list("language", flat=True).distinct() if speaks(member.languages, tag)]
-    items = list(member.items.values_list("pk", flat=True))
+    items = item_ids_of(member.pk)
     named = Q(item__in=items) | Q(item__domain__in=member.domains) if items or member.domains else Q()
     return every.filter(named, language__in=languages)
 
 
-def unseen_by(user: User, responses: QuerySet[Response]) -> QuerySet[Response]:
+def unseen_by(user_id: int, responses: QuerySet[Response]) -> QuerySet[Response]:
     """Leave out what the rater has rated or met as an exemplar. One that was sent back may come to them again."""
-    rated = Rating.objects.filter(response=OuterRef("pk"), user=user, withdrawn_at=None)
-    met = Assignment.objects.filter(response=OuterRef("pk"), user=user).exclude(kind=Assignment.Kind.LIVE)
+    rated = Rating.objects.filter(response=OuterRef("pk"), user=user_id, withdrawn_at=None)
+    met = Assignment.objects.filter(response=OuterRef("pk"), user=user_id).exclude(kind=Assignment.Kind.LIVE)
     returned = Decision.objects.filter(response=OuterRef("pk"), reason=Reason.RETURNED)
     return responses.filter(~Exists(rated), ~Exists(met) | Exists(returned), flagged=False)
 
 
-def _free_for(user: User) -> QuerySet[Response]:
-    skipped = Assignment.objects.filter(response=OuterRef("pk"), user=user, skipped_at__gt=timezone.now() - SKIP)
-    return unseen_by(user, Response.objects.free()).filter(~Exists(skipped)).order_by("rank")
+def _free_for(user_id: int, now: datetime, skipped_since: datetime) -> QuerySet[Response]:
+    skipped = Assignment.objects.filter(response=OuterRef("pk"), user=user_id, skipped_at__gt=skipped_since)
+    return unseen_by(user_id, Response.objects.free(now)).filter(~Exists(skipped)).order_by("rank")
+
+
+@prepared
+def _window(subsample_id: int, user_id: int, now: datetime, skipped_since: datetime) -> QuerySet[Response, Any]:
+    free = _free_for(user_id, now, skipped_since).filter(subsample=subsample_id)
+    return free.values_list(*Candidate._fields)[:WINDOW]
 
 
 def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_id: int | None) -> list[int]:
     """Ids of those with a free response: routed work first, then the rater's item, priority, deadline and samples."""
-    head = Subquery(_free_for(member.user).filter(subsample=OuterRef("pk")).values("rank")[:1])
+    now = timezone.now()
+    head = Subquery(_free_for(member.user.pk, now, now - SKIP).filter(subsample=OuterRef("pk")).values("rank")[:1])
     rows = subsamples.annotate(head=head).values_list("pk", "item_id", "priority", "deadline", "head")
     order = {
         pk: (rank >= UNROUTED_RANK, item != item_id, -priority, deadline or date.max, rank >= Tier.GROUP_OPENERS, item)
@@ -64,8 +73,8 @@ def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_i
 
 def free_responses(member: Member, subsample: Subsample) -> list[Candidate]:
     """The head of a subsample's queue. A group's opener that is better left to another rater moves back."""
-    rows = _free_for(member.user).filter(subsample=subsample).values_list(*Candidate._fields)[:WINDOW]
-    window = [Candidate(*row) for row in rows]
+    now = timezone.now()
+    window = [Candidate(*row) for row in _window(subsample.pk, member.user.pk, now, now - SKIP)]
     openers = {one.match_key for one in window if int(one.rank) == Tier.GROUP_OPENERS}
     if not openers or window[0].rank < Tier.GROUP_OPENERS:
         return window
@@ -84,13 +93,17 @@ def _left_to_others(member: Member, subsample: Subsample, keys: set[str]) -> set
         met[key].add(user_id)
         if user_id == member.user_id and state == Assignment.State.OPEN:
             left.add(key)
-    seats = Seat.objects.filter(subsample=subsample, seen_at__gt=timezone.now() - AT_WORK)
-    at_work = set(seats.values_list("member__user_id", flat=True))
+    at_work = set(_seated(subsample.pk, timezone.now() - AT_WORK))
     return left | {key for key, users in met.items() if member.user_id in users and at_work - users}
+
+
+@prepared
+def _seated(subsample_id: int, since: datetime) -> QuerySet[Seat, int]:
+    return Seat.objects.filter(subsample=subsample_id, seen_at__gt=since).values_list("member__user_id", flat=True)
 
 
 def skipped_responses(user: User, subsamples: QuerySet[Subsample]) -> QuerySet[Assignment]:
     """The rater's skips that are still free, oldest first."""
-    free = unseen_by(user, Response.objects.free()).filter(pk=OuterRef("response_id"))
+    free = unseen_by(user.pk, Response.objects.free(timezone.now())).filter(pk=OuterRef("response_id"))
     skips = Assignment.objects.filter(user=user, state=Assignment.State.SKIPPED, subsample__in=subsamples)
     return skips.filter(Exists(free), kind=Assignment.Kind.LIVE).order_by("skipped_at")

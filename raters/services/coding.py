@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from django.http import Http404
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -20,6 +19,7 @@ from scoring.models import Member, Rating, Response, Role, User
 from scoring.services import ratings
 from scoring.services.access import membership
 from scoring.services.ledger import ledger_for
+from scoring.services.prepared import only, prepared
 
 Kind, State = Assignment.Kind, Assignment.State
 
@@ -91,14 +91,23 @@ def flag(assignment_id: int, *, user: User, comment: str) -> None:
 
 @contextmanager
 def _locked(assignment_id: int, user: User) -> Iterator[tuple[Assignment, Member]]:
-    mine = Assignment.objects.filter(user=user)
-    place = mine.filter(pk=assignment_id).values_list("subsample_id", "subsample__item__assessment__key").first()
-    if place is None:
-        raise Http404
-    subsample_id, key = place
+    subsample_id, key = only(_place_of(assignment_id, user.pk) if 0 < assignment_id < 2**63 else [])
     member = membership(user, key, Role.RATER)
-    with ledger_for(subsample_id):
-        yield get_object_or_404(mine.select_related("subsample__item", "exemplar"), pk=assignment_id), member
+    with ledger_for(subsample_id) as ledger:
+        assignment = only(_with_exemplar(assignment_id))
+        assignment.subsample = ledger.subsample
+        yield assignment, member
+
+
+@prepared
+def _place_of(assignment_id: int, user_id: int) -> QuerySet[Assignment, tuple[int, str]]:
+    mine = Assignment.objects.filter(pk=assignment_id, user=user_id)
+    return mine.values_list("subsample_id", "subsample__item__assessment__key")
+
+
+@prepared
+def _with_exemplar(assignment_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(pk=assignment_id).select_related("exemplar")
 
 
 def _is_new(assignment: Assignment, code: str, revision: int | None) -> bool:

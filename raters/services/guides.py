@@ -3,7 +3,10 @@
 import hashlib
 from dataclasses import astuple, dataclass
 
-from scoring.models import Subsample
+from django.db.models import QuerySet
+
+from scoring.models import Code, Subsample
+from scoring.services.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,15 @@ class Guide:
         return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:12]
 
 
+@prepared
+def _offered_codes(item_id: int) -> QuerySet[Code]:
+    return Code.objects.filter(item=item_id, retired=False)
+
+
 def guide_of(subsample: Subsample) -> Guide:
     item = subsample.item
     codes = []
-    for code in item.codes.filter(retired=False):
+    for code in _offered_codes(item.pk):
         own = subsample.code_wording.get(code.value, {})
         wording = {name: own.get(name) or getattr(code, name) for name in ("label", "description", "example")}
         codes.append(CodeEntry(code=code.value, score=code.score, **wording))

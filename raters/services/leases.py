@@ -1,14 +1,16 @@
 """Takes, renews and gives back leases. An assignment changes only under its subsample's lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment, Exemplar
 from scoring.models import Response, Subsample, User
 from scoring.services import ratings
 from scoring.services.ledger import ledger_for
+from scoring.services.prepared import prepared
 
 LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
@@ -16,16 +18,13 @@ Kind, State = Assignment.Kind, Assignment.State
 
 def lease_first(user: User, subsample: Subsample, candidates: Sequence[tuple[int, str]]) -> Assignment | None:
     """Lease the first of these responses, given as id and match key, that is still free."""
-    with ledger_for(subsample.pk):
-        now = timezone.now()
-        # Raters who ask together choose the same ones. One query for all keeps the lock short.
-        free = set(Response.objects.free().filter(pk__in=[pk for pk, _ in candidates]).values_list("pk", flat=True))
-        for response_id, match_key in (candidate for candidate in candidates if candidate[0] in free):
-            earlier = list(Assignment.objects.filter(response_id=response_id, kind=Kind.LIVE).select_related("rating"))
+    with ledger_for(subsample.pk) as ledger:
+        for response_id, match_key in _worth_trying(candidates):
+            earlier = _live_assignments(response_id)
             mine = [one for one in earlier if one.user_id == user.pk]
             if any(one.rating and one.rating.withdrawn_at is None for one in mine):
                 continue
-            if not ratings.lease(response_id, until=now + LEASE):
+            if not ratings.reserve(ledger, response_id, until=timezone.now() + LEASE):
                 continue
             for expired in (one for one in earlier if one.state == State.OPEN):
                 expired.state = State.LAPSED
@@ -36,6 +35,19 @@ def lease_first(user: User, subsample: Subsample, candidates: Sequence[tuple[int
             assignment.match_key = match_key
             return _open(assignment, subsample)
     return None
+
+
+def _worth_trying(candidates: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """The first is nearly always free. Raters who ask together choose the same ones, so one query sifts the rest."""
+    yield from candidates[:1]
+    rest = dict(candidates[1:])
+    free = set(Response.objects.free(timezone.now()).filter(pk__in=rest).values_list("pk", flat=True))
+    yield from (candidate for candidate in rest.items() if candidate[0] in free)
+
+
+@prepared
+def _live_assignments(response_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(response=response_id, kind=Kind.LIVE).select_related("rating")
 
 
 def lease_exemplar(user: User, subsample: Subsample, exemplar: Exemplar, attempt: int) -> Assignment | None:

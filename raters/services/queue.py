@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,9 +16,12 @@ from scoring.cascade.records import UNROUTED_RANK
 from scoring.errors import OmethiError
 from scoring.models import Batch, Member, Subsample
 from scoring.services.access import coded_by
+from scoring.services.prepared import prepared
 
 MOST_LEASES = 1000
 SEEN_EVERY = timedelta(seconds=30)
+PARTS = ("subsample__transformer_part", "subsample__reference_part")
+"""Large columns that a rater never needs."""
 Kind, State = Assignment.Kind, Assignment.State
 
 
@@ -41,7 +45,7 @@ def top_up(member: Member, *, size: int) -> list[Assignment]:
 def _new_lease(member: Member, *, stay: bool) -> Assignment | None:
     if member.pk is None:
         return None
-    seat = Seat.objects.filter(member=member).select_related("subsample__item__qualification_rules").first()
+    seat = next(iter(_seats(member.pk)), None)
     if seat and not seat.subsample.held and coded_by(member, [seat.subsample]):
         course = seeding.course_of(member, seat.subsample.item)
         assignment = _lease(member, seat.subsample, course, unrouted=seat.takes_unrouted)
@@ -54,9 +58,7 @@ def _new_lease(member: Member, *, stay: bool) -> Assignment | None:
 
 def open_leases(member: Member) -> list[Assignment]:
     """The leases that the rater should still code, oldest first and renewed. The others end here."""
-    mine = Assignment.objects.filter(user=member.user, state=State.OPEN, subsample__item__assessment=member.assessment)
-    related = mine.select_related("response__batch", "subsample__item__qualification_rules", "exemplar")
-    found = sorted(related, key=lambda assignment: (assignment.leased_at, assignment.pk))
+    found = _open_assignments(member.user.pk, member.assessment_id)
     subsamples = {assignment.subsample for assignment in found}
     allowed = [subsample for subsample in coded_by(member, subsamples) if not subsample.held] if found else []
     courses = {subsample: seeding.course_of(member, subsample.item) for subsample in allowed}
@@ -79,6 +81,19 @@ def switch(member: Member, *, subsample_id: int) -> None:
         if assignment.subsample_id != subsample.pk:
             leases.give_back(assignment)
     _sit(member, subsample, takes_unrouted=True)
+
+
+@prepared
+def _seats(member_id: int) -> QuerySet[Seat]:
+    seats = Seat.objects.filter(member=member_id).select_related("subsample__item__qualification_rules")
+    return seats.defer(*PARTS)
+
+
+@prepared
+def _open_assignments(user_id: int, assessment_id: int) -> QuerySet[Assignment]:
+    mine = Assignment.objects.filter(user=user_id, state=State.OPEN, subsample__item__assessment=assessment_id)
+    related = mine.select_related("response__batch", "subsample__item__qualification_rules", "exemplar")
+    return related.defer(*PARTS).order_by("leased_at", "pk")
 
 
 def _still_wanted(assignment: Assignment, course: Course) -> bool:

@@ -11,6 +11,7 @@ from raters.services.candidates import SKIP
 from raters.services.qualification import qualification_of, rules_of
 from scoring.cascade.languages import speaks
 from scoring.models import Code, Item, Member, Subsample
+from scoring.services.prepared import prepared
 
 ANCHOR_SHARE = 0.1
 """Anchors are spread through live work, so that they can show drift. Those left over come at the item's end."""
@@ -106,12 +107,17 @@ def subsamples_with_exemplars(member: Member, subsamples: QuerySet[Subsample]) -
 def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
     """An anchor without a code that this rater could still code live is left to the queue."""
     # Most items have none, and this query takes a fraction of the time to build.
-    if not Exemplar.objects.filter(item=item).exists():
+    if not _any_exemplar(item.pk):
         return []
     exemplars = _served_to(member).filter(item=item)
     languages = set(exemplars.values_list("response__subsample__language", flat=True))
     own = Q(response__subsample__language__in=[tag for tag in languages if speaks(member.languages, tag)])
     return list(exemplars.filter((own & ~Q(code="", response__wanted__gt=0)) | (~own & Q(all_languages=True))))
+
+
+@prepared
+def _any_exemplar(item_id: int) -> QuerySet[Exemplar, int]:
+    return Exemplar.objects.filter(item=item_id).values_list("pk", flat=True)[:1]
 
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:

@@ -1,9 +1,10 @@
 """Responses, and the record of how each got its code."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Reason, Source
 from scoring.models.accounts import User
@@ -54,9 +55,9 @@ class ResponseQuerySet(models.QuerySet["Response"]):
         """Those that never train, whichever code they are given. The raters app marks them."""
         return self.filter(exemplar__use="anchor")
 
-    def free(self) -> "ResponseQuerySet":
-        """Those that a rater may be given now."""
-        return self.open().filter(Q(leased_until=None) | Q(leased_until__lte=timezone.now()), wanted__gt=0)
+    def free(self, now: datetime) -> "ResponseQuerySet":
+        """Those that a rater may be given."""
+        return self.open().filter(Q(leased_until=None) | Q(leased_until__lte=now), wanted__gt=0)
 
 
 class Response(models.Model):

@@ -9,11 +9,12 @@ from django.shortcuts import get_object_or_404
 
 from scoring.cascade.languages import speaks
 from scoring.models import Assessment, Member, Role, Subsample, User
+from scoring.services.prepared import prepared
 
 
 def membership(user: User, key: str, role: Role) -> Member:
     """The user's membership, if it has at least this role. An administrator who is no member gets an unsaved one."""
-    member = Member.objects.select_related("assessment").filter(user=user, assessment__key=key).first()
+    member = next(iter(_members(user.pk, key)), None)
     if user.is_superuser:
         member = member or Member(assessment=get_object_or_404(Assessment, key=key))
         member.role = Role.COORDINATOR
@@ -25,6 +26,16 @@ def membership(user: User, key: str, role: Role) -> Member:
     return member
 
 
+@prepared
+def _members(user_id: int, key: str) -> QuerySet[Member]:
+    return Member.objects.select_related("assessment").filter(user=user_id, assessment__key=key)
+
+
+@prepared
+def item_ids_of(member_id: int) -> QuerySet[Member, int]:
+    return Member.objects.filter(pk=member_id, items__isnull=False).values_list("items", flat=True)
+
+
 def assessments_of(user: User) -> QuerySet[Assessment]:
     return Assessment.objects.all() if user.is_superuser else Assessment.objects.filter(members__user=user)
 
@@ -33,7 +44,7 @@ def coded_by(member: Member, subsamples: Iterable[Subsample]) -> list[Subsample]
     """Those of the subsamples that are in the member's languages, and in their items or domains if they have any."""
     if member.pk is None:
         return []
-    items = {item.pk for item in member.items.all()}
+    items = set(item_ids_of(member.pk))
     return [
         subsample
         for subsample in subsamples

@@ -1,6 +1,6 @@
-"""Writes many rows at once. The ORM's bulk methods spend most of their time building objects and SQL."""
+"""Writes rows in plain SQL, where the ORM would spend most of the time building objects and statements."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
@@ -37,3 +37,16 @@ def update_rows(model: type[Model], columns: Sequence[str], rows: Rows) -> None:
             )
         else:
             cursor.executemany(f"UPDATE {table} SET {', '.join(f'{name} = %s' for name in names)} WHERE id = %s", rows)
+
+
+def add_to_row(model: type[Model], key: Mapping[str, Any], amounts: Mapping[str, int]) -> None:
+    """Add the amounts to the row with this unique key, or start it with them."""
+    table, quote = model._meta.db_table, connection.ops.quote_name
+    row = {**key, **amounts}
+    sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in map(quote, amounts))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} ({', '.join(map(quote, row))}) VALUES ({', '.join(['%s'] * len(row))})"
+            f" ON CONFLICT ({', '.join(map(quote, key))}) DO UPDATE SET {sums}",
+            list(row.values()),
+        )

@@ -8,12 +8,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
-from django.http import Http404
+from django.db.models import QuerySet
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Case, Json, Reason
 from scoring.models import Assessment, Batch, Decision, Response, Subsample, Tally
-from scoring.services.bulk import insert_rows, update_rows
+from scoring.services.bulk import add_to_row, insert_rows, update_rows
+from scoring.services.prepared import only, prepared
 
 
 class State(NamedTuple):
@@ -97,6 +97,13 @@ def read_states(subsample: Subsample, responses: QuerySet[Response] | None = Non
     ]
 
 
+@prepared
+def _state_rows(subsample_id: int, response_id: int) -> QuerySet[Response, Any]:
+    return (
+        Response.objects.visible().filter(subsample=subsample_id, pk=response_id).values_list(*COLUMNS, "batch__state")
+    )
+
+
 class Ledger:
     """Collects changes to one locked subsample, and writes them before the next read and at the end."""
 
@@ -111,10 +118,9 @@ class Ledger:
         return read_states(self.subsample, responses)
 
     def state(self, response_id: int) -> State:
-        states = self.states(Response.objects.filter(pk=response_id))
-        if not states:
-            raise Http404
-        return states[0]
+        self.flush()
+        *columns, batch_state = only(_state_rows(self.subsample.pk, response_id))
+        return State._make((*columns, batch_state == Batch.State.CLOSED))
 
     def change(
         self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
@@ -165,9 +171,7 @@ class Cell(NamedTuple):
 
 def add_to_tally(cell: Cell, count: int, audited: int, second_codings: int) -> None:
     """The caller holds the subsample's lock."""
-    amounts = {"count": count, "audited": audited, "second_codings": second_codings}
-    if not Tally.objects.filter(**cell._asdict()).update(**{name: F(name) + n for name, n in amounts.items()}):
-        Tally.objects.create(**cell._asdict(), **amounts)
+    add_to_row(Tally, cell._asdict(), {"count": count, "audited": audited, "second_codings": second_codings})
 
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:
@@ -187,10 +191,17 @@ def _update_responses(changes: list[tuple[State, State]]) -> None:
 def ledger_for(subsample_id: int) -> Iterator[Ledger]:
     """One transaction that holds the subsample's row lock; on SQLite, beginning it locks the whole database."""
     with transaction.atomic():
-        locked = Subsample.objects.select_for_update(of=["self"], no_key=True).select_related("item__assessment")
-        ledger = Ledger(locked.defer("transformer_part", "reference_part").get(pk=subsample_id))
+        if not (found := _lock(subsample_id)):
+            raise Subsample.DoesNotExist
+        ledger = Ledger(found[0])
         yield ledger
         ledger.flush()
+
+
+@prepared
+def _lock(subsample_id: int) -> QuerySet[Subsample]:
+    locked = Subsample.objects.select_for_update(of=["self"], no_key=True).select_related("item__assessment")
+    return locked.defer("transformer_part", "reference_part").filter(pk=subsample_id)
 
 
 def lock_subsamples(subsamples: QuerySet[Subsample]) -> list[int]:

@@ -1,6 +1,6 @@
 """The quick half of feedback: a changed vote decides its FLM group again at once."""
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from scoring.cascade.dispatch import place_match
@@ -10,6 +10,7 @@ from scoring.cascade.records import COMPONENTS, Placement, Reason, Source, Verdi
 from scoring.models import CascadeVersion, Response, Subsample
 from scoring.services.ledger import Ledger
 from scoring.services.placement import place
+from scoring.services.prepared import prepared
 from scoring.services.rescoring import request_routing
 
 
@@ -18,15 +19,15 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
     version_id = subsample.live_version_id
     if not match_key or version_id is None or subsample.paused or subsample.human_only:
         return
-    version = CascadeVersion.objects.filter(pk=version_id, matches=True)
-    if Source.FLM not in policy.components or not version.exists():
+    if Source.FLM not in policy.components or not _matching_version(version_id):
         return
     ledger.flush()
-    group = Response.objects.filter(subsample=subsample, match_key=match_key)
-    verdict = match(dict(group.voting().values_list("code").annotate(Count("pk"))))
-    now = timezone.now()
+    verdict = match(dict(_votes(subsample.pk, match_key)))
+    if not (verdict or _any_matched(subsample.pk, match_key)):
+        return
+    group, now = Response.objects.filter(subsample=subsample, match_key=match_key), timezone.now()
     # Until the retraining, the live version may follow a policy that has been given up.
-    if verdict and not (subsample.stale and version.exclude(manifest__policy=policy.name).exists()):
+    if verdict and not (subsample.stale and _follows_another(version_id, policy.name)):
         waiting = Q(reason__in=[Reason.UNTRAINED, Reason.UNCERTAIN])
         contradicted = Q(source__in=COMPONENTS) & ~Q(code=verdict.code)
         released = [state for state in ledger.states(group.filter(waiting | contradicted)) if state.movable(now)]
@@ -38,3 +39,24 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
         )
         # A classifier may be able to code them.
         request_routing(Subsample.objects.filter(pk=subsample.pk))
+
+
+def _follows_another(version_id: int, policy: str) -> bool:
+    return CascadeVersion.objects.filter(pk=version_id).exclude(manifest__policy=policy).exists()
+
+
+@prepared
+def _matching_version(version_id: int) -> QuerySet[CascadeVersion, int]:
+    return CascadeVersion.objects.filter(pk=version_id, matches=True).values_list("pk", flat=True)
+
+
+@prepared
+def _votes(subsample_id: int, match_key: str) -> QuerySet[Response, tuple[str, int]]:
+    group = Response.objects.filter(subsample=subsample_id, match_key=match_key)
+    return group.voting().values_list("code").annotate(Count("pk"))
+
+
+@prepared
+def _any_matched(subsample_id: int, match_key: str) -> QuerySet[Response, int]:
+    matched = Response.objects.filter(subsample=subsample_id, match_key=match_key, source=Source.FLM)
+    return matched.values_list("pk", flat=True)[:1]

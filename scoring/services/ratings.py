@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,6 +14,7 @@ from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.ledger import Ledger, State, ledger_for
 from scoring.services.matching import decide_group
+from scoring.services.prepared import only, prepared
 from scoring.services.rescoring import request_routing, request_training
 from scoring.services.settling import live_ratings, settle, with_ratings
 
@@ -132,8 +132,22 @@ def set_flagged(response_id: int, flagged: bool) -> None:
 
 def lease(response_id: int, *, until: datetime) -> bool:
     """Reserve a response for a rater, if it is still free."""
-    with ledger_for(_subsample_of(response_id)):
-        return bool(Response.objects.free().filter(pk=response_id).update(leased_until=until))
+    with ledger_for(_subsample_of(response_id)) as ledger:
+        return reserve(ledger, response_id, until=until)
+
+
+def reserve(ledger: Ledger, response_id: int, *, until: datetime) -> bool:
+    """`lease`, for a caller that holds the lock."""
+    if not _if_free(response_id, timezone.now()):
+        return False
+    state = ledger.state(response_id)
+    ledger.change(state, state._replace(leased_until=until))
+    return True
+
+
+@prepared
+def _if_free(response_id: int, now: datetime) -> QuerySet[Response, int]:
+    return Response.objects.free(now).filter(pk=response_id).values_list("pk", flat=True)
 
 
 def extend_lease(response_id: int, *, until: datetime) -> None:
@@ -152,7 +166,12 @@ def release(response_id: int) -> None:
 
 
 def _subsample_of(response_id: int) -> int:
-    return get_object_or_404(Response.objects.only("subsample_id"), pk=response_id).subsample_id
+    return only(_subsample_ids(response_id))
+
+
+@prepared
+def _subsample_ids(response_id: int) -> QuerySet[Response, int]:
+    return Response.objects.filter(pk=response_id).values_list("subsample_id", flat=True)
 
 
 @contextmanager

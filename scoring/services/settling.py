@@ -1,24 +1,30 @@
 """Derives a response's code from its live ratings, and passes the change on to the cascade."""
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from scoring.cascade.feedback import should_retrain
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import Reason, Source
-from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Subsample
+from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Response, Subsample
 from scoring.services.audits import complete_audit, score_audit
 from scoring.services.ledger import Ledger, State
 from scoring.services.matching import decide_group
+from scoring.services.prepared import prepared
 from scoring.services.rescoring import request_training
 from scoring.services.tallies import waiting_by_reason
 
 
 def live_ratings(response_id: int) -> list[Rating]:
     """In the order in which they count: a corrected first code is still the first."""
-    ratings = Rating.objects.filter(response_id=response_id, withdrawn_at=None)
+    ratings = _standing_ratings(response_id)
     # Further codes that came with history only show how far its raters agreed.
     counted = (rating for rating in ratings if rating.user_id or rating.purpose == Purpose.IMPORTED)
     return sorted(counted, key=lambda rating: (rating.purpose == Purpose.SECOND, rating.pk))
+
+
+@prepared
+def _standing_ratings(response_id: int) -> QuerySet[Rating]:
+    return Rating.objects.filter(response_id=response_id, withdrawn_at=None)
 
 
 def settle(ledger: Ledger, before: State, *, cause: Rating | None = None, corrected: bool = False) -> State:
@@ -34,7 +40,7 @@ def settle(ledger: Ledger, before: State, *, cause: Rating | None = None, correc
     if before.wanted and not after.wanted and ledger.assessment.audit_rate:
         ledger.flush()
         # With the queue empty, no retraining will come to route the subsample again.
-        if not ledger.subsample.responses.filter(wanted__gt=0).exists():
+        if not _any_wanted(ledger.subsample.pk):
             complete_audit(ledger)
     return after
 
@@ -67,5 +73,15 @@ def _calls_for_training(ledger: Ledger, before: State, after: State) -> bool:
     waiting = waiting_by_reason(subsample.pk)
     if before.reason == Reason.CALIBRATION and not waiting[Reason.CALIBRATION]:
         return True
-    trained_on = CascadeVersion.objects.values_list("trained_on", flat=True).get(pk=subsample.live_version_id)
+    [trained_on] = _trained_on(subsample.live_version_id)
     return should_retrain(trained_on, trained_on + subsample.fresh_votes, waiting=waiting.total())
+
+
+@prepared
+def _trained_on(version_id: int) -> QuerySet[CascadeVersion, int]:
+    return CascadeVersion.objects.filter(pk=version_id).values_list("trained_on", flat=True)
+
+
+@prepared
+def _any_wanted(subsample_id: int) -> QuerySet[Response, int]:
+    return Response.objects.filter(subsample=subsample_id, wanted__gt=0).values_list("pk", flat=True)[:1]

@@ -73,7 +73,7 @@ def raters_of(assessment: Assessment, subsamples: Sequence[Subsample]) -> Counte
     """How many active members may code each subsample, by its id."""
     raters: Counter[int] = Counter()
     languages = {subsample.language for subsample in subsamples}
-    for member in assessment.members.filter(user__is_active=True).prefetch_related("items"):
+    for member in assessment.members.filter(user__is_active=True):
         spoken = {language for language in languages if speaks(member.languages, language)}
         raters.update(one.pk for one in coded_by(member, [one for one in subsamples if one.language in spoken]))
     return raters

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Json, Source
 from scoring.models import Assessment, Batch, EffortSnapshot, Response, Tally
+from scoring.services.prepared import prepared
 
 
 @dataclass
@@ -82,8 +83,13 @@ def counts_by(assessment: Assessment, lookup: str, batch: Batch | None = None) -
 
 
 def waiting_by_reason(subsample_id: int) -> Counter[str]:
+    return Counter(dict(_waiting(subsample_id)))
+
+
+@prepared
+def _waiting(subsample_id: int) -> QuerySet[Tally, tuple[str, int]]:
     cells = Tally.objects.filter(subsample_id=subsample_id, batch__state=Batch.State.OPEN).exclude(reason="")
-    return Counter(dict(cells.values_list("reason").annotate(Sum("count"))))
+    return cells.values_list("reason").annotate(Sum("count"))
 
 
 def status(assessment: Assessment) -> Json:

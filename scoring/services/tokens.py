@@ -4,9 +4,11 @@ import hashlib
 import secrets
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from scoring.models import ApiToken, User
 from scoring.services.activity import log
+from scoring.services.prepared import prepared
 
 
 def digest(secret: str) -> str:
@@ -29,4 +31,9 @@ def revoke_token(token: ApiToken, *, actor: User | None) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=digest(secret), is_active=True).first()
+    return next(iter(_owners(digest(secret))), None)
+
+
+@prepared
+def _owners(token_digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=token_digest, is_active=True)

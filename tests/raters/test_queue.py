@@ -225,14 +225,14 @@ def test_the_queries_of_code_and_next_do_not_grow_with_the_assessment(assessment
     assert queries() <= before + 2
 
 
-def test_losing_a_race_for_many_responses_costs_no_more_queries_than_winning(assessment, rater, other_rater):
+def test_losing_a_race_for_many_responses_costs_no_more_queries_than_for_one(assessment, rater, other_rater):
     window = [(response.pk, "") for response in waiting(assessment, distinct(12))]
     counts = []
     for user in [rater] * 11 + [other_rater]:
         with CaptureQueriesContext(connection) as captured:
             assert lease_first(user, Subsample.objects.get(), window)
         counts.append(len(captured))
-    assert counts[-1] == counts[0]
+    assert counts[-1] == counts[1]
 
 
 @pytest.mark.parametrize("seed", range(3))

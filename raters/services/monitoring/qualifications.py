@@ -68,7 +68,7 @@ def standings(item: Item) -> list[Standing]:
         scores[user][kind] = (right, total)
     qualifying = item.exemplars.filter(use=Use.QUALIFYING, retired=False)
     sets = set(qualifying.values_list("all_languages", "response__subsample__language"))
-    members = item.assessment.members.filter(user__is_active=True).select_related("user").prefetch_related("items")
+    members = item.assessment.members.filter(user__is_active=True).select_related("user")
     found, required = [], rules_of(item).required
     for member in members.order_by("user__username"):
         if coded_by(member, subsamples):

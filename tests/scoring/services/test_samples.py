@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from django.utils import timezone
 
 from scoring.models import Activity, Audit, Response, Subsample
 from scoring.services import ratings, rescoring, switches
@@ -114,7 +115,7 @@ def test_codes_that_only_flm_released_still_get_their_minimum_of_audits(assessme
     configure(assessment, actor=None, audit_rate=0.0001, audit_minimum=5)
     add_responses(assessment, [("sun", "")] * 40)
     score(assessment)
-    while response := Response.objects.free().order_by("rank").first():
+    while response := Response.objects.free(timezone.now()).order_by("rank").first():
         ratings.record_rating(response.pk, user=rater, code="1")
     assert list(Audit.objects.values_list("source", "code", "human_code")) == [("flm", "1", "1")] * 5
     assert counts(assessment).machine == 32
