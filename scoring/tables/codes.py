@@ -210,7 +210,10 @@ def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
     def any_like(pattern: str) -> bool:
         return any(re.fullmatch(pattern, code) for code in codes)
 
-    if any_like(r"[07]\d") and any_like(r"[1-3]\d") and not any_like(r"(?![0-3]\d?$|7\d$).*"):
+    has_zeros = any_like(r"[07]\d") and any_like(r"[1-3]\d") and not any_like(r"(?![0-3]\d?$|7\d$).*")
+    # A spreadsheet has turned 00 into 0.
+    lost_zeros = "0" in codes and len(codes) > 2 and any_like(r"\d[1-4]") and not any_like(r"(?!0$|[1-3][0-4]$).*")
+    if has_zeros or lost_zeros:
         scores = {code: 0.0 if code[0] == "7" else float(code[0]) for code in codes}
         return scores, "two-digit codes were scored by their first digit, and 70 to 79 as 0"
     numbers = {code: as_number(code) for code in codes}
@@ -221,6 +224,8 @@ def _scores(codes: list[str]) -> tuple[dict[str, float], str | None]:
         return scores, "codes that are words were scored 0, except those that mean correct or partly correct"
     if any(low <= 2 and high >= 6 for low, high in pairwise(_numbers(codes))):
         return scores, "each code was taken as its own score, though the codes leap from 2 or less to 6 or more"
+    if not any_like(r"(?![1-3][0-4]$).*"):
+        return scores, "each code was taken as its own score, though all look like two-digit codes"
     return scores, None
 
 

@@ -30,6 +30,8 @@ def dialect_of(lines: Callable[[], Iterator[str]], headers: Collection[str]) -> 
     separator = declared_separator(start[0]) or max(fits, key=fits.__getitem__)
     if fold(start[0]) in headers and not max(fits.values())[0] and separator not in start[0]:
         return {"delimiter": _NO_SEPARATOR}
+    if re.fullmatch(f"'[^']*'({re.escape(separator)}'[^']*')+\\s*", start[0]):
+        return {"delimiter": separator, "quotechar": "'"}
     if separator == "\t":
         return {"delimiter": "\t", "quoting": csv.QUOTE_NONE if _never_quotes(lines()) else csv.QUOTE_MINIMAL}
     return {"delimiter": separator, "skipinitialspace": _is_padded(sample, separator)}

@@ -1,21 +1,19 @@
 """Turns a file of any supported format into numbered rows of strings."""
 
 import csv
-import datetime
 import io
 import json
 import re
-import zipfile
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.dialects import declared_separator, dialect_of
-
-Row = tuple[int, list[str]]
+from scoring.tables.grid import Grid, Row, as_text
+from scoring.tables.workbooks import read_sheets
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", "")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -23,23 +21,13 @@ JSON_LINES = (".jsonl", ".ndjson")
 EXTENSIONS = tuple(filter(None, (*DELIMITED, *WORKBOOKS, ".sav", ".zsav", *JSON_LINES)))
 
 _DETECTED_BYTES = 128 * limits.MEGABYTE
-# UTF-7 and HZ are made of ASCII, so a formula can pass for them. The rest are rarer than being mistaken for them.
-_NEVER_DETECTED = ["utf-7", "hz", "mac-latin2", "mac-iceland", "mac-turkish", "mac-greek", "mac-cyrillic"]
+_DETECTED_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (*range(1250, 1259), 850, 874, 932, 949)),
+    *("gb18030", "big5", "euc-jp", "iso8859-2", "mac-roman"),
+)
+"""Those that spreadsheets write. The others are rarer than a short file's being mistaken for them."""
 _SAV_CELLS_AT_ONCE = 1_000_000
-
-
-@dataclass
-class Grid:
-    """One sheet's rows, which can be read many times."""
-
-    rows: Callable[[], Iterator[Row]]
-    sheet: str = ""
-    encoding: str = ""
-    headed: bool = False
-    """The format names its columns, so the first row is the header."""
-    delimited: bool = False
-    share_read: float = 0.0
-    notes: list[str] = field(default_factory=list)
 
 
 def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[str]) -> Iterator[Grid]:
@@ -57,13 +45,11 @@ def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[
         raise OmethiError(f"{name} is over the limit of {most // limits.MEGABYTE:,} MB. Split it into CSV files.")
     try:
         if suffix in WORKBOOKS:
-            yield from _workbook(path, name)
+            yield from read_sheets(path, name)
         elif suffix in DELIMITED:
             grid = _delimited(path, name, encoding or _detect(path, name), headers)
             if not encoding and not grid.encoding.lower().startswith("utf"):
-                grid.notes.append(
-                    f"The file was read as {grid.encoding}. If letters look wrong, name its encoding (--encoding)."
-                )
+                grid.notes.append(_encoding_note(path, name, grid))
             yield grid
         elif suffix in JSON_LINES:
             yield _json_lines(path, name, encoding or _detect(path, name))
@@ -73,33 +59,28 @@ def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[
         raise OmethiError(f"{name} cannot be read: {error.strerror or error}.") from error
 
 
-def as_text(value: object) -> str:
-    """A typed cell as its author saw it: 1.0 is 1."""
-    match value:
-        case str():
-            return value
-        case None:
-            return ""
-        case bool():
-            return "TRUE" if value else "FALSE"
-        case float():
-            return "" if value != value else str(int(value)) if value.is_integer() else f"{value:.15g}"
-        case list() | dict():
-            return json.dumps(value, ensure_ascii=False)
-    return str(value)
-
-
 def _detect(path: Path, name: str) -> str:
     import chardet
 
     with path.open("rb") as file:
-        found = chardet.detect(file.read(_DETECTED_BYTES), max_bytes=_DETECTED_BYTES, exclude_encodings=_NEVER_DETECTED)
+        start = file.read(_DETECTED_BYTES)
+    found = chardet.detect(start, max_bytes=_DETECTED_BYTES, include_encodings=_DETECTED_ENCODINGS)
     if found["encoding"] is None:
         raise OmethiError(
             f"{name} does not look like a text table. If it is a workbook, give it its own extension, "
             "such as .xlsx; if it is text, name its encoding (--encoding)."
         )
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def _encoding_note(path: Path, name: str, grid: Grid) -> str:
+    """A few accents can be read in several encodings, and only the user knows which words are right."""
+    lines = (line for line in _lines(path, name, grid) if not line.isascii())
+    words = (word[:20] for line in lines for word in re.split(r'[\s,;|"]', line, flags=re.ASCII) if not word.isascii())
+    return (
+        f"{name} was read as {grid.encoding}, which gives {', '.join(map(repr, dict.fromkeys(islice(words, 4))))}. "
+        "If that looks wrong, save it as UTF-8 or name its encoding (--encoding)."
+    )
 
 
 def _lines(path: Path, name: str, grid: Grid) -> Iterator[str]:
@@ -163,57 +144,6 @@ def _json_lines(path: Path, name: str, encoding: str) -> Grid:
         if len(keys) > limits.COLUMNS:
             break
     return grid
-
-
-def _workbook(path: Path, name: str) -> Iterator[Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    try:
-        if zipfile.is_zipfile(path):
-            _check_unpacked(path, name)
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        for sheet in book.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
-                content = book.get_sheet_by_name(sheet.name)
-                if content.height:
-                    yield _sheet(content.iter_rows, content.height, sheet.name)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise OmethiError(
-            f"{name} is not a readable workbook ({error}). If it has a password, remove it; "
-            "if it is a text table, name it .csv; otherwise save it again as .xlsx."
-        ) from None
-
-
-def _check_unpacked(path: Path, name: str) -> None:
-    with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
-            most = limits.UNPACKED_BYTES // limits.MEGABYTE
-            raise OmethiError(f"{name} unpacks to over the limit of {most:,} MB. Save it as CSV.")
-        for entry in archive.namelist():
-            if entry.startswith("xl/worksheets/") and entry.endswith(".xml"):
-                with archive.open(entry) as sheet:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-                columns = sum((letter - 64) * 26**n for n, letter in enumerate(corner[1][::-1])) if corner else 0
-                if corner and columns * int(corner[2]) > limits.WORKBOOK_CELLS:
-                    raise OmethiError(
-                        f"{name} has a sheet that reaches to cell {(corner[1] + corner[2]).decode()}, over the limit "
-                        f"of {limits.WORKBOOK_CELLS:,} cells. Delete its unused rows and columns, or save it as CSV."
-                    )
-
-
-def _sheet(read: Callable[[], Iterator[list]], height: int, title: str) -> Grid:
-    def rows() -> Iterator[Row]:
-        for number, cells in enumerate(read(), 1):
-            grid.share_read = min(number / height, 1)
-            yield number, [DateCell(cell) if isinstance(cell, datetime.date) else as_text(cell) for cell in cells]
-
-    grid = Grid(rows, sheet=title)
-    return grid
-
-
-class DateCell(str):
-    """A cell that a workbook holds as a date. Among texts and codes it is usually a fraction that Excel rewrote."""
 
 
 def _sav(path: Path, name: str, encoding: str | None) -> Grid:

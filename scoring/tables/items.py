@@ -7,7 +7,15 @@ from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.codes import CodeSpec, Scheme, as_number, canonical_code, missing_kind, usual_missing_kind
+from scoring.tables.codes import (
+    CodeSpec,
+    Scheme,
+    as_number,
+    canonical_code,
+    is_no_code,
+    missing_kind,
+    usual_missing_kind,
+)
 from scoring.tables.names import ITEM_ROLES, fold, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.spreadsheet_text import is_storable, unescape
@@ -51,12 +59,14 @@ class ItemSpec:
         return Scheme(self.key, dict(self.codes), declared=bool(self.codes), bounds=self.bounds)
 
 
-def read_items(path: Path, *, name: str | None = None) -> dict[str, ItemSpec]:
-    """The items of a file with one row an item, an item and language, or a code."""
-    table = open_table(path, name=name, roles=ITEM_ROLES)
+def read_items(
+    path: Path, *, name: str | None = None, encoding: str | None = None, notes: list[str] | None = None
+) -> dict[str, ItemSpec]:
+    """The items of a file with one row an item, an item and language, or a code. What was guessed joins `notes`."""
+    table = open_table(path, name=name, encoding=encoding, roles=ITEM_ROLES)
     columns = recognise(table.header, ITEM_ROLES)
     if "item" not in columns:
-        raise OmethiError(f"{table.name} needs a column called item. Its columns are {listing(table.header)}.")
+        raise OmethiError(f"{table.name} needs a column called item. {table.describe_columns()}")
     if "text" in (header.lower() for header in table.header) and "question" not in columns:
         raise OmethiError(
             f"{table.name} has a column text, so it holds responses. An item's wording goes under question."
@@ -76,6 +86,10 @@ def read_items(path: Path, *, name: str | None = None) -> dict[str, ItemSpec]:
     problems.refuse_if_any()
     if not items:
         raise OmethiError(f"{table.name} has a header but no items.")
+    if notes is not None:
+        notes += table.grid.notes
+        if unused := [column for column in table.header if column not in columns.values()]:
+            notes.append(f"These columns of {table.name} were left out: {listing(unused)}.")
     domains: dict[str, str] = {}
     for item in items.values():
         # Figures are reported by domain, so `Science` and `science ` must not become two.
@@ -146,7 +160,7 @@ def _add_wording(item: ItemSpec, row: dict[str, str]) -> None:
 
 def _score(row: dict[str, str], role: str) -> float | None:
     cell = canonical_code(row.get(role, ""))
-    if cell.upper() in ("", "NA", "N/A", "-", "."):
+    if is_no_code(cell):
         return None
     if (number := as_number(cell)) is None:
         raise OmethiError(f"{role} {excerpt(cell)} is not a number.")

@@ -50,6 +50,12 @@ _PERSONAL = re.compile(
     r"|(tele)?phone(number)?|personlogin|replayurl"
 )
 
+_ASKS_FOR_A_NAME = re.compile(
+    r"(please|enter|type|write|what|whats|is|your|the|of|and|full|first|last|family|students?|pupils?|childs?|teachers?"
+    r"|wie|lautet|dein|ihr|des|der|und|vor|nach|voller|schuler(s|in)?|ton|votre|et|pre|tu|su|y|seu|completo|complet"
+    r"|name|nom|nombre|nome|apellidos?)+"
+)
+
 
 def fold(header: str) -> str:
     """A header without case, accents, spacing or punctuation."""
@@ -65,7 +71,8 @@ def recognise(header: Iterable[str], aliases: Aliases) -> dict[str, str]:
 
 def is_personal(header: str) -> bool:
     """Whether the header announces a name, an e-mail or IP address, or the like."""
-    return bool(_PERSONAL.fullmatch(fold(header)))
+    key = fold(header)
+    return bool(_PERSONAL.fullmatch(key) or (re.search("name|nom", key) and _ASKS_FOR_A_NAME.fullmatch(key[:60])))
 
 
 def is_total(name: str) -> bool:

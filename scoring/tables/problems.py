@@ -57,9 +57,12 @@ class Problems:
         self.count = 0
 
     def add(self, row: int, message: str, *, sides: tuple[str, str] | None = None) -> None:
+        problem = Problem(self.file, row, message, bool(sides), *(side[:200] for side in sides or ()))
+        if self.found[-1:] == [problem]:  # a wide row's fault shows in each of its responses
+            return
         self.count += 1
         if len(self.found) < KEPT:
-            self.found.append(Problem(self.file, row, message, bool(sides), *(side[:200] for side in sides or ())))
+            self.found.append(problem)
 
     def refuse_if_any(self) -> None:
         if self.count:

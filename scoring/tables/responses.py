@@ -9,8 +9,16 @@ from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.codes import Scheme, as_number, canonical_code, missing_kind, settle_schemes, usual_missing_kind
-from scoring.tables.formats import DateCell
+from scoring.tables.codes import (
+    Scheme,
+    as_number,
+    canonical_code,
+    is_no_code,
+    missing_kind,
+    settle_schemes,
+    usual_missing_kind,
+)
+from scoring.tables.grid import DateCell
 from scoring.tables.layouts import choose_layout
 from scoring.tables.mapping import ColumnMap, Entry
 from scoring.tables.names import fold, is_total, tidy
@@ -23,6 +31,7 @@ _RATERS = {"rater", "adjudication"}
 _UNNAMED_MACHINES = {"machine", "auto", "automatic", "model", "system", "ai", "llm"}
 _YES, _NO = {"true", "1", "yes", "wahr", "vrai"}, {"false", "0", "no", "falsch", "faux"}
 _PLAIN_HISTORY = (Source.IMPORTED, True)
+_SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#WERT!", "#NOM?", "#NOME?", "#¿NOMBRE?"}
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -57,7 +66,7 @@ class ResponseReader:
         self.mapping = self.layout.guess(table, given)
         table.refuse_twins(name for role, name in self.mapping.columns.items() if role not in given.columns)
         if lack := self.layout.lacks(self.mapping):
-            raise OmethiError(f"{table.name}: {lack}. Its columns are {listing(table.header, 30)}.")
+            raise OmethiError(f"{table.name}: {lack}. {table.describe_columns()}")
         asked = {table.column(name): tidy(name) for name in given.keep}
         self.subgroups = tuple(asked.get(column, column) for column in self.mapping.keep)
         """The kept columns as the user spells them, so that `Gender` and `GENDER` are one subgroup."""
@@ -76,7 +85,8 @@ class ResponseReader:
         """The first row of each new code that is no number."""
         self._nones: dict[str, int] = {}
         """By item, the first row where the word `none` was taken for an empty cell."""
-        self._dates: list[int] = []
+        self._rewritten: list[int] = []
+        """The rows whose text a spreadsheet has changed."""
 
     def __iter__(self) -> Iterator[ResponseRow]:
         for entry in self.layout.entries(self.table, self.mapping, self.table.rows(self.problems), self.problems):
@@ -88,10 +98,10 @@ class ResponseReader:
         self._refuse_none_among_words()
         self.notes += dict.fromkeys(self.table.grid.notes)
         self.notes += settle_schemes(self.schemes.values(), self._missing)
-        if self._dates:
+        if rows := listing(list(map(str, self._rewritten)), 5):
             self.notes.append(
-                f"The workbook holds a date as the text in row {listing(list(map(str, self._dates)), 5)}. Spreadsheets "
-                "turn answers such as 1/2 into dates; if so, import the delivery system's own file instead."
+                f"The text is a date, a time or an error value in row {rows}. Spreadsheets make these of answers such "
+                "as 1/2, 1:2 and =x; if so, import the delivery system's own file instead."
             )
         self._note_lookalike_items()
         if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
@@ -119,7 +129,7 @@ class ResponseReader:
             if isinstance(entry.code, DateCell):
                 raise OmethiError(f"the code is the date {entry.code}. Format the column as text and type it again.")
             scheme, missing = self.schemes[item], self._missing
-            kind = missing_kind(entry.missing_kind) if entry.missing_kind.strip() else None
+            kind = None if is_no_code(entry.missing_kind) else missing_kind(entry.missing_kind)
             cell = entry.code.strip() or (entry.score if self._score_may_be_code else "")
             score = as_number(canonical_code(entry.score))
             if fold(cell) == "none" and not scheme.declared and tidy(cell) not in scheme.codes:
@@ -148,8 +158,8 @@ class ResponseReader:
         content = entry.text + entry.context + names
         if "\0" in content or not (content.isascii() or is_storable(content)):
             raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
-        if type(entry.text) is DateCell:
-            self._dates.append(entry.row)
+        if type(entry.text) is DateCell or entry.text in _SPREADSHEET_ERRORS:
+            self._rewritten.append(entry.row)
         source, sampled = _origin(entry) if entry.source or entry.sampled else _PLAIN_HISTORY
         code = self._code(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
@@ -176,7 +186,8 @@ class ResponseReader:
         return item
 
     def _new_language(self, cell: str) -> str:
-        language = canonical_language(tidy(cell)) if tidy(cell) else self._languages.get("")
+        # R's NA would pass for Nauruan.
+        language = self._languages.get("") if is_no_code(cell) and cell != "nan" else canonical_language(tidy(cell))
         if not language:
             raise OmethiError("the language is empty. Fill it in, or name one for such rows (--language).")
         self._languages[cell] = language
@@ -238,7 +249,7 @@ def _confidence(entry: Entry) -> float | None:
 
 def _origin(entry: Entry) -> tuple[Source | None, bool]:
     """Who gave the row's code, and whether it is a random sample. Without a source, the code is left out."""
-    word, said = fold(entry.source), fold(canonical_code(entry.sampled))
+    word, said = ("" if is_no_code(cell) else fold(canonical_code(cell)) for cell in (entry.source, entry.sampled))
     if said and said not in _YES | _NO:
         raise OmethiError(f"sampled is {excerpt(entry.sampled)}, and must be true, false or empty.")
     if word in _HISTORY or word in _RATERS:

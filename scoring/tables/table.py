@@ -1,5 +1,6 @@
 """Finds the header in a file, and gives the rows below it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from pathlib import Path
 
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.formats import Grid, Row, as_text, read_grids
+from scoring.tables.formats import read_grids
+from scoring.tables.grid import Grid, Row, as_text
 from scoring.tables.names import RESPONSE_ROLES, Aliases, fold, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 
@@ -65,7 +67,12 @@ class Table:
         for name in self.header:
             if fold(name) == fold(wanted):
                 return name
-        raise OmethiError(f"{self.name} has no column {excerpt(wanted)}. Its columns are {listing(self.header, 30)}.")
+        raise OmethiError(f"{self.name} has no column {excerpt(wanted)}. {self.describe_columns()}")
+
+    def describe_columns(self) -> str:
+        if len(self.header) == 1 and re.search(r"[,;|\s]", self.header[0]):
+            return f"Its whole header is one cell, {excerpt(self.header[0])}. Split the table into columns."
+        return f"Its columns are {listing(self.header, 30)}."
 
     def values(self, column: str) -> list[str]:
         """The column's cells in the first rows."""
@@ -78,7 +85,7 @@ class Table:
         for column in columns:
             if folds[fold(column)] > 1 or f"{column} (2)" in self.header:
                 raise OmethiError(
-                    f"{self.name}, row {self.header_row}: two columns are called {excerpt(column)}. "
+                    f"{self.name}: two columns are called {excerpt(column)}. "
                     "Rename or delete one, or say which is meant (--column)."
                 )
 
@@ -150,6 +157,8 @@ def _find_header(name: str, grid: Grid, known: Aliases) -> Table | None:
         raise OmethiError(f"{name} has {widest:,} columns, over the limit of {limits.COLUMNS:,}. Delete unused ones.")
     position = 0 if grid.headed else _header_position([cells for _, cells in rows[:_HEADER_WITHIN]], known)
     number, cells = rows[position]
+    if position:
+        grid.notes.append(f"Row {number} of {name} was taken as the header, and the rows above it were left out.")
     return Table(name, _distinct(cells), number, rows[position + 1 :], grid)
 
 

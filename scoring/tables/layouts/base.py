@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from scoring.errors import OmethiError
-from scoring.tables.formats import Row
+from scoring.tables.grid import Row
 from scoring.tables.mapping import ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES, Aliases, recognise
 from scoring.tables.problems import Problems, excerpt

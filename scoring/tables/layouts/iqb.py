@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scoring.cascade.records import Missing
-from scoring.tables.formats import Row, as_text
+from scoring.tables.grid import Row, as_text
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.mapping import ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES, recognise, tidy

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
 
-from scoring.tables.formats import Row
+from scoring.tables.grid import Row
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.mapping import ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from scoring.tables.formats import Row
+from scoring.tables.grid import Row
 from scoring.tables.layouts.wide import Wide
 from scoring.tables.layouts.wide_columns import Shape, only_numbers
 from scoring.tables.mapping import ColumnMap

@@ -7,12 +7,12 @@ from dataclasses import replace
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables.codes import is_no_code
-from scoring.tables.formats import Row
+from scoring.tables.grid import Row
 from scoring.tables.layouts.base import Layout, picker
-from scoring.tables.layouts.wide_columns import Shape, guess_shape, item_name, looks_like_item
+from scoring.tables.layouts.wide_columns import Shape, guess_shape, holds_names, item_name, looks_like_item
 from scoring.tables.mapping import ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES, is_total, recognise, tidy
-from scoring.tables.problems import Problems, excerpt
+from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.table import Table
 
 
@@ -20,7 +20,11 @@ class Wide(Layout):
     name = "wide"
     title = "Wide: one row a person (Moodle, Canvas, Forms)"
     roles = {
-        "person_id": (*RESPONSE_ROLES["person_id"], "ResponseId", "ID number", "ID-Nummer", "id", "student"),
+        "person_id": (
+            *RESPONSE_ROLES["person_id"],
+            *("ResponseId", "ID number", "ID-Nummer", "Schüler-ID", "candidate_id", "user_id", "case_id", "pid", "id"),
+            *("student", "participant", "respondent"),
+        ),
         "language": RESPONSE_ROLES["language"],
     }
     wide = True
@@ -37,15 +41,20 @@ class Wide(Layout):
             return True
         if given.item or {"item", "text"} & {*given.columns, *recognise(table.header, RESPONSE_ROLES)}:
             return False
-        mapping = self.guess(table, given)
-        answers = list(mapping.answers or ())
-        # A long table under unknown headers must not pass for a wide one, with its item names as responses.
-        return bool(answers) and (self.shape(table).certain or sum(map(looks_like_item, answers)) * 2 > len(answers))
+        answers = list(self.guess(table, given).answers or ())
+        if self.shape(table).certain:
+            return bool(answers)
+        # A long table under unknown headers, or none, must not pass for a wide one with its items as responses.
+        headless = any(table.values(column)[:1] == [column] for column in answers)
+        return not headless and sum(map(looks_like_item, answers)) * 2 > len(answers)
 
     def guess(self, table: Table, given: ColumnMap) -> ColumnMap:
         mapping = super().guess(table, given)
         shape = self.shape(table)
         taken = {*mapping.columns.values(), *mapping.keep, *map(table.column, given.codes or ())}
+        person = mapping.columns.get("person_id")
+        if person and "person_id" not in given.columns and holds_names(table, person):
+            mapping = replace(mapping, columns={**mapping.columns, "person_id": ""})
         if given.answers is None:
             answers = {column: item for column, item in shape.answers.items() if column not in taken}
         else:
@@ -105,6 +114,7 @@ class Wide(Layout):
                 yield Entry(
                     number, item, text, language, response_id, person, code=code, subgroups=kept, anonymous=anonymous
                 )
+        table.grid.notes.append(f"Each row was read as a person, with the items {listing(list(answers.values()))}.")
         if skipped and mapping.empty is None:
             table.grid.notes.append(
                 f"Empty cells were taken as not administered: {skipped:,}. If the students saw those items and "

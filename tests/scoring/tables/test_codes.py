@@ -156,3 +156,11 @@ def test_a_second_raters_missing_code_or_empty_cell_is_no_rating(tmp_path):
     assert [(row.score_1, row.score_2) for row in table.rows] == [("0", None), (None, "1"), ("2", None)]
     listed = study(tmp_path, "item,code,score_2", "q1,1,1", items="item,code,score\nq1,01,0\nq1,11,1\n")
     assert (listed.rows[0].code, listed.rows[0].score_2) == ("01", "01")
+
+
+@pytest.mark.parametrize(
+    ("codes", "scores"), [("0 11 12 21", [0, 1, 1, 2]), ("0 10 20", [0, 10, 20]), ("0 5 11 12", [0, 5, 11, 12])]
+)
+def test_two_digit_codes_are_known_after_a_spreadsheet_has_turned_00_into_0(tmp_path, codes, scores):
+    reader, _ = read(saved(tmp_path, "item,text,code\n" + "".join(f"q1,a,{c}\n" for c in codes.split())), language="en")
+    assert [code.score for code in reader.schemes["q1"].codes.values()] == scores

@@ -13,7 +13,8 @@ ROTATED = "student_id,Name,gender,R1,R1_code,R2\ns1,Ann,f,because,1,\ns2,Bo,m,,9
 def test_a_wide_table_gives_its_texts_and_codes_and_drops_the_rest(tmp_path):
     reader, _ = read(path := saved(tmp_path, ROTATED), language="en")
     assert found(path, language="en") == [("s1", "R1", "because", "1"), ("s2", "R1", "", "9"), ("s2", "R2", "42", "")]
-    assert "taken as not administered: 1" in reader.notes[0]
+    assert "taken as not administered: 1" in reader.notes[1]
+    assert "with the items R1, R2." in reader.notes[0]
 
 
 def test_an_empty_cell_can_mean_omitted(tmp_path):
@@ -121,3 +122,26 @@ def test_coding_box_history_is_its_manual_coding_and_no_random_sample(tmp_path):
 def test_a_coding_box_export_without_texts_is_explained(tmp_path):
     with pytest.raises(OmethiError, match="coding-box export has no column value"):
         read(saved(tmp_path, "Person Login;Kodierer;Unit;Variable;Code\na;k;U1;v;1\n"), language="de")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "person"),
+    [
+        ("Schüler-ID,Vorname und Nachname,Klassen ID", "s1,Ann Lee,8a", "s1"),
+        ("student,What is your full name?,Remarks", "Ann Lee,Ann Lee,late", ""),
+        ("pid,schoolID,Q1_time", "s1,north,12", "s1"),
+    ],
+)
+def test_names_ids_and_timings_in_a_wide_table_are_no_items(tmp_path, header, row, person):
+    path = saved(tmp_path, f"{header},Q1,Name the gas in it?,How many legs has it\n{row},heat,argon,8\n")
+    assert [row[:3:2] for row in found(path, language="en")] == [(person, "heat"), (person, "argon"), (person, "8")]
+
+
+def test_a_long_table_without_a_header_is_no_wide_one(tmp_path):
+    with pytest.raises(OmethiError, match="no column is called text"):
+        read(saved(tmp_path, "r1,q1,heat\nr2,q1,cold\n"), language="en")
+
+
+def test_a_wide_rows_fault_is_reported_once(tmp_path):
+    with pytest.raises(OmethiError, match="1 problem found"):
+        read(saved(tmp_path, "id,language,Q1,Q2\ns1,e!,a,b\n"))

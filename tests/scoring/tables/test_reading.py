@@ -88,7 +88,28 @@ def test_two_sheets_of_responses_need_a_choice(tmp_path):
 
 def test_a_text_that_excel_made_a_date_is_pointed_out(tmp_path):
     path = workbook(tmp_path / "in.xlsx", A=(0, 0, [HEADER, ["p", "q1", "de", datetime.date(2026, 1, 2), 1]]))
-    assert "a date as the text in row 2" in read(path)[0].notes[0]
+    assert "a date, a time or an error value in row 2" in read(path)[0].notes[0]
+
+
+def test_a_text_that_became_a_formula_is_no_omission(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        book.add_worksheet("Empty")
+        sheet = book.add_worksheet("Data & more")
+        sheet.write_row("B3", ["item", "text", "code"])
+        formulas = [("=x<2", "#NAME?"), ("=1+1", ""), ("=1/0", "#DIV/0!"), ('=TRIM(" a")', "a")]
+        for row, (formula, value) in enumerate(formulas, 3):
+            sheet.write(row, 1, "q1")
+            sheet.write_formula(row, 2, formula, None, value)
+            sheet.write_formula(row, 3, "=NA()", None, "#N/A")
+    reader, rows = read(tmp_path / "in.xlsx", language="en")
+    assert [(row.entry.text, row.code) for row in rows] == [("=x<2", ""), ("=1+1", ""), ("#DIV/0!", ""), ("a", "")]
+    assert "error value in row 6" in reader.notes[0]
+
+
+def test_what_r_writes_for_an_empty_cell_is_no_language_source_or_kind(tmp_path):
+    path = saved(tmp_path, "item,language,text,code,source,sampled,missing_kind\nq1,NA,NA,1,NA,NA,NA\n")
+    [row] = read(path, language="de")[1]
+    assert (row.language, row.entry.text, row.code, row.source) == ("de", "NA", "1", "imported")
 
 
 def test_an_open_document_spreadsheet_is_read(tmp_path):
@@ -135,6 +156,7 @@ def test_all_bad_rows_are_reported_together_by_their_spreadsheet_row(tmp_path):
         ("in.csv", 'item,language,text\nq1,en,"open\nq1,en,b\n', "row 2: a quotation mark"),
         ("in.csv", "item,language,text,Text\nq1,en,a,b\n", "two columns are called 'text'"),
         ("in.csv", "item,text\nq1,a\n", "--language"),
+        ("in.csv", '"item,text"\n"q1,a"\n', "whole header is one cell"),
         ("in.csv", "Nr,Frage,Lösung\n1,q1,a\n", "--column text=NAME"),
         ("in.csv", "item,language,text,code,source\nq1,en,a,1,school\n", "whether a person or a machine"),
         ("in.csv", "person_id,item,language,text\n1.23457E+11,q1,en,a\n", "rounded the id"),
@@ -171,8 +193,9 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
         ('item\ttext\nq1\t"two\nlines"\nq1\t"say ""a"""\n', ["two\nlines", 'say "a"']),
         ('item, text\nq1, "a, b"\nq1, c\n', ["a, b", "c"]),
         ("item,text\nq1, a\nq1, b\n", [" a", " b"]),
+        ("'item','text'\n'q1','it''s, \"hot\"'\n", ['it\'s, "hot"']),
     ],
-    ids=["one column", "commas in title and texts", "unquoted tabs", "quoted tabs", "typed", "leading spaces"],
+    ids=["one column", "commas in title", "unquoted tabs", "quoted tabs", "typed", "leading spaces", "apostrophes"],
 )
 def test_students_punctuation_is_not_taken_for_the_files(tmp_path, content, texts):
     assert [row[2] for row in found(saved(tmp_path, content), language="en", item="q1")] == texts
@@ -181,7 +204,12 @@ def test_students_punctuation_is_not_taken_for_the_files(tmp_path, content, text
 def test_a_guessed_legacy_encoding_is_named(tmp_path):
     reader, rows = read(saved(tmp_path, "item,language,text\nq1,de,Die Größe ändert sich\n", encoding="cp1252"))
     assert rows[0].entry.text == "Die Größe ändert sich"
-    assert f"read as {reader.table.grid.encoding}" in reader.notes[0]
+    assert f"read as {reader.table.grid.encoding}, which gives 'Größe', 'ändert'" in reader.notes[0]
+
+
+@pytest.mark.parametrize("text", ["it’s hot", "20 °C", "5 €", "café", "£5", "não", "naïve"])
+def test_one_accent_in_a_tiny_windows_file_is_read(tmp_path, text):
+    assert found(saved(tmp_path, f"item;language;text\r\nq1;en;{text}\r\n", encoding="cp1252"))[0][2] == text
 
 
 @pytest.mark.parametrize(
