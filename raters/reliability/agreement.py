@@ -16,13 +16,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from raters.reliability.records import Comparison, Scales
-from scoring.measures import Estimate, lower_bound, mean_shift
+from scoring.measures import Estimate, mean_shift, proportion
+from scoring.measures.intervals import UNDEFINED
 
 Patterns: TypeAlias = Mapping[tuple[int, tuple[str, ...]], int]
 """How many responses of an item got these codes."""
 
 EACH_SIDE = 0.975
-UNDEFINED = Estimate(None, None, None, 0)
 
 
 @dataclass(frozen=True)
@@ -49,23 +49,13 @@ def pairs_of(codes: tuple[str, ...], against_first: bool) -> list[tuple[str, str
     return [(codes[0], code) for code in codes[1:]] if against_first else list(combinations(codes, 2))
 
 
-def share(successes: float, n: int) -> Estimate:
-    """`measures.proportion` for responses that may count in part, which only makes its interval cautious."""
-    if not n:
-        return UNDEFINED
-    successes = min(successes, n)
-    return Estimate(
-        successes / n, lower_bound(successes, n, EACH_SIDE), 1 - lower_bound(n - successes, n, EACH_SIDE), n
-    )
-
-
 def exact(patterns: Patterns, *, against_first: bool = False) -> Estimate:
     """The share of pairs with the same code. Here a missing code is a code like any other."""
     agreed = 0.0
     for (_, codes), count in patterns.items():
         pairs = pairs_of(codes, against_first)
         agreed += count * sum(first == second for first, second in pairs) / len(pairs)
-    return share(agreed, sum(patterns.values()))
+    return proportion(agreed, sum(patterns.values()))
 
 
 def severity(patterns: Patterns, scales: Scales) -> Estimate:

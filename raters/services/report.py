@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from raters.reliability.agreement import UNDEFINED, Agreement, agreement, patterns_of
+from raters.reliability.agreement import Agreement, agreement, patterns_of
 from raters.reliability.standouts import standouts
 from raters.services.monitoring.anchors import Drift, anchor_answers, drift_by
 from raters.services.monitoring.observations import given_ratings, observe
@@ -15,6 +15,7 @@ from raters.services.monitoring.tables import grouped, standing
 from raters.services.selection import Selection
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate
+from scoring.measures.intervals import UNDEFINED
 from scoring.models import Activity, Batch, CascadeVersion, Subsample
 from scoring.services.batches import Concern, closing_concerns
 from scoring.services.figures.audit import AuditFigures, audit_cells, standings, summarise, summarise_by

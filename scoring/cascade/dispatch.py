@@ -4,14 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from heapq import nsmallest
 
-from scoring.cascade.calibration import draw_calibration, representative
+from scoring.cascade.calibration import draw_calibration
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.draws import redraw
 from scoring.cascade.flm import build_pool, match
 from scoring.cascade.queue_order import rank_deferrals, sample_rank
 from scoring.cascade.records import Case, Dispatch, Placement, Policy, Reason, Source, Verdict
-
-__all__ = ["dispatch", "place_match", "representative"]
 
 _STANDING = (Reason.AUDIT, Reason.CALIBRATION)
 

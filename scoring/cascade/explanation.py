@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from heapq import nlargest
 
 from scoring.cascade.records import Answer, Example, Json, Source
+from scoring.cascade.text.trigrams import trigrams
 
 NAMES: dict[str, str] = {
     Source.FLM: "FLM",
@@ -41,12 +42,7 @@ def _classifier_sentence(name: str, found: Json) -> str:
 
 def neighbours(answer: Answer, examples: Sequence[Example], count: int = 3) -> list[tuple[Example, float]]:
     """The coded responses that share most character trigrams with an answer, each with its Dice similarity."""
-    own = _trigrams(answer)
-    others = ((example, _trigrams(example.answer)) for example in examples)
+    own = trigrams(answer.text)
+    others = ((example, trigrams(example.answer.text)) for example in examples)
     alike = ((example, 2 * len(own & other) / (len(own) + len(other))) for example, other in others if own & other)
     return nlargest(count, alike, key=lambda pair: pair[1])
-
-
-def _trigrams(answer: Answer) -> set[str]:
-    text = f" {' '.join(answer.text.casefold().split())} "
-    return {text[start : start + 3] for start in range(len(text) - 2)}

@@ -1,9 +1,4 @@
-"""When human codes call for new training, and which responses are coded twice."""
-
-from collections.abc import Mapping
-from heapq import nsmallest
-
-from scoring.cascade.draws import redraw
+"""When human codes call for new training."""
 
 RETRAIN_GROWTH = 0.2
 RETRAIN_STEP = 10
@@ -27,13 +22,3 @@ def should_fine_tune(trained_on: int | None, votes: int, *, waiting: int) -> boo
     if not waiting or votes < FINE_TUNE_VOTES:
         return False
     return trained_on is None or votes >= (1 + FINE_TUNE_GROWTH) * trained_on
-
-
-def reliability_sample(draws: Mapping[int, float], share: float, count: int) -> set[int]:
-    """The ids to code twice: a random `share` of them, and at least `count`.
-
-    Adding responses never removes one that the share chose. Those that only filled the count give way.
-    """
-    numbers = {id_: redraw(draw, b"reliability") for id_, draw in draws.items()}
-    chosen = {id_ for id_, number in numbers.items() if number < share}
-    return chosen if len(chosen) >= count else set(nsmallest(count, numbers, key=numbers.__getitem__))

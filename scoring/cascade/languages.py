@@ -21,7 +21,6 @@ _LANGUAGES = {"esp": "es", "mne": "cnr", "cnr": "cnr", "prs": "prs", "hbs": "sh"
 _REGIONS = {"TAP": "TW", "KSV": "XK", "ROM": "RO"}
 # PISA's Valencian, and Qualtrics' two kinds of Chinese.
 _WHOLE_TAGS = {"val-esp": "ca-es-valencia", "zh-s": "zh-hans", "zh-t": "zh-hant"}
-_RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"})
 _NORWEGIAN = frozenset({"nb", "nn"})
 
 
@@ -76,11 +75,6 @@ def language_name(tag: str) -> str:
 def likely_script(tag: str) -> str:
     """The ISO 15924 code of the script that the tag names or implies, such as `Cyrl`. Empty if unknown."""
     return _parse(tag).likely_script
-
-
-def is_right_to_left(tag: str) -> bool:
-    parsed = _parse(tag)
-    return parsed.likely_script in _RIGHT_TO_LEFT or str(parsed) in ("prs", "prs-AF")
 
 
 def speaks(rater_tags: Iterable[str], subsample_tag: str) -> bool:

@@ -14,6 +14,7 @@ from scoring.cascade.graders.techniques import technique_named
 from scoring.cascade.guard import Guard
 from scoring.cascade.policies.boundary import Boundary
 from scoring.cascade.pooled import FEWEST_ITEMS, PooledTrial, pooled_promise
+from scoring.cascade.progress import between
 from scoring.cascade.records import Example, Json, Policy, Progress, Question, Source, no_progress
 from scoring.cascade.resources import Resources
 
@@ -64,13 +65,13 @@ def train_reference(
         return None
     if promised is None:
         large = [(question, examples) for question, examples in usable if len(examples) >= fewest]
-        promised = _promised(large, policy, resources, seed, _between(progress, 0, 0.2))
+        promised = _promised(large, policy, resources, seed, between(progress, 0, 0.2))
     if all(question.item in promised for question, _ in usable):
         return None
     rows = _rows(usable, seed)
     with_history = {row.question.item for row in rows if row.pair.question is row.question}
     try:
-        grader = _fit(technique, rows, resources, seed, _between(progress, 0.2, 0.8 if technique == "hybrid" else 0.3))
+        grader = _fit(technique, rows, resources, seed, between(progress, 0.2, 0.8 if technique == "hybrid" else 0.3))
     except TooFewExamples:
         return None
 
@@ -83,7 +84,7 @@ def train_reference(
         ]
         trials = []
         if sample and (not by_item or len({row.question.item for row in rows}) >= FEWEST_ITEMS):
-            predictions = _held_out(grader, rows, by_item, resources, seed, _between(progress, start, start + 0.35))
+            predictions = _held_out(grader, rows, by_item, resources, seed, between(progress, start, start + 0.35))
             trials = _trials(rows, sample, predictions, by_item, policy)
         looks = previous["promises"].get(name, {}).get("looks", []) if previous else []
         promises[name] = pooled_promise(trials, policy, looks, new_items=by_item)
@@ -146,7 +147,7 @@ def _held_out(
         )
         try:
             without = _fit(
-                grader.technique, others, resources, seed, _between(progress, fold / FOLDS, (fold + 1) / FOLDS)
+                grader.technique, others, resources, seed, between(progress, fold / FOLDS, (fold + 1) / FOLDS)
             )
         except TooFewExamples:
             continue
@@ -170,15 +171,6 @@ def _trials(
                 if unusual or at not in predictions:
                     trials.append(PooledTrial(item, 0.0, False))
                 else:
-                    wrong = not _agree(question, policy, rows[at].example.code, predictions[at].code)
+                    wrong = not policy.agrees(question.scores, rows[at].example.code, predictions[at].code)
                     trials.append(PooledTrial(item, predictions[at].confidence, wrong))
     return trials
-
-
-def _agree(question: Question, policy: Policy, human: str, machine: str) -> bool:
-    score = question.scores.get(human)
-    return human == machine or (policy.agree_on_score and score is not None and score == question.scores.get(machine))
-
-
-def _between(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share, message: progress(start + (end - start) * share, message)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from scoring.measures.agreement import qwk
-from scoring.measures.intervals import Estimate
+from scoring.measures.intervals import UNDEFINED, Estimate
 from scoring.measures.pairs import Scores, Weights, centred, score_pairs
 
 LEAST_QWK = 0.70
@@ -54,7 +54,7 @@ def mean_shift(human: Scores, system: Scores, confidence: float = 0.95) -> Estim
     """
     first, second, _ = score_pairs(human, system)
     if not len(first):
-        return Estimate(None, None, None, 0)
+        return UNDEFINED
     shift = float(np.mean(second - first))
     if len(first) == 1:
         return Estimate(shift, None, None, 1)

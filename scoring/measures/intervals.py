@@ -16,12 +16,6 @@ RESAMPLES = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, slots=True)
 class Estimate:
     """A figure with its interval, and the number of cases behind it."""
 
@@ -30,9 +24,8 @@ class Estimate:
     high: float | None
     n: int
 
-    @property
-    def interval(self) -> Interval | None:
-        return None if self.low is None or self.high is None else Interval(self.low, self.high)
+
+UNDEFINED = Estimate(None, None, None, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +44,7 @@ def lower_bound(successes: float, n: float, assurance: float) -> float:
 def proportion(successes: float, n: int, confidence: float = 0.95) -> Estimate:
     """A share with its two-sided Clopper-Pearson interval. Successes that count in part only make it cautious."""
     if not n:
-        return Estimate(None, None, None, 0)
+        return UNDEFINED
     each_side = (1 + confidence) / 2
     return Estimate(
         successes / n, lower_bound(successes, n, each_side), 1 - lower_bound(n - successes, n, each_side), n

@@ -1,6 +1,5 @@
 """Scores the blind audit, and pauses a subsample that falls below its target."""
 
-from collections.abc import Mapping
 from heapq import nsmallest
 
 from django.db.models import F, Q, QuerySet, Sum
@@ -21,10 +20,6 @@ IN_FORCE = (
     | Q(batch__closed_at__lt=F("subsample__resumed_at"))
 )
 """The audits that count. An open batch's start afresh when a pause is lifted or the target is raised."""
-
-
-def agrees(scores: Mapping[str, float | None], machine: str, human: str, on_score: bool) -> bool:
-    return machine == human or (on_score and scores.get(machine) is not None and scores[machine] == scores.get(human))
 
 
 def score_audit(ledger: Ledger, state: State) -> None:
@@ -94,7 +89,7 @@ def _counted(subsample: Subsample) -> QuerySet[Audit]:
 
 
 def _agreements(subsample: Subsample, audits: QuerySet[Audit]) -> list[bool]:
-    on_score = subsample.item.assessment.agree_on_score
-    scores = subsample.item.scores() if on_score else {}
+    policy = subsample.item.assessment.policy
+    scores = subsample.item.scores() if policy.agree_on_score else {}
     pairs = audits.order_by("coded_at", "pk").values_list("code", "human_code")
-    return [agrees(scores, machine, human, on_score) for machine, human in pairs]
+    return [policy.agrees(scores, human, machine) for machine, human in pairs]

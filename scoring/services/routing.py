@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.dispatch import dispatch
-from scoring.cascade.feedback import reliability_sample
+from scoring.cascade.double_coding import reliability_sample
 from scoring.cascade.flm import build_pool, match
 from scoring.cascade.queue_order import Tier
 from scoring.cascade.records import HUMAN_SOURCES, Answer, Progress, Reason, Source, Verdict

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from filelock import FileLock, Timeout
 from scoring.cascade.resources import Resources
 from scoring.cascade.store import ModelStore
 from scoring.errors import OmethiError
+from scoring.tables.writing import replacing
 
 FORMAT = 1
 Value = TypeVar("Value")
@@ -47,9 +47,8 @@ class Checkpoints:
             pass
         content = json.dumps(compute())
         self.folder.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        draft.write_text(content, encoding="utf-8")
-        draft.replace(path)
+        with replacing(path) as draft:
+            draft.write_text(content, encoding="utf-8")
         return json.loads(content)
 
     @contextmanager

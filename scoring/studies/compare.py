@@ -9,14 +9,17 @@ from statistics import fmean
 
 from scoring.cascade.graders import LOCAL_TECHNIQUES, Grader, Pair, Task
 from scoring.cascade.graders.techniques import technique_named
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
 from scoring.errors import OmethiError
-from scoring.measures import bootstrap_each, classification_measures, proportion, regression_measures
+from scoring.measures import proportion
+from scoring.measures.intervals import bootstrap_each
+from scoring.measures.prediction import classification_measures, regression_measures
 from scoring.studies.checkpoints import Checkpoints
 from scoring.studies.compare_report import BASELINE, GROUPS, compare_report
 from scoring.studies.report import StudyResult
-from scoring.studies.subsamples import split_rows, stage
+from scoring.studies.subsamples import split_rows
 from scoring.tables.coded import CodedRow, CodedTable
 
 PREDICTION_HEADER = ("response_id", "technique", "prediction", "item", "language", "split", "code", "unseen")
@@ -56,7 +59,7 @@ def compare(
     checkpoints = Checkpoints(resources, "compare", split, seed)
     runs: dict[str, Json] = {}
     for number, name in enumerate(names):
-        within = stage(progress, number / len(names), (number + 1) / len(names), name)
+        within = between(progress, number / len(names), (number + 1) / len(names), name)
         within(0.0, "Starting")
         try:
             runs[name] = checkpoints.remember(name, partial(_run, name, split, resources, seed, within))
@@ -143,12 +146,16 @@ def _run(technique: str, split: Split, resources: Resources, seed: int, progress
     started = time.monotonic()
     training, testing = split.pairs(split.train), split.pairs(split.test)
     codes = [row.code for row in split.train]
-    grader = Grader.fit(technique, split.task, training, codes, resources, seed=seed, progress=stage(progress, 0, 0.8))
+    grader = Grader.fit(
+        technique, split.task, training, codes, resources, seed=seed, progress=between(progress, 0, 0.8)
+    )
     predictions: list[float] | list[str]
     if split.task == Task.REGRESSION:
-        predictions = [round(score, 4) for score in grader.scores(testing, stage(progress, 0.8, 1))]
+        predictions = [round(score, 4) for score in grader.scores(testing, between(progress, 0.8, 1))]
     else:
-        predictions = [max(row, key=row.__getitem__) for row in grader.probabilities(testing, stage(progress, 0.8, 1))]
+        predictions = [
+            max(row, key=row.__getitem__) for row in grader.probabilities(testing, between(progress, 0.8, 1))
+        ]
     return {
         "predictions": predictions,
         "seconds": round(time.monotonic() - started, 1),

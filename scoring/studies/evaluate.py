@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from scoring.cascade.pooled_training import train_reference
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Policy, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
@@ -16,7 +17,7 @@ from scoring.studies.evaluation.validity import human_agreement, subgroup_figure
 from scoring.studies.outcomes import Outcome
 from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.report import StudyResult
-from scoring.studies.subsamples import by_subsample, split_rows, stage
+from scoring.studies.subsamples import by_subsample, split_rows
 from scoring.studies.summary import pool, summarise
 from scoring.tables.coded import CodedRow, CodedTable
 
@@ -71,7 +72,7 @@ def _run_trials(
                 for key, question in questions.items()
                 if question.language == language
             ]
-            watch = stage(progress, done / total, done / total, "Reference component")
+            watch = between(progress, done / total, done / total, "Reference component")
             try:
                 part = train_reference(subsamples, policy, workspace, technique=technique, seed=seed, progress=watch)
             except ModelUnavailable as error:
@@ -89,7 +90,7 @@ def _run_trials(
 
         for number, (key, rows) in enumerate(tested.items(), 1):
             size = len(rows) + len(history.get(key, ()))
-            watch = stage(
+            watch = between(
                 progress, done / total, (done + size) / total, f"{key[0]} ({key[1]}), {number} of {len(tested)}"
             )
             watch(0.0, "Starting")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scoring.cascade.records import COMPONENTS, Missing, Policy, Question, Source, Verdict
+from scoring.cascade.records import COMPONENTS, Missing, Question, Source, Verdict
 from scoring.tables.coded import CodedRow
 from scoring.tables.codes import usual_missing_kind
 
@@ -42,9 +42,3 @@ def blank_verdict(question: Question) -> Verdict:
 
 def score_of(question: Question, code: str | None) -> float | None:
     return None if code is None else question.scores.get(code)
-
-
-def agrees(question: Question, policy: Policy, human: str, machine: str | None) -> bool:
-    """Whether two codes agree, in the sense that the policy promises."""
-    score = score_of(question, human)
-    return human == machine or (policy.agree_on_score and score is not None and score == score_of(question, machine))

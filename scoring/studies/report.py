@@ -80,7 +80,7 @@ def decimal(value: float | None) -> str:
 
 
 def with_interval(estimate: Estimate, write: Callable[[float | None], str] = decimal) -> str:
-    if estimate.interval is None:
+    if estimate.low is None or estimate.high is None:
         return write(estimate.value)
     return f"{write(estimate.value)} ({write(estimate.low)} to {write(estimate.high)})"
 

@@ -14,6 +14,7 @@ from scoring.studies.report import StudyResult
 from scoring.tables.coded import CodedTable, read_coded_table
 from scoring.tables.mapping import ColumnMap
 from scoring.tables.names import fold
+from scoring.tables.options import missing_codes
 from scoring.tables.responses import open_responses
 
 POLICIES = ("assured", "paper")
@@ -85,11 +86,16 @@ class TableSource:
     encoding: str | None = None
     keep: tuple[str, ...] = ()
     """The columns of subgroups. None named means the usual ones that the table has."""
+    sheet: str | None = None
+    item: str | None = None
+    missing: tuple[str, ...] = ()
+    """Such as `9=omitted`."""
 
     def read(self, path: Path, items: Path | None, name: str | None = None) -> CodedTable:
         keep = self.keep
         if not keep:
-            header = open_responses(path, ColumnMap(columns=self.columns, encoding=self.encoding), name=name).header
+            given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet)
+            header = open_responses(path, given, name=name).header
             keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
         return read_coded_table(
             path,
@@ -97,6 +103,9 @@ class TableSource:
             columns=self.columns,
             language=self.language,
             encoding=self.encoding,
+            sheet=self.sheet,
+            item=self.item,
+            missing=missing_codes(self.missing),
             keep=keep,
             name=name,
         )

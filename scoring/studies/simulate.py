@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import partial
 
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Policy, Progress, Question, Reason, Source, Verdict, no_progress
 from scoring.cascade.resources import Resources
 from scoring.studies.checkpoints import Checkpoints
@@ -12,7 +13,7 @@ from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.report import StudyResult
 from scoring.studies.simulate_replay import Replay
 from scoring.studies.simulate_report import simulation_report, timeline
-from scoring.studies.subsamples import by_subsample, stage
+from scoring.studies.subsamples import by_subsample
 from scoring.studies.summary import summarise
 from scoring.tables.coded import CodedRow, CodedTable
 
@@ -27,7 +28,7 @@ def simulate(
     replayed: dict[int, Outcome] = {}
     with checkpoints.workspace() as own:
         for key, rows in by_subsample(written).items():
-            step = stage(progress, done / len(written), (done + len(rows)) / len(written), f"{key[0]} ({key[1]})")
+            step = between(progress, done / len(written), (done + len(rows)) / len(written), f"{key[0]} ({key[1]})")
             runs[key] = checkpoints.remember(key, partial(_replay, table.questions[key], rows, policy, own, seed, step))
             for row, (code, source, reason, confidence, audited) in zip(rows, runs[key]["verdicts"], strict=True):
                 verdict = Verdict(code, source and Source(source), reason and Reason(reason), confidence)

@@ -28,7 +28,6 @@ from scoring.cascade.records import (
 )
 from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
-from scoring.studies.outcomes import agrees
 
 
 class Replay:
@@ -162,7 +161,7 @@ class Replay:
         del self._ranks[id_]
         self._votes += 1
         if case.audited and not self.paused:
-            self._audits.append(agrees(self.question, self.policy, code, self.verdicts[id_].code))
+            self._audits.append(self.policy.agrees(self.question.scores, code, self.verdicts[id_].code))
             if falls_short(self._audits, self.policy.target):
                 self.paused = True
                 self._dispatch()

@@ -1,10 +1,9 @@
-"""Divides a study's rows into subsamples and into training and test rows, and its progress into stages."""
+"""Divides a study's rows into subsamples and into training and test rows."""
 
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.tables.coded import CodedRow, CodedTable
 
@@ -45,15 +44,6 @@ def split_rows(table: CodedTable, seed: int) -> tuple[list[CodedRow], list[Coded
             "or bring at least three coded responses to an item and no column split."
         )
     return train, test
-
-
-def stage(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
-    """A callback for one step, whose own share from 0 to 1 covers the whole run's from `start` to `end`."""
-
-    def report(share: float, message: str) -> None:
-        progress(start + (end - start) * share, f"{prefix}: {message}" if prefix else message)
-
-    return report
 
 
 def _split_name(split: str | None) -> str:

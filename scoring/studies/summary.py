@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Question, Source
-from scoring.measures import proportion, qwk, weighted_mean
-from scoring.studies.outcomes import Outcome, agrees, score_of
+from scoring.measures import proportion, qwk
+from scoring.measures.intervals import weighted_mean
+from scoring.studies.outcomes import Outcome, score_of
 from scoring.tables.coded import CodedTable
 
 NO_DOMAIN = "(none)"
@@ -28,7 +29,7 @@ class Agreement:
         """From pairs of the human's code and the other one."""
         scores = [(score_of(question, human), score_of(question, other)) for human, other in pairs]
         scores = [pair for pair in scores if None not in pair]
-        agreed = sum(agrees(question, policy, human, other) for human, other in pairs)
+        agreed = sum(policy.agrees(question.scores, human, other) for human, other in pairs)
         return cls(len(pairs), agreed, len(scores), qwk([a for a, _ in scores], [b for _, b in scores]))
 
 

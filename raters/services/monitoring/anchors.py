@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeVar
 from django.utils import timezone
 
 from raters.models import Assignment
-from raters.reliability.agreement import share
 from raters.services.selection import Selection
-from scoring.measures import Estimate, mean_shift
+from scoring.measures import Estimate, mean_shift, proportion
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -75,7 +74,7 @@ def drift(answers: Sequence[AnchorAnswer]) -> Drift:
             gaps[answer.anchor].append(answer.gap)
     shifts = [fmean(group) for group in gaps.values()]
     return Drift(
-        len(answers), share(sum(map(fmean, agreed.values())), len(agreed)), mean_shift([0.0] * len(shifts), shifts)
+        len(answers), proportion(sum(map(fmean, agreed.values())), len(agreed)), mean_shift([0.0] * len(shifts), shifts)
     )
 
 

@@ -9,22 +9,14 @@ from typing import TypeVar
 from django.db.models import Count, Q
 
 from raters.models import Assignment, Qualification
-from raters.reliability.agreement import (
-    UNDEFINED,
-    Agreement,
-    agreement,
-    exact,
-    pairs_of,
-    patterns_of,
-    severity,
-    share,
-)
+from raters.reliability.agreement import Agreement, agreement, exact, pairs_of, patterns_of, severity
 from raters.reliability.records import Comparison, Scales
 from raters.reliability.standouts import Standout, standouts
 from raters.services.monitoring.observations import Observations, Pace, paces
 from raters.services.review.reading import reading_results
 from raters.services.selection import Selection
-from scoring.measures import Estimate
+from scoring.measures import Estimate, proportion
+from scoring.measures.intervals import UNDEFINED
 from scoring.models import Subsample, User
 
 Key = TypeVar("Key", bound=Hashable)
@@ -160,4 +152,4 @@ def _checks(selection: Selection) -> dict[int, Estimate]:
         **selection.period("coded_at"),
     )
     rows = answers.values_list("user_id").annotate(right=Count("pk", filter=Q(correct=True)), total=Count("pk"))
-    return {user: share(right, total) for user, right, total in rows}
+    return {user: proportion(right, total) for user, right, total in rows}

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from scoring.cascade.components.interface import Prediction
+from scoring.cascade.components.interface import Prediction, check_format
 from scoring.cascade.graders import Grader, Pair, Task
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.resources import Resources
-from scoring.errors import ModelUnavailable
 
 FORMAT = 1
 
@@ -44,8 +43,7 @@ class Reference:
 
     @classmethod
     def load(cls, part: Json, resources: Resources) -> Self:
-        if part.get("format") != FORMAT:
-            raise ModelUnavailable("This reference component was saved by another release. Train it again.")
+        check_format(part, FORMAT)
         saved = part["question"]
         question = Question(
             saved["item"], saved["language"], dict(saved["scores"]), saved["stem"], tuple(saved["references"])

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from scoring.cascade.graders.network import Network, Schedule, train
 from scoring.cascade.graders.pairs import Pair
+from scoring.cascade.progress import between, in_chunks
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.resources import Resources
 
@@ -53,25 +54,17 @@ class Headed(ABC):
         progress: Progress,
     ) -> Self:
         model = cls(cls.describe(pairs, resources), resources)
-        inputs = model.inputs(pairs, lambda share, message: progress(share / 2, message))
+        inputs = model.inputs(pairs, between(progress, 0, 0.5))
         model.settings |= {"classes": classes, "width": inputs[0].shape[-1]}
         torch.manual_seed(seed)
         model.network = Network(*model.reader(model.settings["width"]), classes)
         model.prepare(pairs, seed)
-        train(model.network, inputs, targets, cls.schedule, seed, lambda share, text: progress((1 + share) / 2, text))
+        train(model.network, inputs, targets, cls.schedule, seed, between(progress, 0.5, 1))
         return model
 
     def predict(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
-        found = []
-        for start in range(0, len(pairs), PREDICTED_TOGETHER):
-            chunk = pairs[start : start + PREDICTED_TOGETHER]
-
-            def within(share: float, message: str, start: int = start, size: int = len(chunk)) -> None:
-                progress((start + share * size) / len(pairs), message)
-
-            within(0.0, "Grading")
-            found.append(self.network.predict(self.inputs(chunk, within)))
-        return np.concatenate(found)
+        chunks = in_chunks(pairs, PREDICTED_TOGETHER, progress, "Grading")
+        return np.concatenate([self.network.predict(self.inputs(chunk, within)) for chunk, within in chunks])
 
     def save(self) -> Json:
         arrays = {name: weight.cpu().numpy() for name, weight in self.network.state_dict().items()}

@@ -16,6 +16,7 @@ from scoring.cascade.graders.pairs import Pair, evenly_over_items
 from scoring.cascade.graders.techniques import encoders_for
 from scoring.cascade.kernels.probabilities import USUAL_FAMILIARITY, calibrate, probabilities
 from scoring.cascade.pretrained import Pretrained, locate, locate_saved
+from scoring.cascade.progress import between, in_chunks
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
@@ -53,7 +54,7 @@ class Hybrid:
             model.settings["warnings"].append(f"hybrid learned from {MOST_PAIRS:,} of the {len(pairs):,} responses.")
             kept = evenly_over_items(pairs, MOST_PAIRS, seed)
             pairs, targets = [pairs[row] for row in kept], targets[kept]
-        basis = model._features(pairs, lambda share, message: progress(0.8 * share, message))
+        basis = model._features(pairs, between(progress, 0, 0.8))
         wanted = np.eye(classes)[targets] if classes else targets[:, None]
         progress(0.8, "Fitting")
         kernel = model._kernel = PairKernel(basis)
@@ -80,16 +81,8 @@ class Hybrid:
         return model
 
     def predict(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
-        found = []
-        for start in range(0, len(pairs), PREDICTED_TOGETHER):
-            chunk = pairs[start : start + PREDICTED_TOGETHER]
-
-            def within(share: float, message: str, start: int = start, size: int = len(chunk)) -> None:
-                progress((start + share * size) / len(pairs), message)
-
-            within(0.0, "Grading")
-            found.append(self._outputs(self._features(chunk, within)))
-        return np.concatenate(found)
+        chunks = in_chunks(pairs, PREDICTED_TOGETHER, progress, "Grading")
+        return np.concatenate([self._outputs(self._features(chunk, within)) for chunk, within in chunks])
 
     def save(self) -> Json:
         return self.settings | {"weights": self.resources.store.put(self.arrays)}

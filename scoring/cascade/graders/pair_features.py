@@ -12,11 +12,13 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from scoring.cascade.graders.entailment import entailment_vectors
-from scoring.cascade.graders.pairs import Pair, content_words, trigrams
+from scoring.cascade.graders.pairs import Pair, content_words
 from scoring.cascade.kernels.ngrams import BITS, character_ngrams, sets_from_arrays, sets_to_arrays, word_ngrams
 from scoring.cascade.pretrained import Pretrained
+from scoring.cascade.progress import between
 from scoring.cascade.records import Progress, Question
 from scoring.cascade.resources import Resources
+from scoring.cascade.text.trigrams import trigrams
 
 SETS = ("characters", "words", "stems")
 
@@ -47,13 +49,11 @@ class PairFeatures:
     ) -> "PairFeatures":
         texts, references = [pair.text for pair in pairs], [pair.reference for pair in pairs]
         everything = [*texts, *references, *(pair.question.stem for pair in pairs)]
-        vectors = resources.embed(sentence.name, everything, lambda share, message: progress(share / 2, message))
+        vectors = resources.embed(sentence.name, everything, between(progress, 0, 0.5))
         response, reference, stem = np.split(_unit(vectors), 3)
         entailed = np.zeros((len(pairs), 0))
         if entailment:
-            entailed = entailment_vectors(
-                entailment, texts, references, resources, lambda share, message: progress((1 + share) / 2, message)
-            )
+            entailed = entailment_vectors(entailment, texts, references, resources, between(progress, 0.5, 1))
         # What a response shares with the question earns nothing, so it is also compared with that taken out.
         own, wanted = (_unit(one - _cosines(one, stem)[:, None] * stem) for one in (response, reference))
         cosines = [_cosines(response, reference), _cosines(response, stem), _cosines(own, wanted)]

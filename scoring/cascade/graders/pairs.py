@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from scoring.cascade.normaliser import Normaliser, Step
 from scoring.cascade.records import Answer, Question
 from scoring.cascade.resources import with_context
+from scoring.cascade.text.trigrams import trigrams
 
 MOST_CHARACTERS = 4000
 """No encoder reads further, and a pasted book must not stall the rest."""
@@ -40,12 +41,6 @@ class Pair:
             return references[0]
         own = trigrams(self.text)
         return max(references, key=lambda one: len(own & trigrams(one)) / (len(own | trigrams(one)) or 1))
-
-
-@lru_cache(maxsize=4096)
-def trigrams(text: str) -> frozenset[str]:
-    spaced = f" {' '.join(text.casefold().split())} "
-    return frozenset(spaced[start : start + 3] for start in range(len(spaced) - 2))
 
 
 def content_words(text: str, language: str) -> list[str]:

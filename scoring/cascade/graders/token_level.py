@@ -16,6 +16,7 @@ from scoring.cascade.neural.classifier import ARCHITECTURES, Packing, through
 from scoring.cascade.neural.encoder import Encoder, like_lengths, load_encoder
 from scoring.cascade.neural.hardware import device
 from scoring.cascade.pretrained import Pretrained, locate, locate_saved
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable, OmethiError
@@ -100,7 +101,7 @@ class Bert(FineTunedBert):
     schedule = Schedule()
 
     def inputs(self, pairs: Sequence[Pair], progress: Progress) -> list[Tensor]:
-        lower = super().inputs(pairs, lambda share, message: progress(0.8 * share, message))
+        lower = super().inputs(pairs, between(progress, 0, 0.8))
         layers = self.encoder.model.encoder.layer[-TUNED_LAYERS:]
         upper: dict[int, Tensor] = {}
         for batch in like_lengths(lower):

@@ -9,7 +9,8 @@ import numpy as np
 from scoring.cascade.components import Prediction
 from scoring.cascade.evidence import CurvePoint, Evidence, Suspect
 from scoring.cascade.policies.training import Training
-from scoring.measures import confusion_matrix, lower_bound
+from scoring.measures import lower_bound
+from scoring.measures.agreement import confusion_matrix
 
 CURVE_POINTS = 60
 SUSPECT_CONFIDENCE = 0.9

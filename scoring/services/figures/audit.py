@@ -16,13 +16,13 @@ from scipy.special import stdtrit
 from scoring.cascade.audit import audit_standing
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate, lower_bound
+from scoring.measures.intervals import UNDEFINED
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
-from scoring.services.audits import IN_FORCE, agrees
+from scoring.services.audits import IN_FORCE
 
 Key = TypeVar("Key", bound=Hashable)
 
 EACH_SIDE = 0.975
-UNDEFINED = Estimate(None, None, None, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ def standings(
     rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
     scores, policy = scores_by_item(assessment), assessment.policy
     for one, its_batch, item, code, human in rows:
-        agreements.setdefault((one, its_batch), []).append(agrees(scores[item], code, human, policy.agree_on_score))
+        agreements.setdefault((one, its_batch), []).append(policy.agrees(scores[item], human, code))
     return {pair: audit_standing(outcomes, policy) for pair, outcomes in agreements.items()}
 
 
@@ -80,7 +80,7 @@ def audit_cells(
     if not rows:
         return []
 
-    scores = scores_by_item(assessment)
+    scores, policy = scores_by_item(assessment), assessment.policy
     sampled: Counter[tuple[int, int]] = Counter()
     for row in rows:
         sampled[row["subsample_id"], row["batch_id"]] += row["count"]
@@ -97,7 +97,7 @@ def audit_cells(
                 *stratum,
                 language=row["subsample__language"],
                 source=row["source"],
-                agreed=agrees(scale, row["code"], row["human_code"], assessment.agree_on_score),
+                agreed=policy.agrees(scale, row["human_code"], row["code"]),
                 difference=None if machine is None or human is None else machine - human,
                 count=row["count"],
                 weight=max(1, population.get(stratum, 0) / sampled[stratum]),

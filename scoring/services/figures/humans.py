@@ -12,7 +12,6 @@ from django.db.models import F, Q, QuerySet
 
 from scoring.measures import Estimate, proportion
 from scoring.models import Assessment, Purpose, Rating, Subsample
-from scoring.services.audits import agrees
 from scoring.services.figures.audit import scores_by_item
 
 
@@ -65,10 +64,10 @@ def blind_codes(
 def human_agreement(assessment: Assessment, subsample: Subsample | None = None) -> Estimate:
     """Over the reliability sample, as rater monitoring counts it, and history that came with two codes."""
     scope = Q(response__subsample=subsample) if subsample else Q(response__batch__assessment=assessment)
-    ratings, scores = Rating.objects.filter(scope), scores_by_item(assessment)
+    ratings, scores, policy = Rating.objects.filter(scope), scores_by_item(assessment), assessment.policy
     sample = [(one.item, one.codes) for one in blind_codes(assessment, ratings, scores) if one.sampled]
     shares = [
-        fmean(agrees(scores[item], *pair, assessment.agree_on_score) for pair in combinations(codes, 2))
+        fmean(policy.agrees(scores[item], *pair) for pair in combinations(codes, 2))
         for item, codes in [*sample, *_history(ratings)]
     ]
     return proportion(sum(shares), len(shares))

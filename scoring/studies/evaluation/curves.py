@@ -6,7 +6,6 @@ import numpy as np
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Source
 from scoring.studies.evaluation.trial import Trial
-from scoring.studies.outcomes import agrees
 
 POINTS = 100
 FEWEST_CODED = 20
@@ -27,7 +26,7 @@ def curves(trials: Sequence[Trial], policy: Policy) -> dict[str, list[tuple[floa
                     code, confidence = trial.alone[name][position]
                 else:
                     continue
-                ranked.append((confidence, agrees(trial.question, policy, outcome.row.code, code)))
+                ranked.append((confidence, policy.agrees(trial.question.scores, outcome.row.code, code)))
         if points := _curve(ranked, total):
             found[name] = points
     return found

@@ -9,11 +9,11 @@ from scoring.cascade.cascade import Cascade
 from scoring.cascade.components import Component, TooFewExamples, component_class
 from scoring.cascade.fine_tuning import can_fine_tune, fine_tune
 from scoring.cascade.flm import build_pool
+from scoring.cascade.progress import between
 from scoring.cascade.records import Answer, Example, Json, Policy, Progress, Question, Reason, Source, Verdict
 from scoring.cascade.resources import Resources
 from scoring.errors import ModelUnavailable
 from scoring.studies.outcomes import Outcome, blank_verdict, is_blank
-from scoring.studies.subsamples import stage
 from scoring.studies.summary import Agreement
 from scoring.tables.coded import CodedRow
 
@@ -73,11 +73,11 @@ def run_trial(
     transformer, warnings, tuned = None, [], 0.0
     if Source.TRANSFORMER in policy.components and can_fine_tune(examples):
         try:
-            transformer = fine_tune(question, examples, resources, seed=seed, progress=stage(progress, 0, 0.8))
+            transformer = fine_tune(question, examples, resources, seed=seed, progress=between(progress, 0, 0.8))
             tuned = 0.8
         except ModelUnavailable as error:
             warnings.append(str(error))
-    rest = stage(progress, tuned, 1)
+    rest = between(progress, tuned, 1)
     cascade = Cascade.fit(
         question,
         examples,
@@ -87,15 +87,17 @@ def run_trial(
         reference=reference,
         waiting=len(answers),
         seed=seed,
-        progress=stage(rest, 0, 0.7),
+        progress=between(rest, 0, 0.7),
     )
     pool = build_pool((cascade.normaliser.key(example.answer), example.code) for example in examples)
-    verdicts = cascade.route(answers, pool, stage(rest, 0.7, 0.85))
+    verdicts = cascade.route(answers, pool, between(rest, 0.7, 0.85))
     alone = {}
     for source, classifier in _classifiers(
-        cascade, question, examples, policy, transformer, seed, stage(rest, 0.85, 0.85)
+        cascade, question, examples, policy, transformer, seed, between(rest, 0.85, 0.85)
     ):
-        alone[source] = [(guess.code, guess.confidence) for guess in classifier.predict(answers, stage(rest, 0.85, 1))]
+        alone[source] = [
+            (guess.code, guess.confidence) for guess in classifier.predict(answers, between(rest, 0.85, 1))
+        ]
     in_use = [step.source for step in cascade.stages if step.threshold is not None]
     return {
         "verdicts": [(v.code, v.source, v.reason, v.confidence, "guard" in v.evidence) for v in verdicts],

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from scoring.cascade.records import Json, Policy, Question
-from scoring.measures import mean_shift, prmse, proportion, screen, subgroup_differences, weighted_mean
+from scoring.measures import mean_shift, prmse, proportion
+from scoring.measures.fairness import screen, subgroup_differences
+from scoring.measures.intervals import weighted_mean
 from scoring.studies.evaluation.trial import Trial
-from scoring.studies.outcomes import Outcome, agrees, is_blank, score_of
+from scoring.studies.outcomes import Outcome, is_blank, score_of
 from scoring.studies.summary import Agreement, pool
 from scoring.tables.coded import CodedRow
 from scoring.tables.codes import as_number
@@ -60,7 +62,7 @@ def subgroup_figures(trials: Sequence[Trial], policy: Policy) -> Json:
     differences = defaultdict(list)
     for trial in trials:
         for outcome in trial.written:
-            agreed = agrees(trial.question, policy, outcome.row.code, outcome.verdict.code)
+            agreed = policy.agrees(trial.question.scores, outcome.row.code, outcome.verdict.code)
             for cell in outcome.row.subgroups.items():
                 agreements[cell].append(agreed if outcome.by_machine else None)
         machine = [outcome for outcome in trial.written if outcome.by_machine]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.cascade.languages import base_language, canonical_language, is_right_to_left, language_name, speaks
+from scoring.cascade.languages import base_language, canonical_language, language_name, speaks
 from scoring.errors import OmethiError
 
 TAGS = {
@@ -38,15 +38,13 @@ def test_a_malformed_tag_is_refused_with_examples(tag):
         canonical_language(tag)
 
 
-def test_a_tag_has_a_base_a_name_and_a_direction():
+def test_a_tag_has_a_base_and_a_name():
     assert base_language("por-bra") == "pt"
     assert [language_name(tag) for tag in ("por-bra", "aze-qaz", "xyz")] == [
         "Portuguese (Brazil)",
         "Azerbaijani (QAZ)",
         "xyz",
     ]
-    assert all(map(is_right_to_left, ["ara-jor", "he", "ur", "fa", "prs", "az-Arab"]))
-    assert not any(map(is_right_to_left, ["en", "kaz-kaz", "az", "ar-Latn", "xyz"]))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from sklearn.metrics import confusion_matrix as reference_confusion
 
-from scoring.measures import cohen_kappa, confusion_matrix, exact_agreement, krippendorff_alpha, qwk
+from scoring.measures import cohen_kappa, exact_agreement, krippendorff_alpha, qwk
+from scoring.measures.agreement import confusion_matrix
 
 
 def coders(seed, scale=(0, 1, 2, 3), n=80):

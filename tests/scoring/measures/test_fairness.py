@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from scoring.measures import Estimate, mean_shift, screen, smd, subgroup_differences
+from scoring.measures import Estimate, mean_shift, smd
+from scoring.measures.fairness import screen, subgroup_differences
 
 
 def test_smd_matches_the_vectors_of_rsmtool():

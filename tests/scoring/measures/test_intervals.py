@@ -6,18 +6,16 @@ from scipy.stats import binom, binomtest, sem
 
 from scoring.measures import (
     Estimate,
-    WeightedMean,
     bootstrap,
-    bootstrap_each,
     cohen_kappa,
     exact_agreement,
     krippendorff_alpha,
     lower_bound,
     proportion,
     qwk,
-    regression_measures,
-    weighted_mean,
 )
+from scoring.measures.intervals import WeightedMean, bootstrap_each, weighted_mean
+from scoring.measures.prediction import regression_measures
 
 
 def test_45_agreements_without_an_error_are_the_fewest_that_show_95_percent():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from scoring.measures import classification_measures, regression_measures
+from scoring.measures.prediction import classification_measures, regression_measures
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from scoring.measures import prmse, rater_error_variance
+from scoring.measures import prmse
+from scoring.measures.true_scores import rater_error_variance
 
 
 def test_prmse_sees_through_rater_error():
