@@ -6,6 +6,9 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.text import format_lazy
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from scoring.cascade.graders import TECHNIQUES
 from scoring.cascade.records import COMPONENTS
@@ -19,23 +22,29 @@ from scoring.services.settling import settle
 
 KEY = re.compile(r"[A-Za-z0-9_-]{1,50}")
 
-Rule = tuple[Callable[[Any], bool], str]
-_FRACTION: Rule = (lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.05")
-_PROMISE: Rule = (lambda value: 0.5 <= value < 1, "at least 0.5 and below 1, such as 0.95")
-_COUNT: Rule = (lambda value: 0 <= value <= 1_000_000, "a count from 0 to 1,000,000")
+Rule = tuple[Callable[[Any], bool], Any]
+_FRACTION: Rule = (lambda value: 0 <= value <= 1, gettext_lazy("a share from 0 to 1, such as 0.05"))
+_PROMISE: Rule = (lambda value: 0.5 <= value < 1, gettext_lazy("at least 0.5 and below 1, such as 0.95"))
+_COUNT: Rule = (lambda value: 0 <= value <= 1_000_000, gettext_lazy("a count from 0 to 1,000,000"))
 RULES: dict[str, Rule] = {
-    "name": (lambda value: 0 < len(value.strip()) <= 200, "1 to 200 characters long"),
-    "policy_name": (lambda value: value in Assessment.PolicyName.values, "assured or paper"),
-    "components": (lambda value: set(value) <= set(COMPONENTS), f"chosen from {', '.join(COMPONENTS)}"),
-    "reference_technique": (lambda value: value in TECHNIQUES, f"one of {', '.join(TECHNIQUES)}"),
+    "name": (lambda value: 0 < len(value.strip()) <= 200, gettext_lazy("1 to 200 characters long")),
+    "policy_name": (lambda value: value in Assessment.PolicyName.values, gettext_lazy("assured or paper")),
+    "components": (
+        lambda value: set(value) <= set(COMPONENTS),
+        format_lazy(gettext_lazy("chosen from {}"), ", ".join(COMPONENTS)),
+    ),
+    "reference_technique": (
+        lambda value: value in TECHNIQUES,
+        format_lazy(gettext_lazy("one of {}"), ", ".join(TECHNIQUES)),
+    ),
     "target": _PROMISE,
     "assurance": _PROMISE,
     "audit_rate": _FRACTION,
     "audit_minimum": _COUNT,
     "double_code_share": _FRACTION,
     "double_code_count": _COUNT,
-    "double_code_raters": (lambda value: 2 <= value <= 20, "from 2 to 20"),
-    "disagreement": (lambda value: value in Assessment.Disagreement.values, "lead or first"),
+    "double_code_raters": (lambda value: 2 <= value <= 20, gettext_lazy("from 2 to 20")),
+    "disagreement": (lambda value: value in Assessment.Disagreement.values, gettext_lazy("lead or first")),
     "rater_threshold": _FRACTION,
 }
 RETRAINING = {"policy_name", "components", "target", "assurance", "agree_on_score", "reference_technique"}
@@ -53,19 +62,21 @@ def find_assessment(key: str) -> Assessment:
     if assessment := Assessment.objects.filter(key=key).first():
         return assessment
     known = ", ".join(Assessment.objects.order_by("key").values_list("key", flat=True))
-    advice = f"These exist: {known}." if known else "Importing a file creates one."
-    raise OmethiError(f"There is no assessment '{key}'. {advice}")
+    advice = _("These exist: %(keys)s.") % {"keys": known} if known else _("Importing a file creates one.")
+    raise OmethiError(_("There is no assessment '%(key)s'. %(advice)s") % {"key": key, "advice": advice})
 
 
 def check_key(key: str) -> None:
     if not KEY.fullmatch(key):
-        raise OmethiError(f"'{key}' cannot be an assessment's key. Use up to 50 letters (a–z), digits, - and _.")
+        message = _("'%(key)s' cannot be an assessment's key. Use up to 50 letters (a–z), digits, - and _.")
+        raise OmethiError(message % {"key": key})
 
 
 def check_free(key: str) -> None:
     check_key(key)
     if Assessment.objects.filter(key=key).exists():
-        raise OmethiError(f"An assessment with the key '{key}' exists already. Choose another key.")
+        message = _("An assessment with the key '%(key)s' exists already. Choose another key.")
+        raise OmethiError(message % {"key": key})
 
 
 @transaction.atomic
@@ -82,7 +93,8 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
     """Change the given fields, and decide the open machine codes again if they depend on one."""
     for name, value in settings.items():
         if name in RULES and not RULES[name][0](value):
-            raise OmethiError(f"The {_label(name)} must be {RULES[name][1]}, not '{_shown(value)}'.")
+            message = _("The %(setting)s must be %(rule)s, not '%(value)s'.")
+            raise OmethiError(message % {"setting": _label(name), "rule": RULES[name][1], "value": _shown(value)})
     if "components" in settings:
         settings["components"] = [component.value for component in COMPONENTS if component in settings["components"]]
     subsamples = Subsample.objects.filter(item__assessment=assessment)

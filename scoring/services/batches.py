@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from scoring.cascade.records import Json
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Subsample, Tally, User
 from scoring.services.activity import log
@@ -24,6 +26,10 @@ class Concern:
     kind: str
     count: int
 
+    def to_json(self) -> Json:
+        where = {"item": self.subsample.item.key, "language": self.subsample.language}
+        return {**where, "kind": self.kind, "count": self.count}
+
 
 def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool = False) -> Batch:
     """Show a loaded batch to every reader at once, start its scoring, and return the batch that holds its responses.
@@ -38,7 +44,8 @@ def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool
         namesakes = Batch.objects.filter(assessment=batch.assessment, name=batch.name, state=Batch.State.OPEN)
         host = namesakes.select_for_update(no_key=True).last() if append else None
         if not Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).update(state=Batch.State.OPEN):
-            raise OmethiError(f"Batch “{batch.name}” was removed while it loaded. Import the file again.")
+            message = _("Batch “%(name)s” was removed while it loaded. Import the file again.")
+            raise OmethiError(message % {"name": batch.name})
         batch.state = Batch.State.OPEN
         # History may bring a code that was merged away. It stands, but the cascade must not learn to give it.
         for code in Code.objects.filter(item__assessment=batch.assessment, retired=True):
@@ -81,7 +88,7 @@ def close_batch(batch: Batch, *, actor: User | None) -> None:
     # Every writer locks subsamples before a batch, or two could deadlock.
     lock_subsamples(subsamples)
     if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(state=Batch.State.CLOSED, closed_at=now):
-        raise OmethiError(f"Batch “{batch.name}” is already closed.")
+        raise OmethiError(_("Batch “%(name)s” is already closed.") % {"name": batch.name})
     lock_subsamples(subsamples)  # A delivery may have just added one.
     batch.state, batch.closed_at = Batch.State.CLOSED, now
     batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)

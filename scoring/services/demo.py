@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Source
 from scoring.demo import write_demo_files
@@ -23,7 +24,8 @@ def prepare_demo() -> dict[str, str]:
     """Create what is missing, and return new passwords by name: they are never stored in the clear, or fixed."""
     assessment = Assessment.objects.filter(key=KEY).first() or _create()
     if not assessment.synthetic:
-        raise OmethiError(f"The key '{KEY}' belongs to a real assessment. Set OMETHI_HOME to another folder.")
+        message = _("The key '%(key)s' belongs to a real assessment. Set OMETHI_HOME to another folder.")
+        raise OmethiError(message % {"key": KEY})
     if not assessment.batches.exclude(state=Batch.State.LOADING).exists():
         with tempfile.TemporaryDirectory() as folder:
             items, responses = write_demo_files(Path(folder))

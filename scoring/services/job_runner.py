@@ -12,6 +12,7 @@ from typing import Any
 from django.db import DatabaseError, IntegrityError, close_old_connections, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Progress, no_progress
 from scoring.errors import OmethiError
@@ -156,7 +157,7 @@ def foreground_job(
         with claim.beating():
             yield claim.progress
     except Stopped:
-        raise OmethiError("Somebody cancelled this on the jobs page.") from None
+        raise OmethiError(_("Somebody cancelled this on the jobs page.")) from None
     finally:
         Job.objects.filter(pk=job.pk).delete()
 
@@ -169,7 +170,7 @@ def reclaim_abandoned(*, count_attempt: bool = True) -> None:
             if not job.queue:
                 row.delete()
             elif count_attempt:
-                _give_back(row, "Its process ended without a word, as when the machine runs out of memory.")
+                _give_back(row, _("Its process ended without a word, as when the machine runs out of memory."))
             else:
                 row.update(state=Job.State.QUEUED, attempts=F("attempts") - 1, sent_at=None)
 
@@ -191,6 +192,6 @@ def _claim(job_id: int, watcher: Progress) -> Claim | None:
 def _give_back(row: QuerySet[Job], error: str) -> None:
     now = timezone.now()
     row.filter(cancelling=True).update(state=Job.State.CANCELLED, finished_at=now)
-    given_up = f"Given up after {MOST_ATTEMPTS} attempts. {error}"
+    given_up = _("Given up after %(count)d attempts. %(error)s") % {"count": MOST_ATTEMPTS, "error": error}
     row.filter(attempts__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, finished_at=now, error=given_up)
     row.update(state=Job.State.QUEUED, sent_at=None, error=error)

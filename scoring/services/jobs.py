@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
@@ -73,7 +74,7 @@ def cancel(job: Job, *, actor: User | None) -> None:
 @transaction.atomic
 def retry(job: Job, *, actor: User | None) -> None:
     if not requeue(Job.objects.filter(pk=job.pk)):
-        raise OmethiError("Only a job that failed or was cancelled can be tried again.")
+        raise OmethiError(_("Only a job that failed or was cancelled can be tried again."))
     log(job.assessment, actor, "job.retried", f"Retried the job “{job.get_kind_display()}: {job.title}”.")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from scoring.cascade.languages import canonical_language
 from scoring.errors import OmethiError
@@ -16,7 +17,7 @@ from scoring.services.activity import log
 def create_user(name: str, password: str | None = None, admin: bool = False, *, actor: User | None) -> User:
     """Without a password, the account opens only through an invitation or a token."""
     if User.objects.filter(username__iexact=name).exists():
-        raise OmethiError(f"The name '{name}' is taken. Choose another.")
+        raise OmethiError(_("The name '%(name)s' is taken. Choose another.") % {"name": name})
     user = User(username=name, is_superuser=admin)
     user.set_password(password)
     try:
@@ -24,7 +25,8 @@ def create_user(name: str, password: str | None = None, admin: bool = False, *, 
         if password is not None:
             validate_password(password, user)
     except ValidationError as error:
-        raise OmethiError(f"The account '{name}' was not created. {' '.join(error.messages)}") from error
+        message = _("The account '%(name)s' was not created. %(cause)s")
+        raise OmethiError(message % {"name": name, "cause": " ".join(error.messages)}) from error
     user.save()
     log(None, actor, "account.created", f"Created the {'administrator' if admin else 'account'} {name}.")
     return user
@@ -36,12 +38,13 @@ def set_member(
 ) -> Member:
     """Add the user to the assessment, or replace their role and languages there."""
     if role not in Role.values:
-        raise OmethiError(f"'{role}' is not a role. Choose from {', '.join(Role.values)}.")
+        message = _("'%(role)s' is not a role. Choose from %(roles)s.")
+        raise OmethiError(message % {"role": role, "roles": ", ".join(Role.values)})
     tags = sorted({canonical_language(tag) for tag in languages})
     if role != Role.COORDINATOR and actor and not actor.is_superuser and user.has_usable_password():
         # A coordinator may not reset a fellow coordinator's password, and demoting them first must not change that.
         assessment.members.filter(user=user, role=Role.COORDINATOR).update(guest=True)
-    member, _ = Member.objects.update_or_create(
+    member, _created = Member.objects.update_or_create(
         assessment=assessment, user=user, defaults={"role": role, "languages": tags}
     )
     log(assessment, actor, "member.set", f"Made {user.username} a {role} for {', '.join(tags) or 'no language'}.")

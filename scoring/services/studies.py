@@ -10,6 +10,7 @@ from typing import IO
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
 from scoring.cascade.graders import TECHNIQUES
 from scoring.cascade.records import Json, Progress
@@ -43,7 +44,7 @@ def studies_of(assessment: Assessment) -> QuerySet[Job]:
 
 def study_history(assessment: Assessment, *, request: StudyRequest, batch: Batch | None, actor: User | None) -> Job:
     if not has_history(assessment):
-        raise OmethiError("This assessment has no human-coded responses yet. Import some, or upload a coded table.")
+        raise OmethiError(_("This assessment has no human-coded responses yet. Import some, or upload a coded table."))
     with transaction.atomic():
         table = batch.name if batch else f"all human codes of {assessment.name}"
         return _enqueue(assessment, request, table, {"batch": batch and batch.pk}, actor)
@@ -60,7 +61,7 @@ def study_upload(
 ) -> Job:
     """The table is not imported, and is deleted when the study has finished."""
     if request.study == Study.COMPARE and not items:
-        raise OmethiError("A comparison needs an items file with reference answers. Upload one beside the table.")
+        raise OmethiError(_("A comparison needs an items file with reference answers. Upload one beside the table."))
     with tempfile.TemporaryDirectory(dir=settings.OMETHI_HOME, prefix="study-") as name:
         folder = Path(name) / UPLOADS
         params = {
@@ -83,7 +84,7 @@ def delete_study(job: Job, *, actor: User | None) -> None:
     folder = job.folder
     with transaction.atomic():
         if not Job.objects.filter(pk=job.pk).exclude(state__in=(Job.State.QUEUED, Job.State.RUNNING)).delete()[0]:
-            raise OmethiError("This study has not ended. Cancel it first.")
+            raise OmethiError(_("This study has not ended. Cancel it first."))
         log(job.assessment, actor, "study.delete", f"Deleted the study “{job.title}”")
     shutil.rmtree(folder, ignore_errors=True)
 
@@ -148,6 +149,6 @@ def _store(upload: Upload, folder: Path) -> str:
 
 def _read_upload(folder: Path, params: Json) -> CodedTable:
     if not folder.is_dir():
-        raise OmethiError("The uploaded table is no longer kept. Start a new study, and upload it again.")
+        raise OmethiError(_("The uploaded table is no longer kept. Start a new study, and upload it again."))
     items = folder / "items" / params["items"] if params["items"] else None
     return TableSource(**params["source"]).read(folder / "table" / params["table"], items)

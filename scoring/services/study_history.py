@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from django.utils.translation import gettext as _
+
 from scoring.cascade.records import Answer
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Purpose, Rating, Response, Subsample
@@ -35,13 +37,15 @@ def history_table(assessment: Assessment, batch: int | None = None) -> CodedTabl
                 questions[key], domains[key[0]] = subsample.question(), subsample.item.domain
     if not rows:
         raise OmethiError(
-            "There are no human-coded responses here that form a random sample. "
-            "Import a coded batch, choose another one, or upload a coded table."
+            _(
+                "There are no human-coded responses here that form a random sample. "
+                "Import a coded batch, choose another one, or upload a coded table."
+            )
         )
     warning = (
         f"Human codes that are no random sample, such as those of deferred responses, were left out: {left_out:,}."
     )
-    declared = {item: dict(question.scores) for (item, _), question in questions.items()}
+    declared = {item: dict(question.scores) for (item, _language), question in questions.items()}
     return CodedTable(rows, questions, domains, (warning,) if left_out else (), declared=declared)
 
 

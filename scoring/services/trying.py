@@ -1,6 +1,7 @@
 """Shows what a subsample's live cascade would do with a text. It is a job, since the web process loads no model."""
 
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from scoring.cascade.explanation import explain
 from scoring.cascade.records import Answer, Json, Progress
@@ -14,7 +15,7 @@ BEFORE_SCORING = 10
 
 def try_text(subsample: Subsample, *, text: str, context: str = "", actor: User | None) -> Job:
     if not text.strip():
-        raise OmethiError("Type a response to try.")
+        raise OmethiError(_("Type a response to try."))
     return enqueue(
         Job.Kind.TRY_TEXT,
         assessment=subsample.item.assessment,
@@ -28,7 +29,8 @@ def try_text(subsample: Subsample, *, text: str, context: str = "", actor: User 
 def run(job: Job, progress: Progress) -> Json:
     subsample = Subsample.objects.get(pk=job.params["subsample"])
     if subsample.live_version is None:
-        raise OmethiError(f"{subsample} has no trained cascade yet. Try again when its training has finished.")
+        message = _("%(subsample)s has no trained cascade yet. Try again when its training has finished.")
+        raise OmethiError(message % {"subsample": subsample})
     cascade = load_cascade(subsample.live_version)
     answer = Answer(job.params["text"], job.params["context"])
     key = cascade.normaliser.key(answer)
