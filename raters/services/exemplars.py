@@ -11,6 +11,7 @@ from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, Subsample, User
 from scoring.services.activity import log
+from scoring.services.codes import current_code
 from scoring.services.exclusion import exclude_history
 from scoring.services.ledger import ledger_for
 from scoring.services.ratings import adjudicate
@@ -124,14 +125,10 @@ def _keep_out_of_training(responses: list[Response], actor: User | None) -> None
 
 
 def _right_code(response: Response, use: str, code: str) -> str:
-    item = response.subsample.item
     if response.source == Source.BLANK:
         raise OmethiError(_("Response %(id)s is blank, so it cannot be an exemplar.") % {"id": response.external_id})
-    if code and code not in item.scores():
-        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
-        raise OmethiError(message % {"code": code, "item": item.key, "codes": ", ".join(item.scores())})
     code = code or (response.code if response.source in HUMAN_SOURCES and not response.disputed else "")
     if not code and use != Exemplar.Use.ANCHOR:
         message = _("Response %(id)s has no settled human code. Choose the right code for it.")
         raise OmethiError(message % {"id": response.external_id})
-    return code
+    return code and current_code(response.subsample.item, code)

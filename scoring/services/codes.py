@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
+from scoring.services import rater_records
 from scoring.services.activity import log
 from scoring.services.items import revise_guides
 from scoring.services.ledger import Ledger, ledger_for, lock_subsamples
@@ -18,6 +19,14 @@ from scoring.services.settling import settle
 from scoring.tables.codes import canonical_code
 
 SCORING = {"score", "missing"}
+
+
+def current_code(item: Item, value: str) -> str:
+    """The item's code of this value, or the one that it was merged into."""
+    if value not in (codes := item.scores()):
+        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
+        raise OmethiError(message % {"code": value, "item": item.key, "codes": ", ".join(codes)})
+    return item.successor_of(value)
 
 
 @transaction.atomic
@@ -69,7 +78,7 @@ def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
 def remove_code(code: Code, *, actor: User | None) -> None:
     item = code.item
     lock_subsamples(item.subsamples.all())
-    if _uses(code).exists() or _exemplars(code).exists() or item.codes.filter(merged_into=code.value).exists():
+    if _uses(code).exists() or rater_records.need(code) or item.codes.filter(merged_into=code.value).exists():
         message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
         raise OmethiError(message % {"code": code.value})
     code.delete()
@@ -90,7 +99,7 @@ def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
     for subsample in subsamples:
         with ledger_for(subsample) as ledger:
             merged += _merge(ledger, code.value, into.value)
-    _exemplars(code).update(code=into.value)
+    rater_records.follow_merge(code, into)
     item.codes.filter(Q(pk=code.pk) | Q(merged_into=code.value)).update(retired=True, merged_into=into.value)
     forget_learning(item.subsamples.all())
     summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."
@@ -107,14 +116,7 @@ def _merge(ledger: Ledger, old: str, new: str) -> int:
     for rating in replacements:
         rating.pk, rating.code = None, new
     Rating.objects.bulk_create(replacements)
-    # The raters app corrects a code through its assignment, and scores answers to exemplars from there.
-    # A live assignment keeps the code as it was sent, by which a replayed request is known.
-    assignments = ledger.subsample.assignments
-    assignments.filter(exemplar__isnull=False, code=old).update(code=new)
-    assignments.filter(exemplar__code__in=(old, new), code=new).update(correct=True)
-    for original, rating in zip(originals, replacements, strict=True):
-        if rating.user_id:
-            assignments.filter(response=rating.response_id, rating=original).update(rating=rating)
+    rater_records.follow_ratings({pk: one for pk, one in zip(originals, replacements, strict=True) if one.user_id})
     # Otherwise an audit would count the two names of one code as a disagreement.
     audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
     audits.filter(code=old).update(code=new)
@@ -134,14 +136,9 @@ def _merge(ledger: Ledger, old: str, new: str) -> int:
     return sum(not state.closed for state in holders)
 
 
-def _uses(code: Code) -> Any:
+def _uses(code: Code) -> QuerySet[Response]:
     rated = Q(ratings__code=code.value, ratings__withdrawn_at=None)
     return Response.objects.filter(Q(code=code.value) | rated | Q(audit__code=code.value), subsample__item=code.item)
-
-
-def _exemplars(code: Code) -> Any:
-    """They belong to the raters app, but a check whose code has gone could never be passed."""
-    return code.item.exemplars.filter(code=code.value)
 
 
 def _check_score(code: Code) -> None:

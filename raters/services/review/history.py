@@ -15,6 +15,7 @@ from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, User
+from scoring.services.codes import current_code
 from scoring.services.exclusion import exclude_history
 from scoring.services.ledger import ledger_for
 from scoring.services.ratings import adjudicate
@@ -62,7 +63,7 @@ def wordings(member: Response) -> list[Wording]:
 def correct_group(member: Response, *, firsts: Collection[int], code: str, actor: User) -> Correction:
     """Give the code to the chosen wordings of a response's group."""
     with ledger_for(member.subsample_id):
-        _check_code(member, code)
+        code = current_code(member.subsample.item, code)
         chosen = {(wording.text, wording.code) for wording in wordings(member) if wording.first in firsts}
         rows = _group_of(member).exclude(code=code).values_list("pk", "text", "code", "batch__state")
         by_state = defaultdict(list)
@@ -103,7 +104,7 @@ def doubts(selection: Selection) -> list[Doubt]:
 def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> Correction:
     """Keep the response's code by giving it again, or correct it by giving another."""
     with unchanged(response, seen):
-        _check_code(response, code)
+        code = current_code(response.subsample.item, code)
         if code == response.code:
             Reading.objects.get_or_create(
                 response=response, rater=None, code=code, defaults={"lead": actor, "lead_code": code}
@@ -129,13 +130,6 @@ def _settled(responses: Any) -> QuerySet[Response]:
 def _group_of(member: Response) -> QuerySet[Response]:
     group = _settled(Response.objects).filter(subsample_id=member.subsample_id, match_key=member.match_key)
     return group.exclude(match_key="")
-
-
-def _check_code(response: Response, code: str) -> None:
-    item = response.subsample.item
-    if code not in (codes := item.scores()):
-        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
-        raise OmethiError(message % {"code": code, "item": item.key, "codes": ", ".join(codes)})
 
 
 def _exclude(ids: list[int], actor: User) -> int:

@@ -7,7 +7,7 @@ from raters.services.exemplars import mark
 from raters.services.monitoring.observations import observe
 from raters.services.qualification import set_rules
 from raters.services.review.history import correct_group, mixed_groups, resolve_doubt
-from raters.services.review.reading import unread
+from raters.services.review.reading import read_behind, reading_results, unread
 from raters.services.review.rulings import last_decision, rule
 from raters.services.selection import Selection
 from scoring.models import Code, Item, Rating, Response
@@ -96,6 +96,16 @@ def test_a_check_follows_the_code_that_its_response_is_given(answered_check, lea
         (rule if door == "ruling" else resolve_doubt)(response, code="2", seen=last_decision(response), actor=lead)
     answer = Assignment.objects.get(pk=answered_check.pk)
     assert (answer.exemplar.code, answer.correct) == ("2", True)
+
+
+def test_merging_two_codes_keeps_a_reading_read_and_ends_its_disagreement(assessment, lead, rater):
+    confirmed, overruled = waiting(assessment, ["it melts", "it thaws"])
+    for response, code in ((confirmed, "1"), (overruled, "2")):
+        rating = record_rating(response.pk, user=rater, code="1")
+        read_behind(rating, code=code, seen=last_decision(response), actor=lead)
+    merge_code(Code.objects.get(value="1"), into=Code.objects.get(value="2"), actor=lead)
+    everything = Selection(assessment)
+    assert (len(unread(everything, rater)), reading_results(everything)[rater.pk].value) == (0, 1)
 
 
 @pytest.fixture
