@@ -2,6 +2,7 @@
 
 import os
 import sys
+from difflib import get_close_matches
 from importlib.metadata import version
 
 COMMANDS = {
@@ -12,6 +13,7 @@ COMMANDS = {
     "score": "train what is stale and route what waits",
     "status": "count an assessment's responses by source",
     "close": "make a batch's codes final",
+    "remove": "take back a batch that was imported by mistake",
     "export": "write codes and scores to a file",
     "adduser": "create an account or give it a role",
     "evaluate": "measure the cascade on a coded table",
@@ -28,15 +30,15 @@ def main() -> None:
     """Answer for help and version at once, and hand everything else to Django."""
     first = sys.argv[1:2]
     if first in ([], ["-h"], ["--help"]) or sys.argv[1:] == ["help"]:
-        print("usage: omethi COMMAND [options]\n")
-        print(*(f"  {name:<10} {purpose}" for name, purpose in COMMANDS.items()), sep="\n")
-        print("\n`omethi COMMAND --help` lists a command's options.")
+        print(_help())
         return
     if first == ["--version"]:
         print(version("omethi"))
         return
 
-    from django.core.management import execute_from_command_line
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line, get_commands
 
     from omethi_site.home import open_home
 
@@ -45,4 +47,17 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"The data folder {error.filename} cannot be used: {error.strerror}. Set OMETHI_HOME to another.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "omethi_site.settings"
-    execute_from_command_line(["omethi", *sys.argv[1:]])
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ValueError) as error:
+        sys.exit(f"Error: Omethi cannot start. Check DATABASE_URL and the OMETHI_ variables. {error}")
+    arguments = [sys.argv[2], "--help"] if first == ["help"] else sys.argv[1:]
+    if arguments[0] not in get_commands():
+        meant = "".join(f" Did you mean {name}?" for name in get_close_matches(arguments[0], COMMANDS, n=1))
+        sys.exit(f"Error: {arguments[0]!r} is not a command.{meant}\n\n{_help()}")
+    execute_from_command_line(["omethi", *arguments])
+
+
+def _help() -> str:
+    commands = "\n".join(f"  {name:<10} {purpose}" for name, purpose in COMMANDS.items())
+    return f"usage: omethi COMMAND [options]\n\n{commands}\n\n`omethi COMMAND --help` lists a command's options."

@@ -17,6 +17,10 @@ from scoring.services.access import membership
 LARGEST_PAGE = 1000
 
 
+def texts(help_text: str, **options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), help_text=help_text, **options)
+
+
 class PageQuery(serializers.Serializer[Any]):
     page_size = serializers.IntegerField(min_value=1, default=100)
     after = serializers.IntegerField(min_value=0, default=0)

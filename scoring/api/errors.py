@@ -9,14 +9,11 @@ from rest_framework.views import exception_handler
 from scoring.errors import OmethiError
 from scoring.tables.problems import BadRows
 
-MOST_PROBLEMS = 1000
-
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BadRows):
-        problems = [{"row": p.row, "message": p.message, "conflict": bool(p.conflict)} for p in error.problems]
         detail = f"{error.count} of the rows cannot be taken, so nothing was changed."
-        return Response({"detail": detail, "problems": problems[:MOST_PROBLEMS]}, status=400)
+        return Response({"detail": detail, "problems": error.to_json()}, status=400)
     if isinstance(error, OmethiError):
         return Response({"detail": str(error)}, status=400)
     if isinstance(error, RequestDataTooBig):

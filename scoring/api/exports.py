@@ -9,24 +9,20 @@ from rest_framework import exceptions, generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scoring.api.base import CoordinatorView
+from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.cascade.records import Missing
 from scoring.models import Job
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 
 
-def _texts(help_text: str) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), required=False, help_text=help_text)
-
-
 class NewExportSerializer(serializers.Serializer[Any]):
     layout = serializers.ChoiceField(list(LAYOUTS), default="long")
     format = serializers.CharField(required=False, help_text="A file extension. By default the layout's first.")
-    batches = _texts("Names or ids.")
-    domains = _texts("Empty takes all.")
-    languages = _texts("Empty takes all.")
-    keep = _texts("Subgroups that a matrix has as columns.")
+    batches = texts("Names or ids.", required=False)
+    domains = texts("Empty takes all.", required=False)
+    languages = texts("Empty takes all.", required=False)
+    keep = texts("Subgroups that a matrix has as columns.", required=False)
     history = serializers.BooleanField(allow_null=True, default=None, help_text="By default in, except in a matrix.")
     zero = serializers.ListField(
         child=serializers.ChoiceField([kind.value for kind in Missing]),

@@ -9,12 +9,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from scoring.api.base import CoordinatorView
+from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.models import Batch
 from scoring.services.batches import close_batch, closing_concerns
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
-from scoring.tables.mapping import ColumnMap
+from scoring.tables.mapping import EMPTY_MEANINGS
+from scoring.tables.options import mapping_of
 
 
 class BatchSerializer(serializers.ModelSerializer[Batch]):
@@ -33,8 +34,14 @@ class UploadSerializer(serializers.Serializer[Any]):
     language = serializers.CharField(default=None)
     layout = serializers.CharField(default=None)
     encoding = serializers.CharField(default=None)
-    column = serializers.ListField(child=serializers.RegexField("="), default=list, help_text="Such as text=Antwort.")
-    keep = serializers.ListField(child=serializers.CharField(), default=list, help_text="Columns to keep as subgroups.")
+    sheet = serializers.CharField(default=None)
+    item = serializers.CharField(default=None, help_text="The item of a file that has no column of items.")
+    column = texts("Such as text=Antwort.", default=list)
+    keep = texts("Columns to keep as subgroups.", default=list)
+    missing = texts("Such as 9=omitted or 7=score, or just none.", default=list)
+    answer = texts("A wide table's columns of responses, such as Response 1=R12.", default=list)
+    codes = texts("A wide table's columns of human codes, such as Points=R12.", default=list)
+    empty = serializers.ChoiceField(EMPTY_MEANINGS, default=None, help_text="What a wide table's empty cell means.")
     on_conflict = serializers.ChoiceField([choice.value for choice in OnConflict], default=OnConflict.REFUSE.value)
     dry_run = serializers.BooleanField(default=False)
 
@@ -64,13 +71,7 @@ class ImportList(BatchView, generics.ListAPIView[Any]):
     def post(self, request: Request, key: str) -> Response:
         """Import files in a job."""
         body = self.valid(UploadSerializer)
-        mapping = ColumnMap(
-            layout=body["layout"],
-            columns=dict(pair.split("=", 1) for pair in body["column"]),
-            keep=tuple(body["keep"]),
-            language=body["language"],
-            encoding=body["encoding"],
-        )
+        mapping = mapping_of(body)
         job = start_import(
             self.assessment,
             save_upload(self.assessment, responses=body["file"], items=body["items"]),
@@ -100,10 +101,7 @@ class ImportClose(BatchView):
         batch = self.get_object()
         if batch.state == Batch.State.OPEN:
             if not self.valid(CloseSerializer)["force"] and (concerns := closing_concerns(batch)):
-                listed = [
-                    {"item": c.subsample.item.key, "language": c.subsample.language, "kind": c.kind, "count": c.count}
-                    for c in concerns
-                ]
+                listed = [concern.to_json() for concern in concerns]
                 return Response({"detail": "The batch stays open.", "concerns": listed}, status=409)
             close_batch(batch, actor=self.actor)
         return Response(BatchSerializer(batch).data)

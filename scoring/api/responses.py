@@ -12,11 +12,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response as Reply
 
 from scoring.api.base import LARGEST_PAGE, CoordinatorView
-from scoring.cascade.languages import canonical_language
+from scoring.cascade.languages import canonical_language, speaks
 from scoring.models import Batch, Code, Response, Subsample
 from scoring.models.responses import SOURCES
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
+from scoring.tables import limits
 from scoring.tables.mapping import ColumnMap
+from scoring.tables.names import RESPONSE_ROLES, recognise
 
 PATIENCE_SECONDS = 20
 
@@ -51,7 +53,9 @@ class ResponseFilter(filters.FilterSet):
     final = filters.BooleanFilter()
 
     def in_language(self, rows: QuerySet[Response], name: str, tag: str) -> QuerySet[Response]:
-        return rows.filter(subsample__language=canonical_language(tag))
+        """As in an export, `de` takes `de-AT` too."""
+        wanted, known = [canonical_language(tag)], Subsample.objects.values_list("language", flat=True).distinct()
+        return rows.filter(subsample__language__in=[language for language in known if speaks(wanted, language)])
 
     def with_id(self, rows: QuerySet[Response], name: str, value: str) -> QuerySet[Response]:
         # Naming the subsamples lets the database use the index on subsample and id.
@@ -61,15 +65,29 @@ class ResponseFilter(filters.FilterSet):
         return rows.filter(source="") if waiting else rows.exclude(source="")
 
 
+def _optional(help_text: str) -> serializers.CharField:
+    return serializers.CharField(default="", allow_blank=True, allow_null=True, help_text=help_text)
+
+
 class PostedResponseSerializer(serializers.Serializer[Any]):
-    response_id = serializers.CharField(max_length=255, help_text="Unique within the item and language.")
-    item = serializers.CharField(max_length=200)
+    response_id = serializers.CharField(max_length=limits.NAME_LENGTH, help_text="Unique within the item and language.")
+    item = serializers.CharField(max_length=limits.NAME_LENGTH)
     language = serializers.CharField(max_length=35)
     text = serializers.CharField(allow_blank=True, allow_null=True, trim_whitespace=False)
     context = serializers.CharField(default="", allow_blank=True, allow_null=True, trim_whitespace=False)  # type: ignore[assignment]
-    person_id = serializers.CharField(default="", allow_blank=True, allow_null=True)
-    code = serializers.CharField(default="", allow_blank=True, allow_null=True, help_text="A human code, for history.")
+    person_id = _optional("Needed for the matrix exports.")
+    code = _optional("A response with a code is history, unless `source` names a machine.")
+    score = _optional("The code's score, or the code where there is none.")
+    source = _optional("Who gave the code, as in a file. By default, a person.")  # type: ignore[assignment]
+    rater = _optional("The name of whoever gave the code.")
+    sampled = serializers.BooleanField(default=None, allow_null=True, help_text="Whether history is a random sample.")
     subgroups = serializers.DictField(child=serializers.CharField(allow_blank=True), default=dict)
+
+    def validate_subgroups(self, subgroups: dict[str, str]) -> dict[str, str]:
+        """They become columns beside the others, where a subgroup `score` would pass for a human code."""
+        if taken := recognise(subgroups, RESPONSE_ROLES):
+            raise serializers.ValidationError(f"A subgroup cannot be called {next(iter(taken.values()))}.")
+        return subgroups
 
 
 class DeliverySerializer(serializers.Serializer[Any]):

@@ -3,32 +3,28 @@
 import json
 import sys
 import time
-from argparse import SUPPRESS, ArgumentParser
+from argparse import SUPPRESS
+from collections.abc import Iterable
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError
+from django.db import DatabaseError, OperationalError, connections
 
 from omethi_site.home import migrate_home
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
+from scoring.tables.problems import BadRows
+from scoring.tables.spreadsheet_text import is_storable
 
 DJANGO_OPTIONS = {"version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color"}
-
-
-def add_assessment_argument(parser: ArgumentParser, *, required: bool = True) -> None:
-    parser.add_argument("-a", "--assessment", metavar="KEY", required=required, help="the assessment's key")
-
-
-def comma_separated(text: str) -> list[str]:
-    return [part.strip().lower() for part in text.split(",") if part.strip()]
 
 
 class OmethiCommand(BaseCommand):
     needs_database = True
     requires_system_checks: list[str] = []
-    add_assessment_argument = staticmethod(add_assessment_argument)
+    has_result = True
+    """Whether it ends with something for `--json` to print."""
 
     _as_json = False
     _reported = 0.0
@@ -38,15 +34,17 @@ class OmethiCommand(BaseCommand):
         raise NotImplementedError
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+        # A script that abbreviates a flag would break when a later release adds a similar one.
+        parser = super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+        if self.has_result:
+            parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
         for action in parser._actions:
             if action.dest in DJANGO_OPTIONS:
                 action.help = SUPPRESS
         return parser
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self._as_json = options["json"]
+        self._as_json = options.get("json", False)
         self._reported = time.monotonic()
         self.stderr.style_func = None  # Progress is no error, so it is not red.
         try:
@@ -55,7 +53,9 @@ class OmethiCommand(BaseCommand):
             result = self.run(**options)
         except OmethiError as error:
             raise CommandError(str(error)) from error
-        except OperationalError as error:
+        except DatabaseError as error:
+            if type(error) not in (DatabaseError, OperationalError):
+                raise  # A fault of the program, whose traceback is needed.
             raise CommandError(f"The database cannot be used: {error}") from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}." if error.filename else str(error)) from error
@@ -65,8 +65,33 @@ class OmethiCommand(BaseCommand):
             self.stdout.write(json.dumps(result or {}, allow_nan=False))
 
     def run_from_argv(self, argv: list[str]) -> None:
+        """Unlike Django's, it keeps the promise of `--json` when the command fails."""
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
-        super().run_from_argv(argv)
+        try:
+            self.execute(**self._parse(argv))
+        except CommandError as error:
+            self.stderr.write(f"Error: {error}")
+            if "--json" in argv:
+                problems = error.__cause__.to_json() if isinstance(error.__cause__, BadRows) else []
+                self.stdout.write(json.dumps({"error": str(error), "problems": problems}))
+            sys.exit(error.returncode)
+        finally:
+            connections.close_all()
+
+    def _parse(self, argv: list[str]) -> dict[str, Any]:
+        for argument in argv:
+            if not is_storable(argument):
+                raise CommandError(f"{argument!r} is not UTF-8. If it is a file, rename it.", returncode=2)
+        parser = self.create_parser(argv[0], argv[1])
+        try:
+            return vars(parser.parse_args(argv[2:]))
+        except CommandError as error:
+            cause = str(error).removeprefix("Error: ")
+            raise CommandError(f"{cause}. `{parser.prog} --help` lists the options.", returncode=2) from None
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.stderr.write(f"Note: {warning}")
 
     def say(self, text: str) -> None:
         """Tell a person; under `--json`, standard output is for the result alone."""

@@ -1,18 +1,21 @@
 """What the commands of the three studies share: the table to read, and the files to write."""
 
-import os
 from argparse import ArgumentParser
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Source
-from scoring.errors import OmethiError
-from scoring.management.base import OmethiCommand, comma_separated
+from scoring.management.arguments import (
+    add_table_options,
+    keywords,
+)
+from scoring.management.base import OmethiCommand
 from scoring.services.cascades import resources
 from scoring.studies.rendering import write_report
 from scoring.studies.request import POLICIES, Study, StudyRequest, TableSource
-from scoring.tables.writing import format_of, write_table
+from scoring.tables.options import column_roles
+from scoring.tables.writing import check_output, format_of, write_table
 
 
 class StudyCommand(OmethiCommand):
@@ -23,9 +26,7 @@ class StudyCommand(OmethiCommand):
         add = parser.add_argument
         add("file", type=Path, metavar="FILE", help="a table of coded responses")
         add("--items", type=Path, metavar="FILE", required=self.needs_items, help="an items file or a codebook")
-        add("--column", action="extend", nargs="+", metavar="ROLE=HEADER", help="such as code=label_3way")
-        add("--language", metavar="TAG", help="for rows that name none")
-        add("--encoding", help="of a text file, where the guess is wrong")
+        add_table_options(parser)
         add("--seed", type=int, default=0, metavar="N", help="for the split and every random choice (default 0)")
         add("--predictions", type=Path, metavar="OUT.csv", help="write a row for each prediction")
         add("--report", type=Path, metavar="OUT.html", help="write the report, as one self-contained page")
@@ -38,7 +39,10 @@ class StudyCommand(OmethiCommand):
         predictions, report = options["predictions"], options["report"]
         _check_outputs(predictions, report, inputs=[path, options["items"]])
         source = TableSource(
-            _columns(options["column"] or []), options["language"], options["encoding"], tuple(options.get("keep", ()))
+            columns=column_roles(options["column"]),
+            keep=tuple(options.get("keep", ())),
+            missing=tuple(options["missing"]),
+            **{name: options[name] for name in ("language", "item", "encoding", "sheet")},
         )
         table = source.read(path, options["items"])
         if request.study != Study.COMPARE and Source.TRANSFORMER in request.policy.components:
@@ -48,8 +52,7 @@ class StudyCommand(OmethiCommand):
             write_table(predictions, result.prediction_header, result.predictions)
         if report:
             write_report(report, replace(result.report, settings={"Table": path.name, **result.report.settings}))
-        for warning in result.report.warnings:
-            self.stderr.write(f"Warning: {warning}")
+        self.warn(result.report.warnings)
         self.say(result.report.lead)
         for headline in result.report.headlines:
             self.say(f"  {headline.label}: {headline.value}" + (f" ({headline.note})" if headline.note else ""))
@@ -69,7 +72,7 @@ class CascadeStudyCommand(StudyCommand):
         add("--policy", choices=POLICIES, default=Policy.name, help="default %(default)s")
         add(
             "--components",
-            type=comma_separated,
+            type=keywords,
             default=",".join(COMPONENTS),
             metavar="LIST",
             help="default %(default)s",
@@ -92,13 +95,6 @@ class CascadeStudyCommand(StudyCommand):
         return StudyRequest(self.study, policy, options["seed"], (technique,) if technique else ())
 
 
-def _columns(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise OmethiError(f"--column takes a role and a header, such as text=Antwort, and not '{pair}'.")
-    return {role.strip(): header for role, _, header in (pair.partition("=") for pair in pairs)}
-
-
 def _check_outputs(predictions: Path | None, report: Path | None, inputs: list[Path | None]) -> None:
     """Before the run, which may take hours."""
     if predictions:
@@ -106,7 +102,4 @@ def _check_outputs(predictions: Path | None, report: Path | None, inputs: list[P
     if report:
         format_of(report, ("html", "htm"))
     for path in filter(None, (predictions, report)):
-        if path.resolve() in [given.resolve() for given in inputs if given]:
-            raise OmethiError(f"{path} is a file that the study reads. Choose another name for its output.")
-        if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise OmethiError(f"{path} cannot be written. Name a file in a folder that exists and that you may change.")
+        check_output(path, inputs)

@@ -26,6 +26,8 @@ FORMAT = 1
 CONTENTS = "backup.json"
 DATABASE = "database.sqlite3"
 BESIDE_THE_DATABASE = re.compile(r"models/\w+\.safetensors|jobs/\d+/.+")
+UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ValueError, TypeError)
+"""What a damaged, encrypted or foreign zip raises, or its table of contents."""
 
 
 def start_backup(*, actor: User) -> Job:
@@ -84,6 +86,6 @@ def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
                 (running.filter(queue="") | Job.objects.filter(kind=Job.Kind.BACKUP)).delete()
                 running.update(state=Job.State.QUEUED, sent_at=None)
                 log(None, None, "backup.restored", f"Restored the backup {path.name}.")
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, sqlite3.Error, DatabaseError) as error:
+    except (*UNREADABLE_ZIP, sqlite3.Error, DatabaseError) as error:
         raise OmethiError(f"{path} is no Omethi backup, or it is damaged ({error}). Nothing was restored.") from error
     return {"assessments": Assessment.objects.count(), "users": User.objects.count()}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from scoring.cascade.records import Answer, Question, Source
+from scoring.cascade.records import Answer, Missing, Question, Source
 from scoring.errors import OmethiError
 from scoring.tables.codes import Scheme, canonical_code, guess_missing, is_no_code
 from scoring.tables.items import ItemSpec, read_items
@@ -51,12 +51,23 @@ def read_coded_table(
     columns: Mapping[str, str] | None = None,
     language: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    item: str | None = None,
+    missing: Mapping[str, Missing | None] | None = None,
     keep: Sequence[str] = (),
     name: str | None = None,
 ) -> CodedTable:
     """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`."""
     specs = read_items(Path(items)) if items else {}
-    given = ColumnMap(columns=columns or {}, language=language, encoding=encoding, keep=tuple(keep))
+    given = ColumnMap(
+        columns=columns or {},
+        keep=tuple(keep),
+        language=language,
+        item=item,
+        missing=missing or {},
+        encoding=encoding,
+        sheet=sheet,
+    )
     table = open_responses(Path(path), given, name=name)
     schemes = {key: spec.scheme() for key, spec in specs.items()}
     if "code" in given.columns and _holds_labels(table.values(table.column(given.columns["code"]))):
@@ -77,13 +88,13 @@ def read_coded_table(
     if not rows:
         raise OmethiError(f"{table.name} has no human-coded rows. A study needs a column called code or score.")
     questions, domains = {}, {}
-    for item, tag in dict.fromkeys(key[:2] for key in rows):
-        spec = specs.get(item, ItemSpec(item))
+    for key, tag in dict.fromkeys(names[:2] for names in rows):
+        spec = specs.get(key, ItemSpec(key))
         wording = spec.wording(tag)
-        scores = {code.value: code.score for code in schemes[item].codes.values()}
+        scores = {code.value: code.score for code in schemes[key].codes.values()}
         ordered = dict(sorted(scores.items(), key=lambda pair: (pair[1] is None, pair[1] or 0, pair[0])))
-        questions[item, tag] = Question(item, tag, ordered, wording.stem, wording.references)
-        domains[item] = spec.domain
+        questions[key, tag] = Question(key, tag, ordered, wording.stem, wording.references)
+        domains[key] = spec.domain
     notes = [*reader.notes, *([f"Rows without a human code were left out: {left_out:,}."] if left_out else [])]
     rated = [_with_raters_codes(row, schemes[row.item]) for row in rows.values()]
     return CodedTable(rated, questions, domains, tuple(notes), declared)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from scoring.cascade.records import Json, Missing
 
+EMPTY_MEANINGS = (Missing.NOT_ADMINISTERED.value, Missing.OMITTED.value)
+
 
 @dataclass(frozen=True)
 class ColumnMap:

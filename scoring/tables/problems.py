@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from scoring.cascade.records import Json
 from scoring.errors import OmethiError
 from scoring.tables.writing import write_table
 
 SHOWN = 20
+LISTED = 1_000
 KEPT = 100_000
 
 
@@ -42,6 +44,10 @@ class BadRows(OmethiError):
                 "(--on-conflict replace), or, if ids were used again, add every row as new (--on-conflict add)."
             )
         super().__init__("\n".join(lines))
+
+    def to_json(self) -> list[Json]:
+        listed = self.problems[:LISTED]
+        return [{"row": problem.row, "message": problem.message, "conflict": problem.conflict} for problem in listed]
 
     def write(self, path: Path) -> None:
         rows = ((p.file, p.row, p.message, p.conflict, p.stored, p.offered) for p in self.problems)

@@ -43,6 +43,11 @@ class Staged(NamedTuple):
     second_code: str
 
 
+def derived_prefix(digest: str) -> str:
+    """How the ids begin that a table without any is given."""
+    return f"{digest[:12]}-"
+
+
 class Stage:
     """The responses of one file, in the table `staged` of a database of their own."""
 
@@ -62,6 +67,8 @@ class Stage:
         self.has_text = False
         self.repeats = 0
         """Rows that were dropped because an earlier row says just the same."""
+        self.derived = False
+        """Whether any row came without an id."""
         self.digest = ""
         """Of what the table says, whatever its format, encoding or column names."""
 
@@ -92,6 +99,18 @@ class Stage:
         """Where each of a subsample's responses is, by its id."""
         number = self.subsamples[item, language]
         return dict(self.db.execute("SELECT response_id, place FROM staged WHERE subsample = ?", (number,)))
+
+    def without_ids(self, item: str, language: str) -> Iterable[tuple[int, str, str, str, int]]:
+        """A subsample's rows with a derived id, in order: place, person, text, context, and whether it is history."""
+        return self.db.execute(
+            "SELECT place, CASE anonymous WHEN 0 THEN person_id ELSE '' END, text, context, source = 'imported'"
+            " FROM staged WHERE subsample = ? AND response_id GLOB ? ORDER BY place",
+            (self.subsamples[item, language], f"{derived_prefix(self.digest)}*"),
+        )
+
+    def adopt(self, ids: Iterable[tuple[str, str, int]]) -> None:
+        """Gives the row at each place a response id and a person id."""
+        self.db.executemany("UPDATE staged SET response_id = ?, person_id = ? WHERE place = ?", ids)
 
     def at(self, places: Iterable[int]) -> list[Staged]:
         chosen = ", ".join(map(str, places))
@@ -152,11 +171,12 @@ class Stage:
 
     def _derive_ids(self) -> None:
         """From the table's content, so that the same table gets the same ids, and another table others."""
-        self.db.execute(
+        derived = self.db.execute(
             "UPDATE staged SET response_id = :table || CASE anonymous WHEN 0 THEN place ELSE anonymous END,"
             " person_id = CASE anonymous WHEN 0 THEN person_id ELSE :table || anonymous END WHERE response_id = ''",
-            {"table": f"{self.digest[:12]}-"},
+            {"table": derived_prefix(self.digest)},
         )
+        self.derived = derived.rowcount > 0
 
     def _drop_repeats(self, reader: ResponseReader) -> None:
         names = list(self.subsamples)

@@ -41,9 +41,18 @@ def format_of(path: Path, allowed: Sequence[str] = FORMATS) -> str:
     return extension
 
 
+def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuses, before long work, a file that could not be written or that the work reads."""
+    if path.resolve() in [given.resolve() for given in inputs if given]:
+        raise OmethiError(f"{path} is a file that the command reads. Choose another name for its output.")
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise OmethiError(f"{path} cannot be written. Name a file in a folder that exists and that you may change.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the file's place only once it is complete."""
+    check_output(path, ())
     draft = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         draft.touch()

@@ -9,7 +9,12 @@ from django.db import transaction
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.management.base import OmethiCommand, add_assessment_argument, comma_separated
+from scoring.management.arguments import (
+    add_assessment,
+    add_list,
+    comma_separated,
+)
+from scoring.management.base import OmethiCommand
 from scoring.models import Assessment, Role, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments import find_assessment
@@ -23,10 +28,10 @@ class Command(OmethiCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
-        add_assessment_argument(parser, required=False)
+        add_assessment(parser, required=False)
         add = parser.add_argument
         add("--role", choices=Role.values, help="the role in that assessment; rater by default")
-        add("--language", metavar="TAG", action="extend", nargs="+", default=[], help="a language that they code")
+        add_list(parser, "--language", metavar="TAG", help="a language that they code")
         add("--admin", action="store_true", help="make them an administrator of the site")
         add("--password-stdin", action="store_true", help="read the password from the first line of standard input")
 

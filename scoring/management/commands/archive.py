@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import Json
-from scoring.management.base import OmethiCommand, add_assessment_argument
+from scoring.management.arguments import (
+    add_assessment,
+)
+from scoring.management.base import OmethiCommand
 from scoring.services.archives import write_archive
 from scoring.services.assessments import find_assessment
 
@@ -14,7 +17,7 @@ class Command(OmethiCommand):
     help = "Save an assessment's settings, items, human codes and live cascades in one file, for the next cycle."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_assessment_argument(parser)
+        add_assessment(parser)
         parser.add_argument("--out", type=Path, metavar="FILE", required=True, help="such as cycle-2026.zip")
 
     def run(self, **options: Any) -> Json:

@@ -4,7 +4,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from scoring.cascade.graders import LOCAL_TECHNIQUES, Task
-from scoring.management.base import comma_separated
+from scoring.management.arguments import (
+    keywords,
+)
 from scoring.management.study_base import StudyCommand
 from scoring.studies.request import Study, StudyRequest
 
@@ -16,7 +18,7 @@ class Command(StudyCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         default = f"default {','.join(LOCAL_TECHNIQUES)}"
-        parser.add_argument("--techniques", type=comma_separated, default=(), metavar="LIST", help=default)
+        parser.add_argument("--techniques", type=keywords, default=(), metavar="LIST", help=default)
         parser.add_argument("--task", choices=[task.value for task in Task], help="default: by the table's codes")
 
     def request(self, **options: Any) -> StudyRequest:

@@ -4,7 +4,11 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
 from scoring.cascade.records import Json
-from scoring.management.base import OmethiCommand, add_assessment_argument, comma_separated
+from scoring.management.arguments import (
+    add_assessment,
+    keywords,
+)
+from scoring.management.base import OmethiCommand
 from scoring.models import Assessment
 from scoring.services.assessments import configure, find_assessment
 
@@ -28,11 +32,11 @@ class Command(OmethiCommand):
     help = "Change an assessment's settings, and print them all."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_assessment_argument(parser)
+        add_assessment(parser)
         add = parser.add_argument
         add("--name", help="the name that pages show")
         add("--policy", choices=Assessment.PolicyName.values)
-        add("--components", type=comma_separated, help="any of flm,transformer,svm,reference")
+        add("--components", type=keywords, help="any of flm,transformer,svm,reference")
         add("--target", type=float, help="the share of machine codes that must agree with a human, such as 0.95")
         add("--assurance", type=float, help="how sure that must be, such as 0.9")
         add("--agree-on-score", action=BooleanOptionalAction, help="count two codes with one score as agreeing")

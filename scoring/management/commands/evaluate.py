@@ -2,7 +2,9 @@
 
 from argparse import ArgumentParser
 
-from scoring.management.base import comma_separated
+from scoring.management.arguments import (
+    comma_separated,
+)
 from scoring.management.study_base import CascadeStudyCommand
 from scoring.studies.request import USUAL_SUBGROUPS, Study
 

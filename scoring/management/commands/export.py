@@ -5,6 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import Json, Missing
+from scoring.management.arguments import (
+    add_assessment,
+    add_list,
+    comma_separated,
+    keywords,
+)
 from scoring.management.base import OmethiCommand
 from scoring.services.assessments import find_assessment
 from scoring.services.exports import LAYOUTS, ExportRequest, export
@@ -15,34 +21,36 @@ class Command(OmethiCommand):
     help = "Export an assessment. The file's extension sets the format: csv, tsv, xlsx, jsonl or sav; zip for ConQuest."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        self.add_assessment_argument(parser)
+        add_assessment(parser)
         add = parser.add_argument
         add("--out", type=Path, required=True, metavar="FILE")
         add("--layout", choices=list(LAYOUTS), default="long")
         for name, metavar in (("batch", "NAME"), ("domain", "NAME"), ("language", "TAG")):
-            add(f"--{name}", action="extend", nargs="+", default=[], metavar=metavar, help=f"only this {name}")
+            add_list(parser, f"--{name}", metavar=metavar, help=f"only this {name}")
         add("--history", action="store_const", const=True, help="take responses that arrived coded into a matrix too")
         add("--no-history", action="store_const", const=False, dest="history", help="leave them out of any layout")
-        kinds = ", ".join(Missing)
-        add("--zero", default="omitted", metavar="KINDS", help=f"what scores 0, of {kinds}; or none (default: omitted)")
-        add("--keep", default="", metavar="A,B", help="subgroups, or language, as columns of a matrix")
+        zero = f"what scores 0, of {', '.join(Missing)}; or none (default: omitted)"
+        add("--zero", type=keywords, default="omitted", metavar="KINDS", help=zero)
+        add(
+            "--keep",
+            type=comma_separated,
+            action="extend",
+            default=[],
+            metavar="A,B",
+            help="subgroups, or language, as columns of a matrix",
+        )
 
     def run(self, **options: Any) -> Json:
         request = ExportRequest(
             layout=options["layout"],
             batches=tuple(options["batch"]),
             domains=tuple(options["domain"]),
-            languages=tuple(options["language"]),
+            languages=tuple(tag for listed in options["language"] for tag in comma_separated(listed)),
             history=options["history"],
-            zero=tuple(missing_kind(word) for word in _words(options["zero"]) if word != "none"),
-            keep=_words(options["keep"]),
+            zero=tuple(missing_kind(word) for word in options["zero"] if word != "none"),
+            keep=tuple(options["keep"]),
         )
         result = export(find_assessment(options["assessment"]), options["out"], request, progress=self.progress)
-        for warning in result.warnings:
-            self.stderr.write(f"Note: {warning}")
+        self.warn(result.warnings)
         self.say(f"Wrote {result.rows:,} rows to {options['out']}.")
         return result.to_json()
-
-
-def _words(listed: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, listed.split(","))))

@@ -34,8 +34,7 @@ class Command(status.Command):
 
         ended = jobs.filter(finished_at__gte=started)
         warnings = sorted({warning for job in ended for warning in job.result.get("warnings", [])})
-        for warning in warnings:
-            self.stderr.write(f"Warning: {warning}")
+        self.warn(warnings)
         if failures := [f"{_name(job)}: {job.error}" for job in ended.filter(state=Job.State.FAILED)]:
             raise OmethiError("\n".join(["These jobs failed, and the rest were carried out:", *failures]))
         return super().run(**options) | {"warnings": warnings}

@@ -20,6 +20,7 @@ LARGEST_UPLOAD = 8 * 2**30
 
 class Command(OmethiCommand):
     help = "Start the site and its workers. Ctrl-C stops them all."
+    has_result = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")

@@ -4,7 +4,10 @@ from argparse import ArgumentParser
 from typing import Any
 
 from scoring.cascade.records import Json
-from scoring.management.base import OmethiCommand, add_assessment_argument
+from scoring.management.arguments import (
+    add_assessment,
+)
+from scoring.management.base import OmethiCommand
 from scoring.services.assessments import find_assessment
 from scoring.services.tallies import status
 
@@ -13,7 +16,7 @@ class Command(OmethiCommand):
     help = "Count an assessment's responses by the source of their codes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_assessment_argument(parser)
+        add_assessment(parser)
 
     def run(self, **options: Any) -> Json:
         figures = status(find_assessment(options["assessment"]))

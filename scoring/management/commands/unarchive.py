@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import Json
-from scoring.management.base import OmethiCommand, add_assessment_argument
+from scoring.management.arguments import (
+    add_assessment,
+)
+from scoring.management.base import OmethiCommand
 from scoring.services.archives import open_archive
 
 
@@ -14,7 +17,7 @@ class Command(OmethiCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        add_assessment_argument(parser)
+        add_assessment(parser)
         parser.add_argument("--name", default="", help="the name that pages show")
 
     def run(self, **options: Any) -> Json:

@@ -6,15 +6,19 @@ from typing import Any
 
 from omethi_site.launcher import workers_running
 from scoring.errors import OmethiError
-from scoring.management.base import OmethiCommand, comma_separated
+from scoring.management.arguments import (
+    keywords,
+)
+from scoring.management.base import OmethiCommand
 from scoring.services.jobs import QUEUES
 
 
 class Command(OmethiCommand):
     help = "Run a worker for each queue that is named. Name a queue twice for two."
+    has_result = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queues", type=comma_separated, default=QUEUES, help="quick,slow by default")
+        parser.add_argument("--queues", type=keywords, default=QUEUES, help="quick,slow by default")
 
     def run(self, **options: Any) -> None:
         queues = options["queues"]

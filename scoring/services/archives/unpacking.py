@@ -4,7 +4,6 @@ import base64
 import json
 import tempfile
 import zipfile
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from scoring.models import Assessment, Batch, CascadeVersion, Code, Item, Job, M
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.assessments import check_free, configure
+from scoring.services.backups import UNREADABLE_ZIP
 from scoring.services.cascades import examples_of, load_cascade, resources
 from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.imports.removal import purge_hidden_batches
@@ -32,7 +32,7 @@ LARGEST_UNPACKED = 200 * 2**30
 LARGEST_PART = 2**30
 """The table of contents, or one model file: these are read into memory."""
 
-DAMAGE = (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, AttributeError, ValidationError)
+DAMAGE = (*UNREADABLE_ZIP, AttributeError, ValidationError, IntegrityError)
 
 
 def open_archive(
@@ -56,8 +56,10 @@ def open_archive(
                 if actor:
                     Member.objects.create(assessment=draft, user=actor, role=Role.COORDINATOR)
                 log(draft, actor, "archive.opened", f"Started from an archive of “{contents['name']}”.")
-        except (*DAMAGE, IntegrityError) as error:
-            raise OmethiError(f"This is no Omethi archive, or it is damaged ({error}). Nothing was created.") from error
+        except DAMAGE as error:
+            raise OmethiError(
+                f"{path.name} is no Omethi archive, or it is damaged ({error}). Nothing was created."
+            ) from error
         finally:
             _discard(draft_key)
     return {"assessment": key, "items": len(contents["items"]), "history": history}

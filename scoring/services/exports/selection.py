@@ -10,6 +10,7 @@ from scoring.cascade.languages import canonical_language, speaks
 from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
+from scoring.services.batch_names import find_batches
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.imports.catalogue import spec_of
 from scoring.tables.codes import CodeSpec
@@ -79,17 +80,6 @@ def subgroups_of(batches: list[Batch]) -> list[str]:
 def is_final(batch: Batch, row: Any) -> bool:
     """Until its batch is closed, a human code can be corrected as a machine code can be decided again."""
     return bool(row.source) and batch.state == Batch.State.CLOSED
-
-
-def find_batches(assessment: Assessment, name: str) -> list[Batch]:
-    """The batches of that name, or else the one with that id."""
-    batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
-    named = [batch for batch in batches if batch.name == name]
-    numbered = [batch for batch in batches if str(batch.pk) == name.removeprefix("#")]
-    if found := (numbered or named) if name.startswith("#") else (named or numbered):
-        return found
-    known = listing([f"{batch.name} (#{batch.pk})" for batch in batches]) or "none"
-    raise OmethiError(f"There is no batch {excerpt(name)}. The batches are: {known}.")
 
 
 def _batches(assessment: Assessment, names: tuple[str, ...]) -> list[Batch]:

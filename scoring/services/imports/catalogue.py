@@ -69,7 +69,7 @@ class Catalogue:
             if credited and (code := blanks.values_list("code", flat=True).first()):
                 raise OmethiError(
                     f"The items file makes code {code} of item {item.key} a score, but blank responses have that code "
-                    "and would earn it. Remove their batch (--remove), and import it again after the items file."
+                    "and would earn it. Remove their batch, and import it again after the items file."
                 )
         used = list(dict.fromkeys(used))
         lists = {

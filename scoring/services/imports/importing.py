@@ -17,11 +17,12 @@ from scoring.services.assessments import check_key, create_assessment
 from scoring.services.batches import open_batch
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
+from scoring.services.imports.cumulative import adopt_earlier_ids
 from scoring.services.imports.loading import load
-from scoring.services.imports.memory import recall, remember
+from scoring.services.imports.memory import recall, remember, share_subgroups
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
-from scoring.services.imports.request import ImportRequest, ImportResult
+from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
 from scoring.services.job_runner import foreground_job
 from scoring.services.rescoring import request_training
 from scoring.services.tallies import count_responses
@@ -55,8 +56,13 @@ def run_import(
     """`claimed` says that the caller is the assessment's one running import job."""
     _check_request(key, request)
     assessment = Assessment.objects.filter(key=key).first()
-    specs = read_items(request.items, name=request.items_name) if request.items else {}
-    catalogue, result = Catalogue(assessment, specs), ImportResult(key, request.dry_run)
+    result = ImportResult(key, request.dry_run)
+    specs = {}
+    if request.items:
+        # The two files often come from two programs, so an encoding is the items file's only when that stands alone.
+        encoding = None if request.path else request.mapping.encoding
+        specs = read_items(request.items, name=request.items_name, encoding=encoding, notes=result.warnings)
+    catalogue = Catalogue(assessment, specs)
     with _checked(assessment, request, catalogue, result, _part(progress, 0, 0.4)) as checked:
         # A file that is refused anyway is compared too, so that its conflicts are reported with its other faults.
         changes = not (request.dry_run or (checked and checked.reader.problems.count))
@@ -131,6 +137,8 @@ def _judge(
     if checked:
         batches = Batch.objects.filter(assessment__key=result.assessment).exclude(state=Batch.State.LOADING)
         seen_before = batches.filter(file_hash=checked.stage.digest).exists()
+        if request.on_conflict is not OnConflict.ADD or seen_before:
+            result.warnings += adopt_earlier_ids(checked.stage, result.assessment)
         comparison = Comparison(checked.stage, request.on_conflict, checked.reader.problems, result, seen_before)
         comparison.run(catalogue, progress)
         comparison.problems.refuse_if_any()
@@ -194,7 +202,9 @@ def _land(
             if comparison:
                 replace_responses(comparison.replacements, catalogue)
             if batch:
-                result.batch = open_batch(batch, tallies=tallies, append=request.append).pk
+                host = open_batch(batch, tallies=tallies, append=request.append)
+                share_subgroups(batch, host)
+                result.batch = host.pk
             if touched:
                 request_training(Subsample.objects.filter(item__in=touched, live_version__isnull=False))
             if result.added or result.replaced or result.new_items or result.changed_items:

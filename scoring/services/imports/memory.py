@@ -18,6 +18,14 @@ def remember(table: Table, given: ColumnMap, kept: tuple[str, ...]) -> Json:
     return {"header": _signature(table), "choices": given.to_json(), "subgroups": list(kept)}
 
 
+def share_subgroups(batch: Batch, host: Batch) -> None:
+    """Exports take their columns from the batch, so the one that responses have joined must name their subgroups."""
+    known = host.mapping.get("subgroups")
+    if known is not None and (new := [name for name in batch.mapping["subgroups"] if name not in known]):
+        host.mapping["subgroups"] = known + new
+        host.save(update_fields=["mapping"])
+
+
 def recall(assessment: Assessment | None, table: Table, given: ColumnMap) -> tuple[ColumnMap, Batch | None]:
     """The choices, filled in from the latest batch with this header, and that batch if it added any.
 

@@ -10,7 +10,7 @@ from scoring.tables.codes import is_no_code
 from scoring.tables.grid import Row
 from scoring.tables.layouts.base import Layout, picker
 from scoring.tables.layouts.wide_columns import Shape, guess_shape, holds_names, item_name, looks_like_item
-from scoring.tables.mapping import ColumnMap, Entry
+from scoring.tables.mapping import EMPTY_MEANINGS, ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES, is_total, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.table import Table
@@ -66,7 +66,7 @@ class Wide(Layout):
             codes = {column: renamed[item] for column, item in shape.codes.items() if item in renamed}
         else:
             codes = {table.column(column): tidy(item) for column, item in given.codes.items()}
-        if given.empty not in (None, Missing.OMITTED, Missing.NOT_ADMINISTERED):
+        if given.empty and given.empty not in EMPTY_MEANINGS:
             raise OmethiError("An empty cell means either not_administered or omitted.")
         return replace(mapping, answers=answers, codes=codes)
 

@@ -8,6 +8,7 @@ from rest_framework.throttling import UserRateThrottle
 
 from scoring.models import Assessment, Audit, Response, User
 from scoring.services.assessments import configure
+from scoring.services.exports import ExportRequest, export
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
 
@@ -84,10 +85,10 @@ def test_a_file_goes_in_and_an_export_comes_out(api, assessment):
     assert api.get(ROOT + "imports/").json()["results"][0]["responses"] == 2
     assert [code["code"] for code in api.get(ROOT + "items/").json()["results"][0]["codes"]] == ["0", "1"]
 
-    export = post(api, "exports/", {"format": "jsonl"}).json()
-    assert api.get(f"{ROOT}exports/{export['id']}/file/").status_code == 404
+    job = post(api, "exports/", {"format": "jsonl"}).json()
+    assert api.get(f"{ROOT}exports/{job['id']}/file/").status_code == 404
     score(assessment)
-    lines = api.get(f"{ROOT}exports/{export['id']}/file/", HTTP_ACCEPT="text/csv").getvalue().splitlines()
+    lines = api.get(f"{ROOT}exports/{job['id']}/file/", HTTP_ACCEPT="text/csv").getvalue().splitlines()
     assert [json.loads(line)["text"] for line in lines] == ["NA", "=1+1"]
 
 
@@ -137,3 +138,28 @@ def test_the_rate_limit_spares_the_raters_routes(api, monkeypatch):
     monkeypatch.setitem(UserRateThrottle.THROTTLE_RATES, "user", "2/minute")
     assert [api.get(ROOT).status_code for _ in range(3)] == [200, 200, 429]
     assert post(api, "queue/next/", {}).status_code == 204
+
+
+def test_a_posted_machine_code_or_subgroup_never_becomes_history(api, assessment):
+    post(api, "responses/", [posted(1, code="1", source="svm"), posted(2, score=0), posted(3, code=1, sampled=False)])
+    stored = Response.objects.order_by("id").values_list("code", "source", "in_sample")
+    assert list(stored) == [("1", "svm", False), ("0", "imported", True), ("1", "imported", False)]
+    refusal = post(api, "responses/", [posted(4, subgroups={"Score": "1"})])
+    assert (refusal.status_code, "cannot be called Score" in refusal.text) == (400, True)
+
+
+def test_a_later_posts_subgroup_reaches_the_export(api, assessment, tmp_path):
+    post(api, "responses/", [posted(1)])
+    post(api, "responses/", [posted(2, language="de-AT", subgroups={"gender": "f"})])
+    export(assessment, tmp_path / "out.jsonl", ExportRequest(languages=("de",)))
+    assert json.loads((tmp_path / "out.jsonl").read_text())["gender"] == "f"
+    assert len(api.get(ROOT + "responses/?language=de").json()["results"]) == 1
+
+
+def test_an_upload_takes_the_commands_options(api, assessment):
+    file = SimpleUploadedFile("a.csv", b"id,Why,Points\ns1,heat,5\ns2,,\n")
+    options = {"language": "en", "answer": "Why=q1", "codes": "Points=q1", "missing": "5=invalid", "empty": "omitted"}
+    assert api.post(ROOT + "imports/", {"file": file, **options}).status_code == 202
+    score(assessment)
+    codes = api.get(ROOT + "items/").json()["results"][0]["codes"]
+    assert [code["missing"] for code in codes] == ["invalid", "omitted"]

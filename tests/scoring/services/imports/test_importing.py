@@ -280,7 +280,7 @@ def test_the_command_maps_reports_and_removes(assessment, tmp_path, capsys):
     call_command("import", path, *options, "--item", "q2", "--batch", "May", "--json")
     assert json.loads(capsys.readouterr().out)["history"] == 3
     assert Item.objects.get(key="q1").scores() == {"1": 1, "5": None}
-    call_command("import", "-a", "trial", "--remove", "May")
+    call_command("remove", "-a", "trial", "--batch", "May")
     assert not Response.objects.exists()
 
 
@@ -354,3 +354,52 @@ def test_a_batch_that_reaches_an_earlier_missing_code_says_so(bring):
     bring(HEADER + "r1,q1,en,a,0\nr2,q1,en,b,9\n")
     assert not bring(HEADER + "r3,q1,en,c,1\nr4,q1,en,d,8\n").warnings[1:]
     assert "now reaches them: 8 of item q1, 9 of item q1" in bring(HEADER + "r5,q1,en,e,10\n").warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "days"),
+    [
+        ("item,text", ["q1,a\nq1,b\nq1,a\nq2,c\n", "q1,a\nq2,d\nq1,e\nq1,f\n", "q1,b\n"]),
+        ("person_id,item,text", ["p2,q1,a\n", "p1,q1,a\n", "p3,q1,b\n"]),
+        ("Timestamp,Why?,Who?", ["1,a,b\n2,c,\n", "3,a,d\n4,e,f\n", "5,a,b\n"]),
+    ],
+    ids=["long", "with people", "form"],
+)
+def test_a_growing_file_without_ids_adds_only_its_new_rows(bring, header, days):
+    files = [f"{header}\n{''.join(days[:day])}" for day in (1, 2, 3)]
+    english = ColumnMap(language="en")
+    results = [bring(content, mapping=english) for content in files]
+    assert "repeats the whole of batch" in " ".join(results[1].warnings)
+    assert [bring(content, mapping=english).added for content in files] == [0, 0, 0]
+    assert sum(result.added for result in results) == bring(files[-1], key="second", mapping=english).added
+
+
+def test_a_file_with_people_is_known_in_another_order_and_with_a_corrected_code(bring):
+    bring("person_id,item,language,text,code\np1,q1,en,a,1\np2,q1,en,b,0\n")
+    assert bring("person_id,item,language,text,code\np2,q1,en,b,0\np1,q1,en,a,1\n").unchanged == 2
+    with pytest.raises(BadRows, match=r"row 3: .* with another code"):
+        bring("person_id,item,language,text,code\np1,q1,en,a,1\np2,q1,en,b,1\n")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (",a,\n,a,\n", ",a,\n,a,\n,b,\n"),
+        (",a,\n,b,\n,c,\n", ",c,\n,b,\n,a,\n,d,\n"),
+        ("p1,a,\np2,b,\n", "p1,a,\np2,c,\n"),
+        ("p1,a,1\np2,b,0\n", "p1,a,\np2,b,\n"),
+    ],
+    ids=["one common answer", "another order", "ids of a new cycle", "history again without codes"],
+)
+def test_other_students_same_answers_are_not_taken_for_stored_ones(bring, first, second):
+    results = [
+        bring(f"person_id,text,code\n{rows}", mapping=ColumnMap(language="en", item="q1")) for rows in (first, second)
+    ]
+    assert results[1].added == second.count("\n")
+    assert "count as new" in " ".join(results[1].warnings)
+
+
+def test_an_items_file_says_what_it_left_out_and_takes_an_encoding(assessment, tmp_path):
+    items = saved(tmp_path, "item,question,max\nq1,да,2\n", "items.csv", "koi8-r")
+    result = import_responses("trial", ImportRequest(items=items, mapping=ColumnMap(encoding="koi8-r")))
+    assert (Item.objects.get().stem, result.warnings) == ("да", ["These columns of items.csv were left out: max."])
