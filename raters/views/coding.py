@@ -40,6 +40,7 @@ def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     context = {
         "subsample": subsample,
         "guide": wording,
+        "explained": any(entry.label or entry.description or entry.example for entry in wording.codes),
         "changed": standing.guide_last_used(member, subsample) not in (None, wording.version),
         "codes": [
             {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}

@@ -9,6 +9,7 @@ from django.contrib.auth import views as auth
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.utils.cache import add_never_cache_headers
@@ -57,7 +58,10 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
 def show_links(request: HttpRequest, invited: Iterable[tuple[User, str | None]], *, back: str) -> HttpResponse:
     """Only digests are stored, so this answer is the one place where the links stand."""
     links = [(user, path and request.build_absolute_uri(path)) for user, path in invited]
-    page = render(request, "accounts/links.html", {"links": links, "back": back, "days": invitations.LIFETIME.days})
+    host = split_domain_port(request.get_host())[0]
+    local = host if host in ("localhost", "127.0.0.1", "[::1]") else ""
+    context = {"links": links, "back": back, "days": invitations.LIFETIME.days, "local": local}
+    page = render(request, "accounts/links.html", context)
     add_never_cache_headers(page)
     return page
 

@@ -9,13 +9,12 @@ from django.utils.translation import gettext_lazy as _
 from scoring.models import Job, Member, Role
 from scoring.services.archives import start_archive, start_unarchive
 from scoring.views.access import founders_only, requires, user_of
+from scoring.views.forms.assessments import AssessmentForm
 from scoring.views.showing import posted, refusals
 
 
-class UnarchiveForm(forms.Form):
+class UnarchiveForm(AssessmentForm):
     file = forms.FileField(label=_("Archive"), widget=forms.FileInput(attrs={"accept": ".zip"}))
-    name = forms.CharField(label=_("Name of the new assessment"), max_length=200)
-    key = forms.SlugField(label=_("Key"), max_length=50, help_text=_("Its short name in addresses and commands."))
 
 
 @requires(Role.COORDINATOR)

@@ -23,7 +23,7 @@ _LAYOUTS = {
     "scores": (_("Scores"), _("One row a person and one column an item, for TAM, mirt or SPSS.")),
     "codes": (_("Codes"), _("The same matrix with the codes as given, missing codes included.")),
     "conquest": (_("ConQuest"), _("Fixed-width scores with their labels and a command file.")),
-    "ratings": (_("Ratings"), _("One row a rating, the machine's included, for rater models.")),
+    "ratings": (_("Ratings"), _("One row a rating, the machine’s included, for rater models.")),
     "codebook": (_("Codebook"), _("Items and their codes. It can be imported as an items file.")),
 }
 _FORMATS = {"csv": "CSV", "tsv": "TSV", "xlsx": "Excel", "jsonl": "JSON Lines", "sav": "SPSS", "zip": "ZIP"}

@@ -1,11 +1,8 @@
 """The start page, and creating an assessment."""
 
-from django import forms
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
-from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Job, Role
 from scoring.services.access import assessments_of, may_create_assessments
@@ -13,23 +10,8 @@ from scoring.services.assessments import create_assessment
 from scoring.services.figures.overview import overview
 from scoring.services.jobs import live_workers
 from scoring.views.access import founders_only, user_of
+from scoring.views.forms.assessments import AssessmentForm
 from scoring.views.showing import posted, refusals
-
-
-class AssessmentForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=200, widget=forms.TextInput({"autofocus": True, "dir": "auto"}))
-    key = forms.CharField(
-        label=_("Key"),
-        max_length=50,
-        required=False,
-        help_text=_("Its short name in addresses and commands, which cannot change. Left empty, it follows the name."),
-    )
-
-    def clean_key(self) -> str:
-        key = self.cleaned_data["key"] or slugify(self.cleaned_data.get("name", ""))[:50]
-        if not key and "name" in self.cleaned_data:
-            raise forms.ValidationError(_("Choose a key of Latin letters, digits, - and _."))
-        return key
 
 
 def home(request: HttpRequest) -> HttpResponse:

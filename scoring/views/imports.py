@@ -81,6 +81,7 @@ def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
         "error": form.without_flags(found.error),
         "notes": map(form.without_flags, found.notes),
         "problems": [(problem.row, form.without_flags(problem.message)) for problem in found.problems],
+        "nameless": any(not row.code for row in found.rows) and not any(row.person_id for row in found.rows),
         "layouts": reversed(LAYOUTS.values()),
         "shown_for": form.shown_for(found.mapping),
         "columns": form.columns_of(found),

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Case, QuerySet, When
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.utils.cache import patch_vary_headers
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -44,11 +44,6 @@ def _listing(request: HttpRequest, rows: QuerySet[Job]) -> HttpResponse:
     return page
 
 
-@requires(Role.COORDINATOR)
-def job(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    return render(request, "jobs/job.html", {"job": get_object_or_404(member.assessment.jobs, pk=pk)})
-
-
 def _permitted(request: HttpRequest, pk: int) -> Job:
     """A job belongs to its assessment's coordinators; one without an assessment to administrators and its starter."""
     found, user = get_object_or_404(Job, pk=pk), user_of(request)
@@ -78,9 +73,7 @@ def _act(request: HttpRequest, pk: int, action: Callable[..., Any]) -> HttpRespo
     except OmethiError as error:
         refusal = str(error)
     chosen.refresh_from_db()
-    if request.headers.get("HX-Request"):
-        return _progress(request, chosen, refusal)
-    return redirect("job", chosen.assessment.key, pk) if chosen.assessment else redirect("home")
+    return _progress(request, chosen, refusal)
 
 
 @require_POST

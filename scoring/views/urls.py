@@ -50,7 +50,6 @@ assessment_pages = [
     path("members/<int:pk>/link/", members.member_link, name="member_link"),
     path("members/<int:pk>/remove/", members.member_remove, name="member_remove"),
     path("jobs/", jobs.jobs, name="jobs"),
-    path("jobs/<int:pk>/", jobs.job, name="job"),
 ]
 
 urlpatterns = [

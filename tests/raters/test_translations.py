@@ -3,6 +3,9 @@ import re
 
 import pytest
 from babel.messages.pofile import read_po
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.utils import translation
 
 from tests.raters.messages import ROOT, rater_messages
 
@@ -29,3 +32,9 @@ def test_the_browsers_language_chooses_the_pages(client, rater, language):
     assert sign_in in client.get("/login/", headers=headers).text
     client.force_login(rater)
     assert saved in client.get("/a/trial/coding/", headers=headers).text
+
+
+def test_a_weak_password_is_refused_in_the_raters_language(language):
+    with translation.override(language), pytest.raises(ValidationError) as refusal:
+        validate_password("123")
+    assert [message for message in refusal.value.messages if "password" in message] == []

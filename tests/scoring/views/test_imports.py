@@ -118,3 +118,8 @@ def test_the_preview_does_not_ask_about_a_code_that_is_a_score_in_only_some_item
     page = client.get(upload("item,language,text,code\n" + rows)).text
     assert "missing:99" in page
     assert 'missing:9"' not in page
+
+
+def test_the_preview_warns_when_responses_to_be_coded_name_no_person(client, upload):
+    assert "No column is used as the person id" in client.get(upload(LONG)).text
+    assert "No column is used" not in client.get(upload(LONG.replace("response_id", "person_id"))).text

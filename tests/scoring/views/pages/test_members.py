@@ -79,3 +79,12 @@ def test_a_coordinator_without_raters_goes_from_the_overview_to_coding(visit, as
     page = pages.post("member", member.pk, query="then=coding", role="coordinator", languages=["en"])
     assert page.redirect_chain == [("/a/trial/coding/", 302)]
     assert teacher.memberships.get().languages == ["en"]
+
+
+@pytest.mark.parametrize(("host", "warned"), [("127.0.0.1:8000", True), ("coding.example.org", False)])
+def test_links_that_only_this_computer_can_open_say_so(as_coordinator, settings, host, warned):
+    settings.ALLOWED_HOSTS = ["*"]
+    invitation = {"names": "ana", "role": "rater", "other_languages": "en"}
+    page = as_coordinator.client.post("/a/trial/members/", invitation, headers={"Host": host})
+    assert f"http://{host}/welcome/" in page.text
+    assert ("only on this computer" in page.text) == warned
