@@ -45,11 +45,13 @@ def main() -> None:
     try:
         open_home()
     except OSError as error:
-        sys.exit(f"The data folder {error.filename} cannot be used: {error.strerror}. Set OMETHI_HOME to another.")
+        sys.exit(
+            f"Error: the data folder {error.filename} cannot be used: {error.strerror}. Set OMETHI_HOME to another."
+        )
     os.environ["DJANGO_SETTINGS_MODULE"] = "omethi_site.settings"
     try:
         django.setup()
-    except (ImproperlyConfigured, ValueError) as error:
+    except (ImproperlyConfigured, KeyError, ValueError) as error:
         sys.exit(f"Error: Omethi cannot start. Check DATABASE_URL and the OMETHI_ variables. {error}")
     arguments = [sys.argv[2], "--help"] if first == ["help"] else sys.argv[1:]
     if arguments[0] not in get_commands():

@@ -39,7 +39,7 @@ MEMBERS_ONLY = {
     " study_file:study study_technique:study study_delete:study archive quality_report:batch api_assessment"
     " api_status api_items api_responses api_response:response api_imports api_import:batch api_import_close:batch"
     " api_jobs api_job:export api_job_cancel:export api_job_retry:export api_exports api_export:export"
-    " api_export_file:export",
+    " api_export_file:export api_job_problems:export",
 }
 SITE_WIDE = {
     "signed out": "healthz set_language login invitation api_schema",

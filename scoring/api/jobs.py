@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from scoring.api.base import CoordinatorView
 from scoring.models import Job
 from scoring.services import jobs
+from scoring.services.imports.uploads import find_upload
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
@@ -18,6 +19,17 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
         fields = ["id", "kind", "title", "state", "progress", "message", "error", "result", "created_at", "finished_at"]
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    file = serializers.CharField()
+    row = serializers.IntegerField()
+    message = serializers.CharField(source="problem")
+    conflict = serializers.BooleanField(help_text="The row is sound, but disagrees with a stored response.")
+
+
+class ProblemsSerializer(serializers.Serializer[Any]):
+    problems = ProblemSerializer(many=True)
 
 
 class JobView(CoordinatorView):
@@ -35,6 +47,14 @@ class JobList(JobView, generics.ListAPIView[Any]):
 @extend_schema(tags=["jobs"])
 class JobDetail(JobView, generics.RetrieveAPIView[Any]):
     """Poll until `state` is `done`, `failed` or `cancelled`."""
+
+
+@extend_schema(tags=["jobs"], responses=ProblemsSerializer)
+class JobProblems(JobView):
+    def get(self, request: Request, key: str, pk: int) -> Response:
+        """The bad rows for which an import was refused. They are kept for a day."""
+        upload = find_upload(self.assessment, self.get_object().params.get("upload", ""))
+        return Response(ProblemsSerializer({"problems": upload.bad_rows() if upload else []}).data)
 
 
 @extend_schema(tags=["jobs"], request=None)

@@ -87,6 +87,10 @@ class PostedResponseSerializer(serializers.Serializer[Any]):
         """They become columns beside the others, where a subgroup `score` would pass for a human code."""
         if taken := recognise(subgroups, RESPONSE_ROLES):
             raise serializers.ValidationError(f"A subgroup cannot be called {next(iter(taken.values()))}.")
+        if not all(name.strip() and name.isprintable() and len(name) <= limits.NAME_LENGTH for name in subgroups):
+            raise serializers.ValidationError(
+                f"A subgroup's name is one line of up to {limits.NAME_LENGTH} characters."
+            )
         return subgroups
 
 

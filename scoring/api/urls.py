@@ -16,6 +16,7 @@ of_assessment = [
     path("imports/<int:pk>/close/", imports.ImportClose.as_view(), name="api_import_close"),
     path("jobs/", jobs.JobList.as_view(), name="api_jobs"),
     path("jobs/<int:pk>/", jobs.JobDetail.as_view(), name="api_job"),
+    path("jobs/<int:pk>/problems/", jobs.JobProblems.as_view(), name="api_job_problems"),
     path("jobs/<int:pk>/cancel/", jobs.JobCancel.as_view(), name="api_job_cancel"),
     path("jobs/<int:pk>/retry/", jobs.JobRetry.as_view(), name="api_job_retry"),
     path("exports/", exports.ExportList.as_view(), name="api_exports"),

@@ -1,8 +1,16 @@
-"""Finds the batches that a user means by a name or an id."""
+"""Names a new batch, and finds those that a user means by a name or an id."""
+
+from itertools import chain, count
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch
 from scoring.tables.problems import excerpt, listing
+
+
+def free_name(assessment: Assessment, file_name: str) -> str:
+    """Delivery systems give every day's file the same name."""
+    taken, name = set(assessment.batches.values_list("name", flat=True)), file_name[:245]
+    return next(free for free in chain([name], (f"{name} ({number})" for number in count(2))) if free not in taken)
 
 
 def find_batches(assessment: Assessment, name: str) -> list[Batch]:

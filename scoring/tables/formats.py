@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -93,10 +94,17 @@ def _lines(path: Path, name: str, grid: Grid) -> Iterator[str]:
                 yield from lines
     except LookupError:
         raise OmethiError(f"'{grid.encoding}' is not an encoding. Try utf-8, utf-16 or cp1252.") from None
-    except UnicodeError as error:
+    except UnicodeError:
         raise OmethiError(
-            f"{name} is not {grid.encoding} throughout ({error}). Name its encoding (--encoding), or save it as UTF-8."
+            f"{name}, line {_first_unreadable_line(path, grid.encoding)}: the file is not {grid.encoding} throughout. "
+            "Name its encoding (--encoding), or save it as UTF-8."
         ) from None
+
+
+def _first_unreadable_line(path: Path, encoding: str) -> int:
+    with suppress(UnicodeError), path.open(encoding=encoding, errors="replace") as file:
+        return next((number for number, line in enumerate(file, 1) if "\ufffd" in line), 1)
+    return 1
 
 
 def _delimited(path: Path, name: str, encoding: str, headers: Collection[str]) -> Grid:

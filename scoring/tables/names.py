@@ -6,9 +6,13 @@ from collections.abc import Iterable, Mapping
 
 Aliases = Mapping[str, tuple[str, ...]]
 
+IDS_OR_NAMES = ("student", "participant", "respondent")
+"""Headers that are taken for the person's id only if the cells have digits."""
+
 RESPONSE_ROLES: Aliases = {
     "response_id": ("response_id", "answer_id", "Antwort-ID"),
-    "person_id": ("person_id", "student_id", "CNTSTUID", "IDSTUD", "participant_id", "respondent_id", "person"),
+    "person_id": ("person_id", "student_id", "CNTSTUID", "IDSTUD", "participant_id", "respondent_id", "person",
+                  "candidate_id", "Schüler-ID", "pid", *IDS_OR_NAMES),
     "item": ("item", "item_id", "item_name", "question_id", "Aufgabe"),
     "language": ("language", "lang", "UserLanguage", "Sprache", "langue", "idioma"),
     "text": ("text", "response_text", "answer_text", "response", "answer", "student_answer", "Antwort", "réponse",

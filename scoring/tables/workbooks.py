@@ -73,6 +73,9 @@ def _unread_cells(path: Path, title: str) -> Unread:
             rest = b""
             while block := sheet.read(limits.MEGABYTE):
                 whole, end, rest = (rest + block).rpartition(b"</c>")
+                rest = rest[-limits.MEGABYTE :]
+                if b"<f" not in whole and b't="e"' not in whole:
+                    continue
                 for letters, row, attributes, inner in _FORMULA_OR_ERROR.findall(whole + end):
                     if text := _unread_text(attributes, inner.decode(errors="replace")):
                         unread.setdefault(int(row), {})[_column_number(letters) - 1] = text

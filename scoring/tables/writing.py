@@ -37,7 +37,9 @@ def write_table(path: Path, header: Sequence[str], rows: Rows, *, empty: str = "
 def format_of(path: Path, allowed: Sequence[str] = FORMATS) -> str:
     extension = path.suffix.lower().lstrip(".")
     if extension not in allowed:
-        raise OmethiError(f"{path.name}: the name must end in one of .{', .'.join(allowed)}, which sets the format.")
+        raise OmethiError(
+            f"{path.name or path}: the name must end in one of .{', .'.join(allowed)}, which sets the format."
+        )
     return extension
 
 

@@ -1,6 +1,5 @@
 """Uploading files, mapping their columns, following the import, and the list of batches."""
 
-import json
 import tempfile
 from dataclasses import replace
 from itertools import islice
@@ -118,7 +117,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             actor=user_of(request),
         )
         return redirect("import_result", member.assessment.key, again.pk)
-    problems = _problems(upload) if upload and job.state == Job.State.FAILED else []
+    problems = upload.bad_rows() if upload and job.state == Job.State.FAILED else []
     context = {
         "job": job,
         "upload": upload,
@@ -137,7 +136,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.COORDINATOR)
 def bad_rows(request: HttpRequest, member: Member, token: str) -> HttpResponse:
     upload = find_upload(member.assessment, token)
-    if not upload or not (problems := _problems(upload)):
+    if not upload or not (problems := upload.bad_rows()):
         raise Http404
     with tempfile.TemporaryDirectory(dir=upload.folder) as folder:
         file = Path(folder) / "bad-rows.csv"
@@ -158,13 +157,6 @@ def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 def _job(member: Member, pk: int) -> Job:
     return get_object_or_404(member.assessment.jobs, pk=pk, kind=Job.Kind.IMPORT, params__has_key="upload")
-
-
-def _problems(upload: Upload) -> list[dict]:
-    if not upload.problems.is_file():
-        return []
-    with upload.problems.open(encoding="utf-8") as file:
-        return [json.loads(line) for line in file]
 
 
 urlpatterns = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
 from scoring.models import Audit, Decision, Rating
-from scoring.services.exports.selection import Place, Selection, is_final, subgroups_of
+from scoring.services.exports.selection import Selection, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.items import REFERENCE_SEPARATOR
 from scoring.tables.writing import Cell, plain, write_table
@@ -59,18 +59,10 @@ def write_ratings(path: Path, selection: Selection) -> None:
             for row in chunk:
                 place = selection.places[row.subsample_id]
                 for rater, machine, code, purpose, time, *rest in ratings.get(row.id, ()):
-                    about = (row.external_id, row.person_id, place.item, place.language)
                     yield [
-                        *about,
-                        rater,
-                        machine,
-                        code,
-                        _score_in(place, code),
-                        purpose,
-                        _time(time),
-                        *rest,
-                        batch.name,
-                    ]
+                        row.external_id, row.person_id, place.item, place.language, rater, machine, code,
+                        _score(place.codes.get(code, _NO_CODE)), purpose, _time(time), *rest, batch.name,
+                    ]  # fmt: skip
 
     _write(path, selection, RATINGS, rows())
 
@@ -141,10 +133,6 @@ def _write(path: Path, selection: Selection, header: Sequence[str], rows: Iterab
 
 def _score(code: CodeSpec) -> Cell:
     return None if code.score is None else plain(code.score)
-
-
-def _score_in(place: Place, code: str) -> Cell:
-    return _score(place.codes.get(code, _NO_CODE))
 
 
 def _time(moment: datetime | None) -> str:

@@ -8,7 +8,8 @@ from itertools import groupby
 from operator import itemgetter
 
 from scoring.errors import OmethiError
-from scoring.services.exports.selection import Selection, subgroups_of
+from scoring.models import Batch
+from scoring.services.exports.selection import Selection, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.matrices import Matrix, MatrixItem, Person
 from scoring.tables.problems import excerpt, listing
@@ -54,17 +55,20 @@ def _fill(spool: sqlite3.Connection, selection: Selection) -> int:
             code = selection.places[row.subsample_id].codes.get(row.code)
             if history and not (code and code.missing):
                 left_out += 1
-                scored_batches.add(batch.pk)
+                selection.result.provisional -= not is_final(batch, row)
+                scored_batches.add(batch)
             else:
                 about = json.dumps(row.subgroups) if keep else ""
                 cells.append((row.person_id, row.subsample_id, row.code, batch.pk, about, history))
         spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?)", cells)
-    for batch_id in scored_batches:
-        left_out += spool.execute(
+    for batch in scored_batches:
+        dropped = spool.execute(
             "DELETE FROM cells WHERE history AND batch = :batch"
             " AND person NOT IN (SELECT person FROM cells WHERE batch = :batch AND NOT history)",
-            {"batch": batch_id},
+            {"batch": batch.pk},
         ).rowcount
+        left_out += dropped
+        selection.result.provisional -= 0 if batch.state == Batch.State.CLOSED else dropped
     return left_out
 
 

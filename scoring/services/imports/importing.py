@@ -14,6 +14,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments import check_key, create_assessment
+from scoring.services.batch_names import free_name
 from scoring.services.batches import open_batch
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
@@ -179,7 +180,7 @@ def _land(
             created = catalogue.create(assessment, checked.stage.subsamples)
             batch = Batch.objects.create(
                 assessment=assessment,
-                name=request.batch.strip() or request.title[:255],
+                name=request.batch.strip() or free_name(assessment, request.title),
                 file_name=request.title[:255],
                 file_hash=checked.stage.digest,
                 mapping=checked.mapping | {"created": asdict(created)},

@@ -11,6 +11,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files import File
 
+from scoring.cascade.records import Json
 from scoring.models import Assessment
 
 _KEPT_SECONDS = 24 * 3600
@@ -34,8 +35,14 @@ class Upload:
 
     @property
     def problems(self) -> Path:
-        """The bad rows of its latest refusal."""
+        """The file with the bad rows of its latest refusal."""
         return self.folder / "problems.jsonl"
+
+    def bad_rows(self) -> list[Json]:
+        if not self.problems.is_file():
+            return []
+        with self.problems.open(encoding="utf-8") as file:
+            return [json.loads(line) for line in file]
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

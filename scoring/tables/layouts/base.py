@@ -7,7 +7,7 @@ from dataclasses import replace
 from scoring.errors import OmethiError
 from scoring.tables.grid import Row
 from scoring.tables.mapping import ColumnMap, Entry
-from scoring.tables.names import RESPONSE_ROLES, Aliases, recognise
+from scoring.tables.names import IDS_OR_NAMES, RESPONSE_ROLES, Aliases, fold, recognise
 from scoring.tables.problems import Problems, excerpt
 from scoring.tables.table import Table
 
@@ -33,7 +33,7 @@ class Layout(ABC):
             if role not in self.roles and (role not in RESPONSE_ROLES or given.columns[role]):
                 raise OmethiError(f"{excerpt(role)} is not a role in the {self.name} layout: {', '.join(self.roles)}.")
         chosen = {role: column and table.column(column) for role, column in given.columns.items() if role in self.roles}
-        free = [column for column in table.header if column not in chosen.values()]
+        free = [column for column in table.header if column not in chosen.values() and not _holds_names(table, column)]
         guessed = {role: column for role, column in recognise(free, self.roles).items() if role not in chosen}
         keep = tuple(dict.fromkeys(map(table.column, given.keep)))
         return replace(given, layout=self.name, columns=guessed | chosen, keep=keep)
@@ -49,6 +49,12 @@ class Layout(ABC):
     def stems(self, table: Table, mapping: ColumnMap) -> dict[str, str]:
         """The questions that the file itself gives, by item."""
         return {}
+
+
+def _holds_names(table: Table, column: str) -> bool:
+    if fold(column) not in IDS_OR_NAMES:
+        return False
+    return any("@" in cell or not any(map(str.isdigit, cell)) for cell in table.values(column) if cell.strip())
 
 
 def picker(table: Table, columns: Sequence[str | None]) -> Callable[[list[str]], tuple[str, ...]]:

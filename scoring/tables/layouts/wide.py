@@ -9,7 +9,7 @@ from scoring.errors import OmethiError
 from scoring.tables.codes import is_no_code
 from scoring.tables.grid import Row
 from scoring.tables.layouts.base import Layout, picker
-from scoring.tables.layouts.wide_columns import Shape, guess_shape, holds_names, item_name, looks_like_item
+from scoring.tables.layouts.wide_columns import Shape, guess_shape, item_name, looks_like_item
 from scoring.tables.mapping import EMPTY_MEANINGS, ColumnMap, Entry
 from scoring.tables.names import RESPONSE_ROLES, is_total, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
@@ -20,11 +20,7 @@ class Wide(Layout):
     name = "wide"
     title = "Wide: one row a person (Moodle, Canvas, Forms)"
     roles = {
-        "person_id": (
-            *RESPONSE_ROLES["person_id"],
-            *("ResponseId", "ID number", "ID-Nummer", "Schüler-ID", "candidate_id", "user_id", "case_id", "pid", "id"),
-            *("student", "participant", "respondent"),
-        ),
+        "person_id": (*RESPONSE_ROLES["person_id"], "ResponseId", "ID number", "ID-Nummer", "user_id", "case_id", "id"),
         "language": RESPONSE_ROLES["language"],
     }
     wide = True
@@ -52,9 +48,6 @@ class Wide(Layout):
         mapping = super().guess(table, given)
         shape = self.shape(table)
         taken = {*mapping.columns.values(), *mapping.keep, *map(table.column, given.codes or ())}
-        person = mapping.columns.get("person_id")
-        if person and "person_id" not in given.columns and holds_names(table, person):
-            mapping = replace(mapping, columns={**mapping.columns, "person_id": ""})
         if given.answers is None:
             answers = {column: item for column, item in shape.answers.items() if column not in taken}
         else:

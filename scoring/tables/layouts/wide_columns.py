@@ -16,13 +16,13 @@ _QUESTION_WORDS = {"question", "frage", "pregunta", "questao", "pergunta", "doma
 _ABOUT_THE_PERSON = re.compile(
     r"gender|sex|geschlecht|age|alter|class|klasse|school(id)?|schule|country|cnt|group|grade\d*|booklet(id)?|form"
     r"|section(id|sisid)?|(sis)?id|attempt|submitted|state|status|total(score|points)?|score|quizfeedback|date"
-    r"|timetaken|duration|n(in)?correct|split|comments?|remarks?|notes?|kommentar|bemerkung(en)?|teacher|lehrkraft|column\d+|unnamed\d+"
+    r"|timetaken|duration|n(in)?correct|split|comments?|remarks?|notes?|kommentar|bemerkung(en)?|teacher|lehrkraft"
+    r"|student|participant|respondent|column\d+|unnamed\d+"
 )
 _AN_ID = re.compile(r"(\w+[ _.-]){1,2}(?i:id)|\w*[a-z]I[Dd]|(?i:[psu]id)")
 _SUFFIXED = re.compile(r"(.+)[\s_.-][^\W\d_]{2,}")
 _TIMESTAMP = {"timestamp", "zeitstempel", "horodateur", "marcatemporal", "starttime", "startzeit", "completiontime"}
 _PERSONAL_VALUE = re.compile(r"[^@\s]+@[^@\s]+\.\w+|(\d{1,3}\.){3}\d{1,3}")
-_FULL_NAME = re.compile(r"[^\d_]+ [^\d_]+")
 _MOMENT = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4},?[ T]\d{1,2}:\d\d.{0,20}")
 _CODE_COLUMN = re.compile(r"(.+?)[\s_.-]+(?:code|score)|(?:code|score)[\s_.-]+(.+)", re.IGNORECASE)
 _ABOUT_A_QUESTION = re.compile(r"[^-]{1,20} - (.+)|(.+) \[[^\]]{1,20}\]", re.DOTALL)
@@ -49,11 +49,6 @@ def guess_shape(table: Table) -> Shape:
 
 def holds_personal_data(table: Table, column: str) -> bool:
     return is_personal(column) or _all(table, column, _PERSONAL_VALUE)
-
-
-def holds_names(table: Table, column: str) -> bool:
-    """Whether its cells are people's names or addresses, whatever its header says."""
-    return _all(table, column, _PERSONAL_VALUE) or _all(table, column, _FULL_NAME)
 
 
 def only_numbers(table: Table, column: str) -> bool:

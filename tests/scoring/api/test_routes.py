@@ -9,6 +9,7 @@ from rest_framework.throttling import UserRateThrottle
 from scoring.models import Assessment, Audit, Response, User
 from scoring.services.assessments import configure
 from scoring.services.exports import ExportRequest, export
+from scoring.services.job_runner import run_job
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
 
@@ -163,3 +164,12 @@ def test_an_upload_takes_the_commands_options(api, assessment):
     score(assessment)
     codes = api.get(ROOT + "items/").json()["results"][0]["codes"]
     assert [code["missing"] for code in codes] == ["invalid", "omitted"]
+
+
+def test_every_bad_row_of_an_upload_can_be_fetched(api, assessment):
+    file = SimpleUploadedFile("a.csv", b"item,language,text\n" + b",en,x\n" * 30)
+    job = api.post(ROOT + "imports/", {"file": file}).json()["id"]
+    run_job(job)
+    problems = api.get(f"{ROOT}jobs/{job}/problems/").json()["problems"]
+    assert [problem["row"] for problem in problems] == list(range(2, 32))
+    assert "item is empty" in problems[0]["message"]

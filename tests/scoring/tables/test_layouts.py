@@ -145,3 +145,8 @@ def test_a_long_table_without_a_header_is_no_wide_one(tmp_path):
 def test_a_wide_rows_fault_is_reported_once(tmp_path):
     with pytest.raises(OmethiError, match="1 problem found"):
         read(saved(tmp_path, "id,language,Q1,Q2\ns1,e!,a,b\n"))
+
+
+@pytest.mark.parametrize(("cell", "person"), [("s17", "s17"), ("Ann", ""), ("ann17@example.org", "")])
+def test_a_column_of_students_gives_ids_but_no_names(tmp_path, cell, person):
+    assert found(saved(tmp_path, f"Student,item,text\n{cell},q1,a\n"), language="en")[0][0] == person

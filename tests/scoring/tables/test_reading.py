@@ -65,7 +65,7 @@ def test_an_accent_far_into_a_file_decides_its_encoding(tmp_path):
 def test_a_named_encoding_is_used_and_a_wrong_one_is_explained(tmp_path):
     path = saved(tmp_path, "item,language,text\nq1,ru,да\n", encoding="koi8-r")
     assert found(path, encoding="koi8-r")[0][2] == "да"
-    with pytest.raises(OmethiError, match="is not utf-8 throughout"):
+    with pytest.raises(OmethiError, match="line 2: the file is not utf-8 throughout"):
         read(path, encoding="utf-8")
     with pytest.raises(OmethiError, match="is not an encoding"):
         read(path, encoding="klingon")

@@ -73,7 +73,7 @@ def test_a_matrix_leaves_history_out_and_never_scores_a_waiting_response(coded, 
     result = export(coded, tmp_path / "s.csv", ExportRequest("scores"))
     lines = (tmp_path / "s.csv").read_text("utf-8-sig").split()
     assert lines == ["person_id,q1,q2", "ann,2,NA", "bo,0,NA", "cy,0,NA", "di,NA,NA"]
-    assert (result.waiting, result.provisional) == (2, 6)
+    assert (result.waiting, result.provisional) == (2, 3)
     assert "still wait" in result.warnings[0]
 
 

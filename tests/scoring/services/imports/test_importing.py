@@ -369,6 +369,7 @@ def test_a_growing_file_without_ids_adds_only_its_new_rows(bring, header, days):
     files = [f"{header}\n{''.join(days[:day])}" for day in (1, 2, 3)]
     english = ColumnMap(language="en")
     results = [bring(content, mapping=english) for content in files]
+    assert [result.batch_name for result in results] == ["in.csv", "in.csv (2)", "in.csv (3)"]
     assert "repeats the whole of batch" in " ".join(results[1].warnings)
     assert [bring(content, mapping=english).added for content in files] == [0, 0, 0]
     assert sum(result.added for result in results) == bring(files[-1], key="second", mapping=english).added
