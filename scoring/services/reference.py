@@ -21,7 +21,7 @@ MOST_MOVED = 0.1
 
 def is_due(assessment: Assessment, language: str) -> bool:
     """Whether `run` would change anything. It reads no response, and is false once `run` has finished."""
-    pool = _pool(assessment, language)
+    pool = pool_of(assessment, language)
     if not wants_reference(assessment.policy) or not pool.exists():
         return False
     votes = _votes(pool)
@@ -40,7 +40,7 @@ def run(job: Job, progress: Progress) -> Json:
     assessment, language = job.assessment, job.params["language"]
     if assessment is None or not is_due(assessment, language):
         return {}
-    pool = _pool(assessment, language)
+    pool = pool_of(assessment, language)
     promised = _promised(pool)
     trained_for = {
         "setting": _setting(assessment, pool),
@@ -75,7 +75,8 @@ def run(job: Job, progress: Progress) -> Json:
     return {"trained_on": part["trained_on"], "warnings": part["warnings"]} if part else {"trained_on": 0}
 
 
-def _pool(assessment: Assessment, language: str) -> QuerySet[Subsample]:
+def pool_of(assessment: Assessment, language: str) -> QuerySet[Subsample]:
+    """The language's subsamples that have a reference answer."""
     subsamples = Subsample.objects.filter(item__assessment=assessment, language=language)
     rows = subsamples.values_list("pk", "references", "item__references")
     return Subsample.objects.filter(pk__in=[pk for pk, own, shared in rows if own or shared]).order_by("pk")

@@ -1,6 +1,6 @@
 """Fine-tuning and the reference grader: slow jobs whose results the next cascade version takes up."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from django.db.models import Q, Sum
@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from scoring.cascade.feedback import should_fine_tune
 from scoring.cascade.fine_tuning import can_fine_tune, estimate_seconds, fine_tune, outdated_share
+from scoring.cascade.pooled_training import wants_reference
 from scoring.cascade.records import COMPONENTS, Example, Json, Progress, Reason, Source
 from scoring.errors import ModelUnavailable
-from scoring.models import Assessment, Batch, Job, Subsample
+from scoring.models import Assessment, Batch, Job, Subsample, Tally
 from scoring.services import reference
 from scoring.services.cascades import examples_of, resources
 from scoring.services.jobs import enqueue
@@ -24,11 +25,16 @@ CODABLE = (Reason.UNTRAINED, Reason.UNCERTAIN, Reason.CALIBRATION)
 
 
 def queue_what_is_due(subsample: Subsample, examples: Sequence[Example]) -> None:
-    assessment = subsample.item.assessment
-    tunes, grades = _fine_tunes(subsample), _grades(subsample)
-    backlog = _backlog(subsample) if tunes or grades else 0
-    target = f"subsample:{subsample.pk}"
-    if tunes and _fine_tuning_is_due(subsample, examples, backlog) and not _resting(Job.Kind.FINE_TUNE, target):
+    if _fine_tunes(subsample):
+        _queue_fine_tuning(subsample, examples)
+    if wants_reference(subsample.item.assessment.policy) and (subsample.references or subsample.item.references):
+        _queue_reference(subsample.item.assessment, subsample.language)
+
+
+def _queue_fine_tuning(subsample: Subsample, examples: Sequence[Example]) -> None:
+    assessment, target = subsample.item.assessment, f"subsample:{subsample.pk}"
+    backlog = _backlog(assessment, [subsample])
+    if _fine_tuning_is_due(subsample, examples, backlog) and not _resting(Job.Kind.FINE_TUNE, target):
         minutes = max(round(estimate_seconds(examples) / 60), 1)
         enqueue(
             Job.Kind.FINE_TUNE,
@@ -39,14 +45,21 @@ def queue_what_is_due(subsample: Subsample, examples: Sequence[Example]) -> None
             queue="slow",
             priority=backlog,
         )
-    target = f"language:{assessment.pk}:{subsample.language}"
-    if grades and backlog and _reference_is_due(subsample) and not _resting(Job.Kind.REFERENCE, target):
+
+
+def _queue_reference(assessment: Assessment, language: str) -> None:
+    """One item's new codes may serve another item's backlog."""
+    target = f"language:{assessment.pk}:{language}"
+    backlog = _backlog(
+        assessment, reference.pool_of(assessment, language).filter(human_only=False, pinned_version=None)
+    )
+    if backlog and reference.is_due(assessment, language) and not _resting(Job.Kind.REFERENCE, target):
         enqueue(
             Job.Kind.REFERENCE,
             assessment=assessment,
             target=target,
-            title=subsample.language,
-            params={"language": subsample.language},
+            title=language,
+            params={"language": language},
             queue="slow",
             priority=backlog,
         )
@@ -58,7 +71,7 @@ def run_fine_tuning(job: Job, progress: Progress) -> Json:
     if subsample is None or not _fine_tunes(subsample):
         return {}
     examples = examples_of(subsample)
-    if not _fine_tuning_is_due(subsample, examples, _backlog(subsample)):
+    if not _fine_tuning_is_due(subsample, examples, _backlog(subsample.item.assessment, [subsample])):
         return {}
     part = fine_tune(subsample.question(), examples, resources(), progress=progress)
     # Codes may have been corrected, excluded or merged while it trained.
@@ -84,37 +97,25 @@ def drop_damaged_parts(subsample: Subsample) -> bool:
     return bool(damaged)
 
 
-def _automatic(subsample: Subsample) -> bool:
-    return not (subsample.human_only or subsample.pinned_version_id)
-
-
 def _fine_tunes(subsample: Subsample) -> bool:
     assessment = subsample.item.assessment
-    return _automatic(subsample) and assessment.fine_tuning and Source.TRANSFORMER in assessment.components
+    automatic = not (subsample.human_only or subsample.pinned_version_id)
+    return automatic and assessment.fine_tuning and Source.TRANSFORMER in assessment.components
 
 
-def _grades(subsample: Subsample) -> bool:
-    assessment = subsample.item.assessment
-    allowed = assessment.policy_name == Assessment.PolicyName.ASSURED and Source.REFERENCE in assessment.components
-    return _automatic(subsample) and allowed and bool(subsample.references or subsample.item.references)
-
-
-def _backlog(subsample: Subsample) -> int:
+def _backlog(assessment: Assessment, subsamples: Iterable[Subsample]) -> int:
     """What a new component could take. Under `paper` the transformer stands before the SVM, so its codes count."""
     takeable = Q(reason__in=CODABLE) | Q(source=Source.REFERENCE)
-    if subsample.item.assessment.policy_name == Assessment.PolicyName.PAPER:
+    if assessment.policy_name == Assessment.PolicyName.PAPER:
         takeable |= Q(source__in=COMPONENTS) & ~Q(source=Source.FLM)
-    return subsample.tallies.filter(takeable, batch__state=Batch.State.OPEN).aggregate(n=Sum("count"))["n"] or 0
+    cells = Tally.objects.filter(takeable, subsample__in=subsamples, batch__state=Batch.State.OPEN)
+    return cells.aggregate(n=Sum("count"))["n"] or 0
 
 
 def _fine_tuning_is_due(subsample: Subsample, examples: Sequence[Example], backlog: int) -> bool:
     part = subsample.transformer_part
     trained_on = part["trained_on"] if part and outdated_share(part, examples) <= MOST_OUTDATED else None
     return can_fine_tune(examples) and should_fine_tune(trained_on, len(examples), waiting=backlog)
-
-
-def _reference_is_due(subsample: Subsample) -> bool:
-    return reference.is_due(subsample.item.assessment, subsample.language)
 
 
 def _resting(kind: Job.Kind, target: str) -> bool:

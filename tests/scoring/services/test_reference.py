@@ -119,3 +119,12 @@ def test_a_damaged_grader_is_trained_again(exam, graded):
     add_item(exam, 99, 0, 16, seed=1)
     score(exam)
     assert graded.responses.filter(source="reference", batch=exam.batches.last()).exists()
+
+
+def test_history_of_other_items_that_comes_later_serves_an_item_that_waits(exam):
+    add_item(exam, 99, 0, 16)
+    score(exam)
+    for number in range(7):
+        add_item(exam, number, 14, 0)
+    score(exam)
+    assert Response.objects.filter(source="reference").exists()
