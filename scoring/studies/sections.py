@@ -25,7 +25,7 @@ def headlines(summary: Json) -> list[Headline]:
             f"{machine['n']:,} of {summary['n']:,} responses; {percent(summary['net_effort_reduction'])} net of audits",
         ),
         Headline("Machine agreement", percent(machine["accuracy"]), interval if machine["n"] else "No machine codes"),
-        Headline("Machine QWK", decimal(machine["qwk"]), "On the machine's codes alone"),
+        Headline("Machine QWK", decimal(machine["qwk"]), "Agreement on its scores beyond chance: 1 is perfect"),
         Headline(
             "Overall agreement",
             percent(overall["accuracy"]),
