@@ -736,6 +736,7 @@ class Migration(migrations.Migration):
                 ("drawn_at", models.DateTimeField(auto_now_add=True)),
                 ("human_code", models.CharField(blank=True, max_length=50)),
                 ("coded_at", models.DateTimeField(null=True)),
+                ("superseded", models.BooleanField(db_default=False)),
                 (
                     "batch",
                     models.ForeignKey(

@@ -188,3 +188,5 @@ class Audit(models.Model):
     drawn_at = models.DateTimeField(auto_now_add=True)
     human_code = models.CharField(max_length=50, blank=True)
     coded_at = models.DateTimeField(null=True)
+    # The machine codes that it stood for were taken back, so it counts in no figure or test.
+    superseded = models.BooleanField(db_default=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from scoring.cascade.components import Prediction, TooFewExamples
 from scoring.cascade.policies.training import Training
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Source
 from scoring.cascade.stages import blend
 from scoring.errors import ModelUnavailable
@@ -50,9 +51,7 @@ def _svm(training: Training) -> Candidate:
         raise TooFewExamples(f"It needs {FEWEST_EXAMPLES} coded responses, and there are {len(examples)}.")
     from scoring.cascade.components.svm import Svm
 
-    def progress(share: float, message: str) -> None:
-        training.progress(0.7 * share, message)
-
+    progress = between(training.progress, 0, 0.7)
     svm = Svm.fit(training.question, examples, training.resources, seed=training.seed, progress=progress)
     training.warnings.extend(svm.warnings)
     return Candidate(Source.SVM, {"svm": svm.save()}, dict(enumerate(svm.out_of_fold)))

@@ -33,11 +33,7 @@ class Training:
     warnings: list[str] = field(default_factory=list)
 
     def agrees(self, human: str, machine: str) -> bool:
-        """Missing codes have no score, so they agree only with themselves."""
-        score = self.question.scores.get(human)
-        return human == machine or (
-            self.policy.agree_on_score and score is not None and score == self.question.scores.get(machine)
-        )
+        return self.policy.agrees(self.question.scores, human, machine)
 
     def tuned_transformer(self) -> tuple[Json, dict[int, Prediction]]:
         """Its part and, by position, its predictions for the examples that its weights never trained on."""
