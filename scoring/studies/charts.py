@@ -31,7 +31,7 @@ def line_chart(
     parts = _columns(across, up.end, up.start) + _levels(up, across)
     if rule:
         parts.append(shape("line", "rule", x1=across.start, x2=across.end, y1=up(rule[1]), y2=up(rule[1])))
-        parts.append(text(across.start + 6, up(rule[1]) + 11, rule[0], "start"))
+        parts.append(text(across.start + 6, up(rule[1]) - 9, rule[0], "start"))
     for number, (name, line) in enumerate(series.items()):
         path = " ".join(f"{across(a):.1f},{up(b):.1f}" for a, b in line)
         parts.append(shape("polyline", f"line {colour(number)}", name, points=path))
