@@ -237,6 +237,8 @@ def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing | 
     doubtful: list[str] = []
     overtaken = [f"{code} of item {scheme.item}" for scheme in loose for code in _overtaken(scheme)]
     guesses: dict[str, list[str]] = {}
+    if unused := [scheme.item for scheme in schemes if scheme.meanings and not scheme.stated()]:
+        guesses["the column of scores differs within a code, and was not used"] = unused
     for scheme in schemes:
         unsaid = set() if scheme.declared else scheme.found.keys() - scheme.stated().keys() - missing.keys()
         alone = guess_missing(scheme.found, scheme.scored())
@@ -244,7 +246,9 @@ def settle_schemes(schemes: Collection[Scheme], missing: Mapping[str, Missing | 
         guessed = {code: kind for code, kind in apart.items() if code in unsaid}
         taken |= guessed
         digits = unsaid & {"7", "8", "9"} - guessed.keys()
-        if digits and not {"6", "10"} & {*scheme.found, *scheme.scored()}:
+        if {"6", "10"} & {*scheme.found, *scheme.scored()}:
+            digits = set()
+        if digits := digits | {code for code in unsaid - guessed.keys() if (as_number(code) or 0) < 0}:
             doubtful.append(f"{', '.join(sorted(digits))} of item {scheme.item}")
         if guess := scheme.settle({**missing, **guessed}):
             guesses.setdefault(guess, []).append(scheme.item)

@@ -32,6 +32,7 @@ _UNNAMED_MACHINES = {"machine", "auto", "automatic", "model", "system", "ai", "l
 _YES, _NO = {"true", "1", "yes", "wahr", "vrai"}, {"false", "0", "no", "falsch", "faux"}
 _PLAIN_HISTORY = (Source.IMPORTED, True)
 _SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#WERT!", "#NOM?", "#NOME?", "#¿NOMBRE?"}
+_NUMBER_WITH_UNIT = re.compile(r"\d[\d.,]*(\s*[%/].*|\s.+)")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -79,6 +80,7 @@ class ResponseReader:
         if not self._languages and not self.mapping.columns.get("language"):
             raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
         self._items: dict[str, str] = {}
+        self._newest_item_row = 0
         self._codes: dict[tuple[str, ...], str] = {}
         self._score_may_be_code = "code" not in given.columns
         self._words: dict[tuple[str, str], int] = {}
@@ -89,11 +91,14 @@ class ResponseReader:
         """The rows whose text a spreadsheet has changed."""
 
     def __iter__(self) -> Iterator[ResponseRow]:
+        entry = None
         for entry in self.layout.entries(self.table, self.mapping, self.table.rows(self.problems), self.problems):
             try:
                 yield self._check(entry)
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
+        if entry:
+            self._refuse_footer(entry)
         self._refuse_stray_words()
         self._refuse_none_among_words()
         self.notes += dict.fromkeys(self.table.grid.notes)
@@ -144,7 +149,7 @@ class ResponseReader:
         return code
 
     def _check(self, entry: Entry) -> ResponseRow:
-        item = self._items.get(entry.item) or self._new_item(entry.item, entry.text)
+        item = self._items.get(entry.item) or self._new_item(entry)
         language = self._languages.get(entry.language) or self._new_language(entry.language)
         response_id, person_id = tidy(entry.response_id), entry.person_id and tidy(entry.person_id)
         names = response_id + person_id + entry.rater + "".join(entry.subgroups)
@@ -169,20 +174,21 @@ class ResponseReader:
             ResponseRow, (entry, item, language, response_id, person_id, code, source, sampled, confidence)
         )
 
-    def _new_item(self, cell: str, text: str) -> str:
-        item = tidy(cell) or tidy(self.mapping.item or "")
+    def _new_item(self, entry: Entry) -> str:
+        item = tidy(entry.item) or tidy(self.mapping.item or "")
         if not item:
             raise OmethiError("the item is empty. Fill it in, or delete the row.")
         if len(item) > limits.NAME_LENGTH or not is_storable(item) or "\n" in item:
             raise OmethiError(
                 f"{excerpt(item)} is no item: an item is one line of up to {limits.NAME_LENGTH} characters."
             )
-        if is_total(item) and not text.strip() and item not in self.schemes:
+        if is_total(item) and not entry.text.strip() and item not in self.schemes:
             raise OmethiError(
                 f"{excerpt(item)} looks like a row of totals. Delete it, or list the item in an items file."
             )
-        self.schemes.setdefault(item, Scheme(item))
-        self._items[cell] = item
+        if item not in self.schemes:
+            self.schemes[item], self._newest_item_row = Scheme(item), entry.row
+        self._items[entry.item] = item
         return item
 
     def _new_language(self, cell: str) -> str:
@@ -193,17 +199,34 @@ class ResponseReader:
         self._languages[cell] = language
         return language
 
+    def _refuse_footer(self, last: Entry) -> None:
+        """A note or a mean under the table would become an item with one blank response."""
+        bare = not (last.text + last.language + last.response_id + last.person_id).strip() and not last.anonymous
+        in_words = len(last.item.split()) > 2 or not any(map(str.isdigit, last.item))
+        if last.row == self._newest_item_row and bare and in_words and len(self.schemes) > 1:
+            self.problems.add(
+                last.row,
+                f"{excerpt(last.item)} looks like a note under the table. Delete it, or list it in an items file.",
+            )
+
     def _refuse_stray_words(self) -> None:
         """Among numbers, a word is a remark, a slip or a shifted cell. Any score for it would be made up."""
         for (item, code), row in self._words.items():
             scheme = self.schemes[item]
             scored = [*scheme.found, *scheme.scored()]
             numbers = [other for other in scored if as_number(other) is not None and not usual_missing_kind(other)]
-            if numbers and not (self._missing.get(code) or code in scheme.stated() or usual_missing_kind(code)):
+            if self._missing.get(code) or code in scheme.stated() or usual_missing_kind(code):
+                continue
+            if numbers:
                 self.problems.add(
                     row,
                     f"code {excerpt(code)} stands among the numbers of item {item} ({listing(numbers)}), here and "
                     "maybe below. Correct it, give its score in a codebook, or call it a missing code (--missing).",
+                )
+            elif _NUMBER_WITH_UNIT.fullmatch(code):
+                self.problems.add(
+                    row,
+                    f"code {excerpt(code)} is no plain number. Write the number alone, or score it in a codebook.",
                 )
 
     def _refuse_none_among_words(self) -> None:

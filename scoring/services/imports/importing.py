@@ -9,6 +9,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, Source, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Subsample, User
@@ -64,7 +65,7 @@ def run_import(
         encoding = None if request.path else request.mapping.encoding
         specs = read_items(request.items, name=request.items_name, encoding=encoding, notes=result.warnings)
     catalogue = Catalogue(assessment, specs)
-    with _checked(assessment, request, catalogue, result, _part(progress, 0, 0.4)) as checked:
+    with _checked(assessment, request, catalogue, result, between(progress, 0, 0.4)) as checked:
         # A file that is refused anyway is compared too, so that its conflicts are reported with its other faults.
         changes = not (request.dry_run or (checked and checked.reader.problems.count))
         claim = foreground_job(
@@ -75,9 +76,9 @@ def run_import(
             if changes and assessment:
                 purge_hidden_batches(assessment)
             catalogue.reload(assessment)
-            comparison = _judge(request, checked, catalogue, result, _part(report, 0.4, 0.5))
+            comparison = _judge(request, checked, catalogue, result, between(report, 0.4, 0.5))
             if changes:
-                _land(assessment, request, checked, comparison, catalogue, result, actor, _part(report, 0.5, 1))
+                _land(assessment, request, checked, comparison, catalogue, result, actor, between(report, 0.5, 1))
     return result
 
 
@@ -87,10 +88,6 @@ def _check_request(key: str, request: ImportRequest) -> None:
     if len(request.batch) > 255:
         raise OmethiError("A batch's name has at most 255 characters.")
     check_key(key)
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share, message: progress(start + (end - start) * min(share, 1), message)
 
 
 @contextmanager

@@ -164,3 +164,11 @@ def test_a_second_raters_missing_code_or_empty_cell_is_no_rating(tmp_path):
 def test_two_digit_codes_are_known_after_a_spreadsheet_has_turned_00_into_0(tmp_path, codes, scores):
     reader, _ = read(saved(tmp_path, "item,text,code\n" + "".join(f"q1,a,{c}\n" for c in codes.split())), language="en")
     assert [code.score for code in reader.schemes["q1"].codes.values()] == scores
+
+
+@pytest.mark.parametrize(
+    ("rows", "note"),
+    [("q1,a,1,\nq1,b,-1,\n", "Taken as scores: -1 of item q1"), ("q1,a,1,1\nq1,b,1,0\n", "differs within a code")],
+)
+def test_a_doubtful_score_is_pointed_out(tmp_path, rows, note):
+    assert note in read(saved(tmp_path, "item,text,code,score\n" + rows), language="en")[0].notes[0]
