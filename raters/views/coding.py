@@ -16,6 +16,7 @@ from raters.views.coding_sync import card, owner_of
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
 from scoring.views.access import requires
+from scoring.views.showing import natural
 
 
 @never_cache
@@ -65,9 +66,10 @@ def idle(request: HttpRequest, member: Member) -> HttpResponse:
 def items(request: HttpRequest, member: Member) -> HttpResponse:
     mine = subsamples_of(member)
     left = standing.backlog(mine)
-    waiting = mine.filter(pk__in=list(left)).select_related("item").order_by("-priority", "item__key", "language")
+    waiting = mine.filter(pk__in=list(left)).select_related("item")
+    ordered = sorted(waiting, key=lambda one: (-one.priority, natural(one.item.key), one.language))
     names = Locale.parse(get_language(), sep="-").languages
-    rows = [(one, names.get(base_language(one.language), ""), left[one.pk]) for one in waiting]
+    rows = [(one, names.get(base_language(one.language), ""), left[one.pk]) for one in ordered]
     return render(request, "raters/coding/items.html", {"rows": rows})
 
 

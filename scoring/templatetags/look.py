@@ -37,11 +37,8 @@ def _undefined(value: Any) -> bool:
 
 
 def _dash() -> SafeString:
-    return format_html(
-        '<span class="undefined" title="{0}"><span aria-hidden="true">–</span>'
-        '<span class="visually-hidden">{0}</span></span>',
-        _("undefined"),
-    )
+    # One element, since a quality report may have thousands.
+    return format_html('<span class="undefined" role="img" aria-label="{0}" title="{0}">–</span>', _("undefined"))
 
 
 @register.filter

@@ -23,6 +23,10 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             messages.success(request, _("Closed %(name)s. Its codes are final.") % {"name": batch.name})
         return redirect("assessment", member.assessment.key)
     concerns = batches.closing_concerns(batch) if batch.state == Batch.State.OPEN else []
-    grouped = [(kind, found) for kind in GRAVEST_FIRST if (found := [one for one in concerns if one.kind == kind])]
+    grouped = [
+        (kind, found, sum(one.count for one in found))
+        for kind in GRAVEST_FIRST
+        if (found := [one for one in concerns if one.kind == kind])
+    ]
     context = {"batch": batch, "counts": counts(member.assessment, batch), "concerns": grouped}
     return render(request, "overview/close.html", context)

@@ -16,6 +16,7 @@ from scoring.models import Assessment, Subsample
 from scoring.services.tallies import Counts
 from scoring.templatetags.look import number
 from scoring.views.labels import SOURCE_LABELS
+from scoring.views.showing import natural
 
 HEAT_LEVELS = 5
 
@@ -111,4 +112,4 @@ def backlog_map(
             *(heat(waiting, most), folder, one.pk, shown(waiting), paused if one.paused else ""),
         )
     absent = SafeString("<td></td>")
-    return languages, [(item, [cells.get(one, absent) for one in languages]) for item, cells in rows.items()]
+    return languages, [(item, [rows[item].get(one, absent) for one in languages]) for item in sorted(rows, key=natural)]

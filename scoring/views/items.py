@@ -16,14 +16,14 @@ from scoring.services.items import LARGEST_STIMULUS, edit_item, edit_wording, re
 from scoring.services.tallies import Counts
 from scoring.views.access import requires
 from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, ScaleForm, StimulusForm
-from scoring.views.showing import page_of, posted, refusals, search_term
+from scoring.views.showing import natural, page_of, posted, refusals, search_term
 
 
 @requires(Role.LEAD)
 def items(request: HttpRequest, member: Member) -> HttpResponse:
     search, figures = search_term(request), overview(member.assessment)
     found = member.assessment.items.filter(Q(key__icontains=search) | Q(domain__icontains=search))
-    page = page_of(request, found.only("key", "domain", "assessment"), 20)
+    page = page_of(request, sorted(found.only("key", "domain", "assessment"), key=lambda item: natural(item.key)), 20)
     shown = {item.pk for item in page}
     subsamples = [one for one in figures.subsamples if one.item_id in shown]
     live = CascadeVersion.objects.filter(pk__in=[one.live_version_id for one in subsamples])
@@ -74,7 +74,7 @@ def stimulus(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.COORDINATOR)
 def scale(request: HttpRequest, member: Member) -> HttpResponse:
     codeless = codeless_items(member.assessment)
-    form = ScaleForm(posted(request), list(codeless))
+    form = ScaleForm(posted(request), codeless)
     if form.is_valid():
         with refusals(form):
             chosen, highest = codeless.filter(pk__in=form.cleaned_data["items"]), form.cleaned_data["highest"]

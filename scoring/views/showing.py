@@ -1,5 +1,6 @@
 """What every page does alike: paging, binding a form, and showing a service's refusal."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,11 @@ from scoring.errors import OmethiError
 
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def natural(name: str) -> list[Any]:
+    """A sort key that puts q2 before q10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d+)", name.casefold()))]
 
 
 def search_term(request: HttpRequest) -> str:

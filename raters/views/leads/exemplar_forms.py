@@ -73,9 +73,9 @@ class Percentage(forms.FloatField):
 class RulesForm(forms.Form):
     required = forms.BooleanField(label=_("Raters must pass a qualifying set before live work"), required=False)
     set_size = forms.IntegerField(label=_("Responses in a set"), min_value=1, max_value=MOST)
-    pass_share = Percentage(label=_("Pass mark, in percent"), required=False)
+    pass_share = Percentage(label=_("Pass mark (%)"), required=False)
     attempts = forms.IntegerField(label=_("Attempts"), min_value=1, max_value=MOST)
-    check_share = Percentage(label=_("Checks in 100 responses"))
+    check_share = Percentage(label=_("Share of checks (%)"))
     miss_limit = forms.IntegerField(label=_("Misses that pause"), min_value=1, max_value=MOST)
     miss_window = forms.IntegerField(label=_("Among the last checks"), min_value=1, max_value=MOST)
 

@@ -17,7 +17,7 @@ from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source
 from scoring.models import Member, Response, Role
 from scoring.views.access import requires
-from scoring.views.showing import page_of, refusals
+from scoring.views.showing import natural, page_of, refusals
 
 STANDING_ACTIONS = {
     "pause": qualification.pause,
@@ -30,7 +30,7 @@ STANDING_ACTIONS = {
 @requires(Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context = {
-        "rows": qualifications.item_rows(member.assessment),
+        "rows": sorted(qualifications.item_rows(member.assessment), key=lambda row: natural(row.item.key)),
         "held_up": qualifications.held_up(member.assessment),
     }
     return render(request, "raters/exemplars/overview.html", context)

@@ -11,13 +11,14 @@ from django.utils.translation import gettext_lazy as _
 from raters.services.selection import Selection, languages_of, readable_languages
 from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Member
+from scoring.views.forms.fields import item_choices
 
 ALL = "all"
 
 
 class Filters(forms.Form):
     language = forms.ChoiceField(label=_("Language"), required=False)
-    item = forms.ModelChoiceField(Item.objects.none(), label=_("Item"), required=False, empty_label=_("All items"))
+    item = forms.ModelChoiceField(Item.objects.none(), label=_("Item"), required=False)
     batch = forms.ModelChoiceField(Batch.objects.none(), label=_("Batch"), required=False, empty_label=_("All batches"))
     days = forms.TypedChoiceField(
         label=_("Period"),
@@ -31,11 +32,11 @@ class Filters(forms.Form):
         super().__init__(request.GET)
         self.assessment = assessment = member.assessment
         self.own_languages = readable_languages(member) if reads else None
-        everything = _("All languages")
+        everything, items = _("All languages"), assessment.items.all()
         start = [("", everything)] if self.own_languages is None else [("", _("My languages")), (ALL, everything)]
         offered: dict[str, dict[str, object]] = {
             "language": {"choices": start + [(tag, language_name(tag)) for tag in languages_of(assessment)]},
-            "item": {"queryset": assessment.items.all()},
+            "item": {"queryset": items, "choices": [("", _("All items")), *item_choices(items)]},
             "batch": {"queryset": assessment.batches.exclude(state=Batch.State.LOADING)},
         }
         self.fields = {name: self.fields[name] for name in ("language", "item", *also)}

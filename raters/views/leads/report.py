@@ -11,6 +11,7 @@ from scoring.cascade.records import COMPONENTS, Source
 from scoring.models import Batch, Member, Role
 from scoring.services.figures.fairness import SMALLEST_CELL
 from scoring.views.access import requires
+from scoring.views.showing import natural
 
 CONCERNS = {
     "below": _("Machine codes whose audit is below the target"),
@@ -33,6 +34,7 @@ def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     total = found.counts
     context = {
         "report": found,
+        "lines": sorted(found.lines, key=lambda line: natural(str(line.subsample))),
         "assessment": member.assessment,
         "smallest_cell": SMALLEST_CELL,
         "concerns": [

@@ -4,13 +4,15 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.languages import canonical_language, language_name
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Subsample
+from scoring.models import Assessment, Item, Subsample
 from scoring.views.labels import COMPONENT_MEANINGS, SOURCE_LABELS
+from scoring.views.showing import natural
 
 COMPONENT_CHOICES = [
     (source.value, format_lazy("{}: {}", SOURCE_LABELS[source], meaning))
@@ -71,6 +73,10 @@ def ticks(label: Any, *, help_text: Any = "", required: bool = False) -> forms.M
     return forms.MultipleChoiceField(
         label=label, help_text=help_text, required=required, widget=forms.CheckboxSelectMultiple
     )
+
+
+def item_choices(items: QuerySet[Item]) -> list[tuple[int, str]]:
+    return sorted(items.values_list("pk", "key"), key=lambda choice: natural(choice[1]))
 
 
 def language_choices(assessment: Assessment, also: list[str] | None = None) -> list[tuple[str, str]]:

@@ -3,16 +3,17 @@
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Code, Item, Subsample
-from scoring.views.forms.fields import LinesField, TextArea, offer, ticks
+from scoring.views.forms.fields import LinesField, TextArea, item_choices, offer, ticks
 
 WORDING = ("label", "description", "example")
 
 
 class GuideForm(forms.Form):
-    stem = TextArea(label=_("Stem"), help_text=_("The question as students read it."))
+    stem = TextArea(label=_("Question"), help_text=_("As students read it."))
     guide = TextArea(label=_("Coding guide"), rows=8, help_text=_("Markdown works: **bold**, lists and tables."))
     references = LinesField(label=_("Reference answers"), help_text=_("Answers that earn full credit, one a line."))
 
@@ -59,9 +60,9 @@ class ScaleForm(forms.Form):
         label=_("Highest score"), initial=1, min_value=1, max_value=20, help_text=_("1 for right or wrong.")
     )
 
-    def __init__(self, data: Any, items: list[Item]) -> None:
+    def __init__(self, data: Any, items: QuerySet[Item]) -> None:
         super().__init__(data, initial={"items": [item.pk for item in items]})
-        offer(self, "items", [(item.pk, item.key) for item in items])
+        offer(self, "items", item_choices(items))
 
 
 class MergeForm(forms.Form):

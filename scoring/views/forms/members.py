@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Assessment, Item, Member, Role, Subsample
-from scoring.views.forms.fields import LanguagesField, LinesField, language_choices, offer, ticks
+from scoring.views.forms.fields import LanguagesField, LinesField, item_choices, language_choices, offer, ticks
 
 MOST_NAMES = 200
 
@@ -59,10 +59,9 @@ class ScopeForm(forms.Form):
     def __init__(self, data: Any, assessment: Assessment, **options: Any) -> None:
         super().__init__(data, **options)
         self.assessment = assessment
-        items = list(assessment.items.values_list("pk", "key", "domain"))
-        domains = {domain for _pk, _key, domain in items if domain} | set(self.initial.get("domains", ()))
+        domains = {*assessment.items.values_list("domain", flat=True), *self.initial.get("domains", ())} - {""}
         offer(self, "domains", [(domain, domain) for domain in sorted(domains)])
-        offer(self, "items", [(pk, key) for pk, key, _domain in items])
+        offer(self, "items", item_choices(assessment.items.all()))
 
     def chosen_items(self) -> list[Item]:
         return list(self.assessment.items.filter(pk__in=self.cleaned_data.get("items", ())))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
 from scoring.models import Assessment, Batch, Code, Rating, Response
-from scoring.views.forms.fields import language_choices, offer
+from scoring.views.forms.fields import item_choices, language_choices, offer
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
 ONLY: dict[str, tuple[Any, Q]] = {
@@ -50,7 +50,7 @@ class SearchForm(forms.Form):
         self.assessment = assessment
         codes = Code.objects.filter(item__assessment=assessment).order_by("value").values_list("value", flat=True)
         choices: dict[str, Any] = {
-            "item": assessment.items.values_list("pk", "key"),
+            "item": item_choices(assessment.items.all()),
             "language": language_choices(assessment),
             "batch": assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name"),
             "code": [(code, code) for code in codes.distinct()],

@@ -8,7 +8,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Assessment, Batch, Response
-from scoring.views.forms.fields import COMPONENT_CHOICES, PercentField, language_choices, offer, ticks
+from scoring.views.forms.fields import COMPONENT_CHOICES, PercentField, item_choices, language_choices, offer, ticks
 
 POLICIES = (
     ("assured", _("Assured: automate only as far as the evidence shows that the target is met")),
@@ -76,7 +76,7 @@ class HistoryForm(forms.Form):
         super().__init__(data, **options)
         self.assessment = assessment
         self.choices: dict[str, list[Any]] = {
-            "item": list(assessment.items.values_list("pk", "key")),
+            "item": item_choices(assessment.items.all()),
             "language": language_choices(assessment),
             "batch": list(assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name")),
         }

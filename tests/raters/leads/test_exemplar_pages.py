@@ -93,7 +93,7 @@ def test_a_lead_sees_who_failed_and_gives_another_set(as_lead, item, rater):
     path = f"/a/trial/exemplars/items/{item.pk}/"
     as_lead.post(f"{path}raters/{rater.pk}/", {"action": "attempt"})
     code_all(rater, "1")
-    assert "rater Qualified –undefined 2 of 2" in words(as_lead.get(path))
+    assert "rater Qualified – 2 of 2" in words(as_lead.get(path))
 
 
 def test_english_anchors_show_which_country_drifts(as_lead, assessment, item, rater):

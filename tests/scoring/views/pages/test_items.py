@@ -175,3 +175,11 @@ def test_items_without_codes_need_attention_and_get_a_scale_at_once(as_coordinat
     as_coordinator.post("scale", items=[first.pk, second.pk], highest=2)
     assert dict(second.codes.values_list("value", "score")) == {"0": 0, "1": 1, "2": 2, "9": None}
     assert "Nobody can code" not in as_coordinator.get("assessment").text
+
+
+def test_items_are_listed_with_their_numbers_in_order(as_coordinator, assessment):
+    for key in ("q10", "Q9", "2b", "q1"):
+        add_responses(assessment, [("text", "")], item=key)
+    listed = [item.key for item in as_coordinator.get("items").context["page"]]
+    mapped = [key for key, _cells in as_coordinator.get("assessment").context["heat_rows"]]
+    assert listed == mapped == ["2b", "q1", "Q9", "q10"]

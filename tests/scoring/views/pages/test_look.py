@@ -29,7 +29,8 @@ def test_numbers_have_one_form(shown, expected):
 @pytest.mark.parametrize("show", [look.percent, look.number, look.signed, look.duration, look.score, look.interval])
 @pytest.mark.parametrize("value", [None, float("nan")])
 def test_an_undefined_figure_is_shown_as_undefined(show, value):
-    assert strip_tags(show(value)) == "–undefined"
+    assert strip_tags(show(value)) == "–"
+    assert 'aria-label="undefined"' in show(value)
 
 
 @pytest.mark.parametrize(
