@@ -663,7 +663,6 @@ class Migration(migrations.Migration):
                 ("fresh_votes", models.IntegerField(default=0)),
                 ("forgettings", models.IntegerField(default=0)),
                 ("paused", models.BooleanField(default=False)),
-                ("resumed_at", models.DateTimeField(null=True)),
                 ("human_only", models.BooleanField(default=False)),
                 ("held", models.BooleanField(default=False)),
                 ("priority", models.IntegerField(default=0)),

@@ -95,7 +95,6 @@ class Subsample(models.Model):
     forgettings = models.IntegerField(default=0)
 
     paused = models.BooleanField(default=False)
-    resumed_at = models.DateTimeField(null=True)
     human_only = models.BooleanField(default=False)
     # Raters get nothing from a held subsample.
     held = models.BooleanField(default=False)

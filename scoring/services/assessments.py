@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -15,6 +14,7 @@ from scoring.cascade.records import COMPONENTS
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, Member, Role, Subsample, User
 from scoring.services.activity import log
+from scoring.services.audits import start_afresh
 from scoring.services.jobs import cancel
 from scoring.services.ledger import ledger_for
 from scoring.services.rescoring import request_routing, train_anew
@@ -112,7 +112,7 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
             request_routing(subsamples)
         if changes.get("target", 0) > assessment.target:
             # Audits so far speak of codes given under the lower target, and would pause a sound subsample.
-            subsamples.filter(paused=False).update(resumed_at=timezone.now())
+            start_afresh(subsamples.filter(paused=False))
         for name, value in changes.items():
             setattr(assessment, name, value)
         assessment.save(update_fields=changes)

@@ -2,7 +2,7 @@
 
 from heapq import nsmallest
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from scoring.cascade.audit import falls_short
@@ -14,12 +14,10 @@ from scoring.services.activity import log
 from scoring.services.ledger import Ledger, State
 from scoring.services.placement import place
 
-IN_FORCE = (
-    Q(subsample__resumed_at=None)
-    | Q(drawn_at__gte=F("subsample__resumed_at"))
-    | Q(batch__closed_at__lt=F("subsample__resumed_at"))
-)
-"""The audits that count. An open batch's start afresh when a pause is lifted or the target is raised."""
+
+def start_afresh(subsamples: QuerySet[Subsample]) -> None:
+    """Stop counting the open batches' audits, since the codes that they spoke for are being replaced."""
+    Audit.objects.filter(subsample__in=subsamples, batch__state=Batch.State.OPEN).update(superseded=True)
 
 
 def score_audit(ledger: Ledger, state: State) -> None:
@@ -61,7 +59,7 @@ def complete_audit(ledger: Ledger) -> None:
     cells = subsample.tallies.filter(batch__state=Batch.State.OPEN, source__in=COMPONENTS, count__gt=0)
     for batch_id, machine in cells.values_list("batch_id").annotate(Sum("count")):
         audits = subsample.audits.filter(batch_id=batch_id)
-        drawn = audits.filter(IN_FORCE).count()
+        drawn = audits.filter(superseded=False).count()
         share = round(policy.audit_rate * (machine + drawn)) if drawn < audits.count() else 0
         if (short := max(policy.audit_minimum, share) - drawn) > 0:
             coded = Response.objects.filter(batch_id=batch_id, source__in=COMPONENTS, audited=False)
@@ -85,7 +83,7 @@ def take_back_machine_codes(ledger: Ledger) -> int:
 
 
 def _counted(subsample: Subsample) -> QuerySet[Audit]:
-    return subsample.audits.filter(IN_FORCE).exclude(human_code="")
+    return subsample.audits.filter(superseded=False).exclude(human_code="")
 
 
 def _agreements(subsample: Subsample, audits: QuerySet[Audit]) -> list[bool]:

@@ -65,14 +65,6 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
         return corrected
 
 
-def withdraw_rating(rating: Rating, *, actor: User | None) -> None:
-    with _locked(rating.response_id) as (ledger, state):
-        _check_open(state)
-        if _withdraw(Rating.objects.filter(pk=rating.pk)):
-            settle(ledger, state, cause=rating, corrected=True)
-            log(ledger.assessment, actor, "code.withdrawn", f"Withdrew code {rating.code} of {_naming(ledger, state)}.")
-
-
 def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
     """Give a lead's code, which outranks all others and clears a flag."""
     with _locked(response_id) as (ledger, state):

@@ -59,7 +59,7 @@ def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: R
     for pk in result.sample:
         states[pk] = ledger.change(states[pk], states[pk]._replace(in_sample=True))
     place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
-    if subsample.resumed_at:
+    if subsample.audits.filter(superseded=True).exists():
         complete_audit(ledger)
 
 

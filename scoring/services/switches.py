@@ -2,13 +2,12 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, CascadeVersion, Subsample, User
 from scoring.services.activity import log
-from scoring.services.audits import take_back_machine_codes
+from scoring.services.audits import start_afresh, take_back_machine_codes
 from scoring.services.ledger import ledger_for
 from scoring.services.rescoring import request_routing, train_anew
 
@@ -48,7 +47,8 @@ def _promised_less(version: CascadeVersion, assessment: Assessment) -> bool:
 def resume(subsample: Subsample, *, actor: User | None) -> None:
     """Lift a pause. The cascade trains on what people have coded since, and its audit starts afresh."""
     with ledger_for(subsample.pk) as ledger:
-        if _only(subsample).filter(paused=True).update(paused=False, resumed_at=timezone.now()):
+        if _only(subsample).filter(paused=True).update(paused=False):
+            start_afresh(_only(subsample))
             train_anew(_only(subsample))
             log(ledger.assessment, actor, "subsample.resumed", f"Lifted the pause on {subsample}.")
 

@@ -28,7 +28,7 @@ class Notice:
 
 def subsamples_of(assessment: Assessment) -> list[Subsample]:
     """Without their texts and models, so that thousands load quickly."""
-    switches = ("paused", "resumed_at", "human_only", "held", "priority", "deadline", "live_version", "pinned_version")
+    switches = ("paused", "human_only", "held", "priority", "deadline", "live_version", "pinned_version")
     rows = Subsample.objects.filter(item__assessment=assessment).select_related("item")
     return list(rows.only("language", "item__key", "item__domain", *switches).order_by("item__key", "language"))
 

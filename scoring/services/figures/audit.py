@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from scipy.special import stdtrit
 
 from scoring.cascade.audit import audit_standing
@@ -18,7 +18,6 @@ from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate, lower_bound
 from scoring.measures.intervals import UNDEFINED
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
-from scoring.services.audits import IN_FORCE
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -62,7 +61,7 @@ def standings(
     scope = _scope(assessment, batch, subsample)
     machine = Tally.objects.filter(scope, source__in=COMPONENTS, count__gt=0)
     agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
-    audits = Audit.objects.filter(IN_FORCE, scope).exclude(human_code="")
+    audits = _counted(scope)
     rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
     scores, policy = scores_by_item(assessment), assessment.policy
     for one, its_batch, item, code, human in rows:
@@ -75,7 +74,7 @@ def audit_cells(
 ) -> list[AuditCell]:
     scope = _scope(assessment, batch, subsample)
     columns = ["subsample_id", "batch_id", "subsample__language", "subsample__item_id", "source", "code", "human_code"]
-    coded = Audit.objects.filter(scope).exclude(human_code="")
+    coded = _counted(scope)
     rows = list(coded.values(*columns, *(["response__subgroups"] if subgroups else [])).annotate(count=Count("id")))
     if not rows:
         return []
@@ -122,6 +121,10 @@ def summarise_by(cells: Iterable[AuditCell], key: Callable[[AuditCell], Key]) ->
 def _scope(assessment: Assessment, batch: Batch | None, subsample: Subsample | None) -> Q:
     scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
     return scope & Q(subsample=subsample) if subsample else scope
+
+
+def _counted(scope: Q) -> QuerySet[Audit]:
+    return Audit.objects.filter(scope, superseded=False).exclude(human_code="")
 
 
 def _effective(cells: Sequence[AuditCell]) -> list[float]:

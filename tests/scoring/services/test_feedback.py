@@ -74,7 +74,8 @@ def test_a_correction_takes_the_groups_codes_back_and_marks_the_classifiers_stal
 
 
 def test_withdrawing_the_only_rating_returns_the_response_to_people(assessment, group, rater):
-    ratings.withdraw_rating(code(group[:3], rater, "1")[0], actor=rater)
+    code(group[:3], rater, "1")
+    ratings.send_back(Response.objects.filter(pk=group[0].pk), actor=None)
     assert Response.objects.get(pk=group[0].pk).reason == "returned"
     assert counts(assessment).machine == 0
 
@@ -187,7 +188,6 @@ def test_a_closed_batch_never_changes(assessment, group, rater, lead):
     before = list(batch.responses.values_list("code", "source", "reason").order_by("pk"))
     for attempt in (
         lambda: ratings.correct_rating(given[0], code="0", actor=rater),
-        lambda: ratings.withdraw_rating(given[0], actor=rater),
         lambda: ratings.adjudicate(group[5].pk, user=lead, code="0"),
         lambda: code(group[5:6], rater, "0"),
     ):
@@ -224,7 +224,6 @@ def test_any_sequence_of_actions_keeps_the_records_consistent(assessment, lead, 
     actions = [
         *[rate] * 8,
         lambda: ratings.correct_rating(some_rating(), code=chance.choice("01"), actor=lead),
-        lambda: ratings.withdraw_rating(some_rating(), actor=lead),
         lambda: ratings.adjudicate(chance.choice(ids), user=lead, code="1"),
         lambda: ratings.send_back(Response.objects.filter(pk=chance.choice(ids)), actor=lead),
         lambda: ratings.set_flagged(chance.choice(ids), chance.random() < 0.5),

@@ -10,7 +10,7 @@ from scoring.services import ratings, rescoring, switches
 from scoring.services.assessments import configure
 from scoring.services.batches import close_batch
 from scoring.services.cascades import examples_of
-from scoring.services.figures.audit import standings
+from scoring.services.figures.audit import audit_cells, standings, summarise
 from scoring.services.tallies import counts
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
@@ -109,6 +109,18 @@ def test_a_later_pause_leaves_a_closed_batch_confirmed(assessment, audited, rate
     score(assessment)
     pause_and_resume(assessment, rater)
     assert standing(Subsample.objects.get(), audited) == "confirmed"
+
+
+def test_audits_of_codes_that_were_taken_back_never_count_again(assessment, audited, rater):
+    pause_and_resume(assessment, rater)
+    for response in deferred("audit"):
+        ratings.record_rating(response.pk, user=rater, code="1")
+    close_batch(audited, actor=None)
+    add_responses(assessment, [(f"answer {number % 20}", "") for number in range(100)])
+    score(assessment)
+    pause_and_resume(assessment, rater)
+    agreement = summarise(audit_cells(assessment, batch=audited)).agreement
+    assert (standing(Subsample.objects.get(), audited), agreement.value, agreement.n) == ("confirmed", 1, 60)
 
 
 def test_codes_that_only_flm_released_still_get_their_minimum_of_audits(assessment, rater):
