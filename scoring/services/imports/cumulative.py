@@ -45,7 +45,8 @@ def _matches(stage: Stage, batch: Batch, subsamples: dict[tuple[str, str], int])
     """For each of the batch's responses its id, its person and its row's place in the stage; or nothing."""
     if not subsamples.keys() <= stage.subsamples.keys():
         return []
-    prefix, matches, texts, named = derived_prefix(batch.file_hash), [], set(), True
+    prefix, matches, named = derived_prefix(batch.file_hash), [], True
+    texts: set[str] = set()
     for (item, language), subsample_id in subsamples.items():
         places: dict[Key, deque[int]] = defaultdict(deque)
         for turn, (place, person, text, context, history) in enumerate(stage.without_ids(item, language)):
