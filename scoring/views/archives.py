@@ -15,6 +15,7 @@ from scoring.views.showing import posted, refusals
 
 class UnarchiveForm(AssessmentForm):
     file = forms.FileField(label=_("Archive"), widget=forms.FileInput(attrs={"accept": ".zip"}))
+    field_order = ["file"]
 
 
 @requires(Role.COORDINATOR)
