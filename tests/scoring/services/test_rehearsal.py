@@ -25,7 +25,7 @@ def test_a_replay_asks_people_for_the_same_responses_as_the_site(assessment, rat
 
     asked = []
     score(assessment)
-    while response := Response.objects.free().order_by("rank", "pk").first():
+    while response := Response.objects.filter(wanted__gt=0).order_by("rank", "pk").first():
         asked.append(responses.index(response))
         record_rating(response.pk, user=rater, code=truth[asked[-1]])
         score(assessment)
