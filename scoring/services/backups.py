@@ -12,6 +12,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import DatabaseError, transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
@@ -68,13 +69,15 @@ def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
     home = Path(settings.OMETHI_HOME)
     if Assessment.objects.exists() or User.objects.exists():
         raise OmethiError(
-            "This installation already holds data, which a restore never overwrites. "
-            "Point OMETHI_HOME, and DATABASE_URL if you use it, at an empty one."
+            _(
+                "This installation already holds data, which a restore never overwrites. Point OMETHI_HOME, and "
+                "DATABASE_URL if you use it, at an empty one."
+            )
         )
     try:
         with zipfile.ZipFile(path) as backup, tempfile.TemporaryDirectory(prefix="staging-", dir=home) as folder:
             if json.loads(backup.read(CONTENTS))["format"] > FORMAT:
-                raise OmethiError("This backup comes from a later release. Upgrade Omethi, then restore it.")
+                raise OmethiError(_("This backup comes from a later release. Upgrade Omethi, then restore it."))
             progress(0.0, "Unpacking")
             snapshot = Path(backup.extract(DATABASE, folder))
             backup.extractall(home, [name for name in backup.namelist() if BESIDE_THE_DATABASE.fullmatch(name)])
@@ -87,5 +90,8 @@ def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
                 running.update(state=Job.State.QUEUED, sent_at=None)
                 log(None, None, "backup.restored", f"Restored the backup {path.name}.")
     except (*UNREADABLE_ZIP, sqlite3.Error, DatabaseError) as error:
-        raise OmethiError(f"{path} is no Omethi backup, or it is damaged ({error}). Nothing was restored.") from error
+        raise OmethiError(
+            _("%(file)s is no Omethi backup, or it is damaged (%(error)s). Nothing was restored.")
+            % {"file": path, "error": error}
+        ) from error
     return {"assessments": Assessment.objects.count(), "users": User.objects.count()}

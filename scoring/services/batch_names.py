@@ -2,6 +2,8 @@
 
 from itertools import chain, count
 
+from django.utils.translation import gettext as _
+
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch
 from scoring.tables.problems import excerpt, listing
@@ -21,14 +23,19 @@ def find_batches(assessment: Assessment, name: str) -> list[Batch]:
     if found := (numbered or named) if name.startswith("#") else (named or numbered):
         return found
     known = listing([f"{batch.name} (#{batch.pk})" for batch in batches]) or "none"
-    raise OmethiError(f"There is no batch {excerpt(name)}. The batches are: {known}.")
+    raise OmethiError(
+        _("There is no batch %(name)s. The batches are: %(known)s.") % {"name": excerpt(name), "known": known}
+    )
 
 
 def find_open_batch(assessment: Assessment, name: str) -> Batch:
     found = [batch for batch in find_batches(assessment, name) if batch.state == Batch.State.OPEN]
     if not found:
-        raise OmethiError(f"Batch {excerpt(name)} is closed, and a closed batch never changes.")
+        raise OmethiError(_("Batch %(name)s is closed, and a closed batch never changes.") % {"name": excerpt(name)})
     if len(found) > 1:
         ids = listing([f"'#{batch.pk}'" for batch in found])
-        raise OmethiError(f"Several open batches are called {excerpt(name)}. Name one by its id: {ids}.")
+        raise OmethiError(
+            _("Several open batches are called %(name)s. Name one by its id: %(ids)s.")
+            % {"name": excerpt(name), "ids": ids}
+        )
     return found[0]

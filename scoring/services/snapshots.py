@@ -11,6 +11,7 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
@@ -45,7 +46,7 @@ def _opened(path: Path) -> Iterator[None]:
     try:
         loader = MigrationLoader(connections[SNAPSHOT])
         if set(loader.applied_migrations) - set(loader.disk_migrations):
-            raise OmethiError("This backup comes from a later release. Upgrade Omethi, then restore it.")
+            raise OmethiError(_("This backup comes from a later release. Upgrade Omethi, then restore it."))
         call_command("migrate", database=SNAPSHOT, verbosity=0, interactive=False, skip_checks=True)
         yield
     finally:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from django.db.models import F
 from django.db.models.functions import Greatest
+from django.utils.translation import gettext as _
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.feedback import should_retrain
@@ -37,7 +38,7 @@ def run(job: Job, progress: Progress) -> Json:
         try:
             readings = routing.read(subsample, cascade, states, answers, progress)
         except ModelUnavailable as error:
-            warnings.append(f"{error} A new version was trained in its place.")
+            warnings.append(_("%(error)s A new version was trained in its place.") % {"error": error})
             version = None
     else:
         version = None

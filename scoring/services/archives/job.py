@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.files import File
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
@@ -42,7 +43,7 @@ def start_unarchive(file: File, *, key: str, name: str, actor: User) -> Job:
 def run_unarchive(job: Job, progress: Progress) -> Json:
     path = _upload(job.params["upload"])
     if not path.is_file():
-        raise OmethiError("The uploaded archive is no longer here. Upload it again.")
+        raise OmethiError(_("The uploaded archive is no longer here. Upload it again."))
     result = open_archive(path, job.params["key"], name=job.params["name"], actor=job.created_by, progress=progress)
     shutil.rmtree(path.parent)
     return result

@@ -10,6 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
 
 from scoring.cascade.fine_tuning import renumbered
 from scoring.cascade.records import Json, Progress, no_progress
@@ -58,7 +59,8 @@ def open_archive(
                 log(draft, actor, "archive.opened", f"Started from an archive of “{contents['name']}”.")
         except DAMAGE as error:
             raise OmethiError(
-                f"{path.name} is no Omethi archive, or it is damaged ({error}). Nothing was created."
+                _("%(file)s is no Omethi archive, or it is damaged (%(error)s). Nothing was created.")
+                % {"file": path.name, "error": error}
             ) from error
         finally:
             _discard(draft_key)
@@ -68,10 +70,13 @@ def open_archive(
 def _contents(archive: zipfile.ZipFile) -> Json:
     sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
     if sum(sizes.values()) > LARGEST_UNPACKED or any(n > LARGEST_PART for f, n in sizes.items() if f != layout.HISTORY):
-        raise OmethiError("This archive unpacks to more than 200 GB, or holds a model of more than 1 GB.")
+        raise OmethiError(_("This archive unpacks to more than 200 GB, or holds a model of more than 1 GB."))
     contents = json.loads(archive.read(layout.CONTENTS))
     if contents["format"] > layout.FORMAT:
-        raise OmethiError(f"This archive has format {contents['format']}, from a later release. Upgrade Omethi.")
+        raise OmethiError(
+            _("This archive has format %(format)s, from a later release. Upgrade Omethi.")
+            % {"format": contents["format"]}
+        )
     return contents
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from scoring.cascade.records import Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, User
@@ -61,10 +63,15 @@ def export(
     if result.waiting:
         result.warnings.insert(0, f"Responses that still wait for a code, and so have no score: {result.waiting:,}.")
     if result.provisional:
-        result.warnings.append(f"Codes that are provisional until their batch is closed: {result.provisional:,}.")
+        result.warnings.append(
+            _("Codes that are provisional until their batch is closed: %(provisional)s.")
+            % {"provisional": f"{result.provisional:,}"}
+        )
     if layout.scored:
         zero = ", ".join(kind.replace("_", " ") for kind in request.zero) or "none"
-        result.warnings.append(f"Kinds of missing that were scored 0: {zero}. The others are missing values.")
+        result.warnings.append(
+            _("Kinds of missing that were scored 0: %(zero)s. The others are missing values.") % {"zero": zero}
+        )
     log(assessment, actor, "export.done", f"Exported the {request.layout} layout as {path.name}: {result.rows:,} rows.")
     return result
 
@@ -72,7 +79,10 @@ def export(
 def select(assessment: Assessment, path: Path, request: ExportRequest, progress: Progress = no_progress) -> Selection:
     """Checks the layout, the format and the filters."""
     if request.layout not in LAYOUTS:
-        raise OmethiError(f"{excerpt(request.layout)} is not a layout. The layouts are {', '.join(LAYOUTS)}.")
+        raise OmethiError(
+            _("%(layout)s is not a layout. The layouts are %(layouts)s.")
+            % {"layout": excerpt(request.layout), "layouts": ", ".join(LAYOUTS)}
+        )
     layout = LAYOUTS[request.layout]
     format_of(path, layout.formats)
     return Selection(assessment, request, ExportResult(path.name, request.layout), progress)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from django.db.models import Sum
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
@@ -18,7 +19,10 @@ def start_export(assessment: Assessment, request: ExportRequest, *, extension: s
     """A bad layout, format or filter is refused here. The job's result is `ExportResult.to_json()`."""
     if request.layout in LAYOUTS and extension not in LAYOUTS[request.layout].formats:
         formats = ", ".join(LAYOUTS[request.layout].formats)
-        raise OmethiError(f"The {request.layout} layout comes as {formats}. Choose one of these.")
+        raise OmethiError(
+            _("The %(layout)s layout comes as %(formats)s. Choose one of these.")
+            % {"layout": request.layout, "formats": formats}
+        )
     name = f"{assessment.key}-{request.layout}.{'zip' if request.layout == 'conquest' else extension}"
     selection = select(assessment, Path(name), request)
     size = Tally.objects.filter(batch__in=selection.batches).aggregate(size=Sum("count"))["size"] or 0
@@ -35,7 +39,7 @@ def start_export(assessment: Assessment, request: ExportRequest, *, extension: s
 
 def run(job: Job, progress: Progress) -> Json:
     if job.assessment is None:
-        raise OmethiError("This export has no assessment.")
+        raise OmethiError(_("This export has no assessment."))
     job.folder.mkdir(parents=True, exist_ok=True)
     request = ExportRequest.from_json(job.params["request"])
     path = job.folder / job.params["file"]

@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
 
+from django.utils.translation import gettext as _
+
 from scoring.errors import OmethiError
 from scoring.models import Batch
 from scoring.services.exports.selection import Selection, is_final, subgroups_of
@@ -21,14 +23,20 @@ def matrix_of(selection: Selection) -> Iterator[Matrix]:
     keep, known = selection.request.keep, ["language", *subgroups_of(selection.batches)]
     for name in keep:
         if name not in known:
-            raise OmethiError(f"There is no subgroup {excerpt(name)}. A matrix can keep {listing(known)}.")
+            raise OmethiError(
+                _("There is no subgroup %(name)s. A matrix can keep %(known)s.")
+                % {"name": excerpt(name), "known": listing(known)}
+            )
     with closing(sqlite3.connect("")) as spool:  # a nameless database is a temporary file
         left_out = _fill(spool, selection)
         (nameless,) = spool.execute("SELECT count(*) FROM cells WHERE person = ''").fetchone()
         if nameless:
             raise OmethiError(
-                f"A matrix has one row a person, and {nameless:,} responses have no person_id. "
-                "Export the long layout, or only the batches that have person ids (--batch)."
+                _(
+                    "A matrix has one row a person, and %(nameless)s responses have no person_id. Export the long "
+                    "layout, or only the batches that have person ids (--batch)."
+                )
+                % {"nameless": f"{nameless:,}"}
             )
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
         _account_for_history(selection, left_out, bool(answered))
@@ -81,9 +89,9 @@ def _account_for_history(selection: Selection, left_out: int, anything_else: boo
     if left_out and anything_else:
         selection.result.warnings.append(note)
     elif left_out:
-        raise OmethiError(f"The matrix would be empty. {note}")
+        raise OmethiError(_("The matrix would be empty. %(note)s") % {"note": note})
     elif not anything_else:
-        raise OmethiError("The matrix would be empty: no response matches the filters.")
+        raise OmethiError(_("The matrix would be empty: no response matches the filters."))
 
 
 def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]:
@@ -94,7 +102,7 @@ def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]
         codes: dict[str, CodeSpec | None] = {}
         origins: dict[str, int] = {}
         about: dict[str, str] = {}
-        for _, subsample, code, batch, subgroups, _ in cells:
+        for _person, subsample, code, batch, subgroups, _place in cells:
             place = selection.places[subsample]
             if place.item in codes:
                 twice += 1
@@ -102,7 +110,9 @@ def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]
                     names = " and ".join(dict.fromkeys((batches[origins[place.item]], batches[batch])))
                     examples.append(f"{excerpt(person)} on {place.item} (batch {names})")
             if code and code not in place.codes:
-                raise OmethiError(f"The codes of item {place.item} changed during the export. Export again.")
+                raise OmethiError(
+                    _("The codes of item %(item)s changed during the export. Export again.") % {"item": place.item}
+                )
             codes[place.item], origins[place.item] = place.codes.get(code), batch
             if keep:
                 about = {"language": place.language} | (json.loads(subgroups) or {}) | about
@@ -110,6 +120,10 @@ def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]
         yield Person(person, [about.get(name, "") for name in keep], codes)
     if twice:
         raise OmethiError(
-            f"A matrix has one cell for a person and an item, but {twice:,} responses are a person's second answer "
-            f"to an item, such as {'; '.join(examples)}. Export one batch or language at a time, or the long layout."
+            _(
+                "A matrix has one cell for a person and an item, but %(twice)s responses are a person's second "
+                "answer to an item, such as %(examples)s. Export one batch or language at a time, or the long "
+                "layout."
+            )
+            % {"twice": f"{twice:,}", "examples": "; ".join(examples)}
         )

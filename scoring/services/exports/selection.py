@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Sum
+from django.utils.translation import gettext as _
 
 from scoring.cascade.languages import canonical_language, speaks
 from scoring.cascade.records import Progress
@@ -63,7 +64,9 @@ class Selection:
                 if rows:
                     yield batch, rows
             if not Batch.objects.filter(pk=batch.pk).exclude(state=Batch.State.LOADING).exists():
-                raise OmethiError(f"Batch {batch.name} was removed during the export. Export again.")
+                raise OmethiError(
+                    _("Batch %(batch)s was removed during the export. Export again.") % {"batch": batch.name}
+                )
 
 
 def subgroups_of(batches: list[Batch]) -> list[str]:
@@ -93,7 +96,10 @@ def _items(assessment: Assessment, domains: tuple[str, ...]) -> list[Item]:
     known = sorted({item.domain for item in items} - {""})
     for domain in domains:
         if domain not in known:
-            raise OmethiError(f"There is no domain {excerpt(domain)}. The domains are: {listing(known) or 'none'}.")
+            raise OmethiError(
+                _("There is no domain %(domain)s. The domains are: %(known)s.")
+                % {"domain": excerpt(domain), "known": listing(known) or "none"}
+            )
     return [item for item in items if not domains or item.domain in domains]
 
 
@@ -103,7 +109,10 @@ def _places(assessment: Assessment, items: list[Item], languages: tuple[str, ...
     wanted = set() if languages else set(known)
     for tag in map(canonical_language, languages):
         if not (covered := {language for language in known if speaks([tag], language)}):
-            raise OmethiError(f"No response is in {tag}. The languages are: {listing(known) or 'none'}.")
+            raise OmethiError(
+                _("No response is in %(tag)s. The languages are: %(known)s.")
+                % {"tag": tag, "known": listing(known) or "none"}
+            )
         wanted |= covered
     about = {item.pk: (item, {code.value: spec_of(code) for code in item.codes.all()}) for item in items}
     return {

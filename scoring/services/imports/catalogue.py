@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from django.db.models import F
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
@@ -61,15 +62,22 @@ class Catalogue:
             closed = Response.objects.filter(subsample__item=item, code__in=rescored, batch__state=Batch.State.CLOSED)
             if rescored and (code := closed.values_list("code", flat=True).first()):
                 raise OmethiError(
-                    f"The items file gives code {code} of item {item.key} another score, but a closed batch uses that "
-                    "code, and a closed batch never changes. Keep its score, or give the new scheme a new item."
+                    _(
+                        "The items file gives code %(code)s of item %(item)s another score, but a closed batch uses "
+                        "that code, and a closed batch never changes. Keep its score, or give the new scheme a new "
+                        "item."
+                    )
+                    % {"code": code, "item": item.key}
                 )
             credited = [code.value for code in self._rescored(item) if code.score]
             blanks = Response.objects.visible().filter(subsample__item=item, code__in=credited, source=Source.BLANK)
             if credited and (code := blanks.values_list("code", flat=True).first()):
                 raise OmethiError(
-                    f"The items file makes code {code} of item {item.key} a score, but blank responses have that code "
-                    "and would earn it. Remove their batch, and import it again after the items file."
+                    _(
+                        "The items file makes code %(code)s of item %(item)s a score, but blank responses have that "
+                        "code and would earn it. Remove their batch, and import it again after the items file."
+                    )
+                    % {"code": code, "item": item.key}
                 )
         used = list(dict.fromkeys(used))
         lists = {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, Source, no_progress
@@ -84,9 +85,9 @@ def run_import(
 
 def _check_request(key: str, request: ImportRequest) -> None:
     if not (request.path or request.items) and request.rows is None:
-        raise OmethiError("There is nothing to import. Name a file of responses, an items file (--items), or both.")
+        raise OmethiError(_("There is nothing to import. Name a file of responses, an items file (--items), or both."))
     if len(request.batch) > 255:
-        raise OmethiError("A batch's name has at most 255 characters.")
+        raise OmethiError(_("A batch's name has at most 255 characters."))
     check_key(key)
 
 
@@ -104,7 +105,9 @@ def _checked(
         table = open_responses(request.path, request.mapping, name=request.title)
         given, earlier = recall(assessment, table, request.mapping)
         if earlier:
-            result.warnings.append(f"The header is that of batch {earlier.name}, so its mapping was used again.")
+            result.warnings.append(
+                _("The header is that of batch %(earlier)s, so its mapping was used again.") % {"earlier": earlier.name}
+            )
     else:
         yield None
         return
@@ -121,7 +124,7 @@ def _checked(
     ):
         stage.fill(reader, progress)
         if not stage.size and not reader.problems.count:
-            raise OmethiError(f"{table.name} has a header but no responses.")
+            raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
         for item, kind in sorted(stage.blanks):
             catalogue.schemes[item].code_for(kind)
         result.warnings += reader.notes
@@ -144,7 +147,10 @@ def _judge(
     result.warnings += catalogue.check(item for item, _ in (checked.stage.subsamples if checked else ()))
     result.new_items, result.changed_items = len(catalogue.new_items()), len(catalogue.changed_items())
     if checked and result.dropped_columns and not is_own_export(checked.reader.table):
-        result.warnings.append(f"These columns were left out: {listing(result.dropped_columns)}.")
+        result.warnings.append(
+            _("These columns were left out: %(dropped_columns)s.")
+            % {"dropped_columns": listing(result.dropped_columns)}
+        )
     return comparison
 
 
@@ -154,10 +160,11 @@ def _count(comparison: Comparison, result: ImportResult) -> None:
     result.machine_coded, result.to_code, result.added = origins["machine"], origins[""], sum(origins.values())
     if comparison.stage.repeats:
         result.warnings.append(
-            f"Rows that repeat an earlier row, id and all, were taken once: {comparison.stage.repeats:,}."
+            _("Rows that repeat an earlier row, id and all, were taken once: %(repeats)s.")
+            % {"repeats": f"{comparison.stage.repeats:,}"}
         )
     if not comparison.stage.has_text:
-        result.warnings.append("Every response is blank. Is the right column taken for the texts?")
+        result.warnings.append(_("Every response is blank. Is the right column taken for the texts?"))
 
 
 def _land(
@@ -189,7 +196,7 @@ def _land(
             load(batch, comparison.stage, result.added, catalogue, progress)
         tallies = count_responses(batch) if batch else []  # before the transaction, which raters wait for
         if sum(tally.count for tally in tallies) != result.added:
-            raise OmethiError("Another import took over while this one was loading. Import the file again.")
+            raise OmethiError(_("Another import took over while this one was loading. Import the file again."))
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
             if batch:

@@ -1,5 +1,7 @@
 """Imports an upload in the background."""
 
+from django.utils.translation import gettext as _
+
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, User
@@ -47,13 +49,13 @@ def start_import(
 def run(job: Job, progress: Progress) -> Json:
     assessment, params = job.assessment, job.params
     if assessment is None:
-        raise OmethiError("This import has no assessment.")
+        raise OmethiError(_("This import has no assessment."))
     if "removed" in params:
         purge_hidden_batches(assessment)
         return {}
     upload = find_upload(assessment, params["upload"])
     if upload is None:
-        raise OmethiError("The uploaded file is no longer here. If it is not among the batches, upload it again.")
+        raise OmethiError(_("The uploaded file is no longer here. If it is not among the batches, upload it again."))
     request = ImportRequest(
         path=upload.path("responses"),
         name=upload.names.get("responses", ""),

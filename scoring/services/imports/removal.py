@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Rating, Response, Subsample, User
@@ -33,7 +34,9 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
         lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
         batch.refresh_from_db()
         if obstacle := removal_obstacle(batch):
-            raise OmethiError(f"Batch {batch.name} cannot be removed: {obstacle}.")
+            raise OmethiError(
+                _("Batch %(batch)s cannot be removed: %(obstacle)s.") % {"batch": batch.name, "obstacle": obstacle}
+            )
         size = sum(batch.tallies.values_list("count", flat=True))
         taught = list(batch.tallies.filter(imported=True).values_list("subsample_id", flat=True))
         batch.state, batch.mapping = Batch.State.LOADING, batch.mapping | {"removed": True}

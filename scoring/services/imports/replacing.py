@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from scoring.cascade.records import UNROUTED_RANK, Missing, Reason, Source
 from scoring.errors import OmethiError
@@ -30,7 +31,8 @@ def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
     leased = response.leased_until and response.leased_until > timezone.now()
     if leased or response.codings or response.audited or response.batch.state != Batch.State.OPEN:
         raise OmethiError(
-            f"Row {row.row}: a rater has its response now, so nothing was changed. Import the file again."
+            _("Row %(row)s: a rater has its response now, so nothing was changed. Import the file again.")
+            % {"row": row.row}
         )
     is_history = row.source == Source.IMPORTED
     person_id = row.person_id or response.person_id
