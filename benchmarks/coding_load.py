@@ -33,25 +33,31 @@ class Load:
         return f"{times}, {len(self.seconds)} codes, {self.errors} errors"
 
 
-def rate(site: Site, seconds: float, headers: dict[str, str]) -> Load:
+def next_lease(site: Site, headers: dict[str, str]) -> tuple[int, bytes]:
+    return site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
+
+
+def rate(site: Site, seconds: float, headers: dict[str, str], first: tuple[int, bytes]) -> Load:
     """Each time is for giving a code and getting the next response."""
-    chance = random.Random(headers["Cookie"])
+    chance, (status, lease) = random.Random(headers["Authorization"]), first
     end, taken, errors = time.monotonic() + seconds, [], 0
     time.sleep(chance.uniform(0, PAUSE))
-    status, lease = site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
     while status == 200 and time.monotonic() < end:
-        time.sleep(chance.uniform(0.5, 1.5) * PAUSE)
         started, assignment = time.perf_counter(), json.loads(lease)
         body = {"code": assignment["codes"][len(assignment["text"]) % 2]["code"]}
         errors += site.request(f"/api/v1/assignments/{assignment['id']}/code/", headers, body)[0] != 200
-        status, lease = site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
+        status, lease = next_lease(site, headers)
         taken.append(time.perf_counter() - started)
+        time.sleep(max(chance.uniform(0.5, 1.5) * PAUSE - taken[-1], 0))
     return Load(taken, errors + (status not in (200, 204)))
 
 
 def load(site: Site, raters: list[dict[str, str]], seconds: float) -> Load:
+    """The raters use the REST routes, and take their seats one after another before the clock starts."""
+    tokens = [{"Authorization": rater["Authorization"]} for rater in raters]
+    firsts = [next_lease(site, token) for token in tokens]
     with ThreadPoolExecutor(len(raters)) as pool:
-        loads = list(pool.map(partial(rate, site, seconds), raters))
+        loads = list(pool.map(partial(rate, site, seconds), tokens, firsts))
     return Load([one for load in loads for one in load.seconds], sum(load.errors for load in loads))
 
 
