@@ -51,7 +51,7 @@ def test_a_coordinator_and_a_rater_walk_the_whole_loop(installation, browser, br
     press(page, "Upload and preview")
     expect(page.get_by_text("no idea").first).to_be_visible()
     press(page, "Import")
-    page.get_by_role("link", name="Follow the coding").click(timeout=60_000)
+    page.get_by_role("link", name="Go to the overview").click(timeout=60_000)
     expect(page.get_by_text("26.7%").first).to_be_visible(timeout=60_000)
 
     go(page, "Members")
