@@ -112,5 +112,5 @@ def lease_payload(assignment: Assignment) -> dict[str, Any]:
         "stem": guide.stem,
         "guide": guide.text,
         "guide_version": guide.version,
-        "codes": LeaseCodeSerializer(guide.codes, many=True).data,
+        "codes": [vars(entry) for entry in guide.codes],
     }

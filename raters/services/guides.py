@@ -1,7 +1,8 @@
 """What a rater reads beside a response: the stem, the guide and the codes, in the subsample's language."""
 
 import hashlib
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import QuerySet
 
@@ -26,10 +27,10 @@ class Guide:
     codes: tuple[CodeEntry, ...]
     revision: int
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Changes with anything that the rater reads, by whichever door it was edited."""
-        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:12]
+        return hashlib.sha256(repr(self).encode()).hexdigest()[:12]
 
 
 @prepared

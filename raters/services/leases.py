@@ -10,7 +10,7 @@ from raters.models import Assignment, Exemplar
 from scoring.models import Response, Subsample, User
 from scoring.services import ratings
 from scoring.services.ledger import ledger_for
-from scoring.services.prepared import prepared
+from scoring.services.prepared import only, prepared
 
 LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
@@ -31,7 +31,8 @@ def lease_first(user: User, subsample: Subsample, candidates: Sequence[tuple[int
                 expired.save(update_fields=["state"])
             # One id for each rater and response, so that a late code and a fresh one cannot both count.
             unanswered = (one for one in mine if one.state in (State.LAPSED, State.SKIPPED))
-            assignment = next(unanswered, None) or Assignment(user=user, response_id=response_id)
+            assignment = next(unanswered, None) or Assignment(user=user)
+            assignment.response = only(_response(response_id))
             assignment.match_key = match_key
             return _open(assignment, subsample)
     return None
@@ -48,6 +49,11 @@ def _worth_trying(candidates: Sequence[tuple[int, str]]) -> Iterator[tuple[int, 
 @prepared
 def _live_assignments(response_id: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(response=response_id, kind=Kind.LIVE).select_related("rating")
+
+
+@prepared
+def _response(response_id: int) -> QuerySet[Response]:
+    return Response.objects.filter(pk=response_id)
 
 
 def lease_exemplar(user: User, subsample: Subsample, exemplar: Exemplar, attempt: int) -> Assignment | None:

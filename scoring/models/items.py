@@ -29,13 +29,6 @@ class Item(models.Model):
     def scores(self) -> dict[str, float | None]:
         return {code.value: code.score for code in self.codes.all()}
 
-    def successor_of(self, code: str) -> str:
-        """The code that now stands for this one: itself, unless it was merged away."""
-        merged = dict(self.codes.exclude(merged_into="").values_list("value", "merged_into"))
-        while code in merged:
-            code = merged.pop(code)
-        return code
-
 
 class Stimulus(models.Model):
     """The image that students saw with an item."""

@@ -14,6 +14,7 @@ from scoring.services import rater_records
 from scoring.services.activity import log
 from scoring.services.items import revise_guides
 from scoring.services.ledger import Ledger, ledger_for, lock_subsamples
+from scoring.services.prepared import prepared
 from scoring.services.rescoring import forget_learning, train_anew
 from scoring.services.settling import settle
 from scoring.tables.codes import canonical_code
@@ -23,10 +24,17 @@ SCORING = {"score", "missing"}
 
 def current_code(item: Item, value: str) -> str:
     """The item's code of this value, or the one that it was merged into."""
-    if value not in (codes := item.scores()):
+    if value not in (codes := dict(_merges(item.pk))):
         message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
         raise OmethiError(message % {"code": value, "item": item.key, "codes": ", ".join(codes)})
-    return item.successor_of(value)
+    while codes.get(value):
+        value = codes.pop(value)
+    return value
+
+
+@prepared
+def _merges(item_id: int) -> QuerySet[Code, tuple[str, str]]:
+    return Code.objects.filter(item=item_id).values_list("value", "merged_into")
 
 
 @transaction.atomic

@@ -12,6 +12,7 @@ from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
 from scoring.errors import OmethiError
 from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
 from scoring.services.activity import log
+from scoring.services.codes import current_code
 from scoring.services.ledger import Ledger, State, ledger_for
 from scoring.services.matching import decide_group
 from scoring.services.prepared import only, prepared
@@ -24,11 +25,11 @@ PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION:
 def record_rating(response_id: int, *, user: User, code: str, seconds: float | None = None) -> Rating:
     """Add a rater's code. It outranks any machine code, and needs no live lease."""
     with _locked(response_id) as (ledger, state):
-        ratings, code = live_ratings(response_id), ledger.subsample.item.successor_of(code)
+        ratings, code = live_ratings(response_id), current_code(ledger.subsample.item, code)
         own = next((r for r in ratings if r.user_id == user.pk and r.purpose != Purpose.ADJUDICATION), None)
         if own and own.code == code:
             return own
-        _check(ledger, state, code)
+        _check_open(state)
         if own:
             raise OmethiError(_("You have already given this response another code. Correct that one instead."))
         if any(rating.purpose not in (Purpose.SECOND, Purpose.ADJUDICATION) for rating in ratings):
@@ -46,10 +47,10 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
         rating.refresh_from_db()
         if rating.withdrawn_at:
             raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
-        code = ledger.subsample.item.successor_of(code)
+        code = current_code(ledger.subsample.item, code)
         if rating.code == code:
             return rating
-        _check(ledger, state, code)
+        _check_open(state)
         _withdraw(Rating.objects.filter(pk=rating.pk))
         corrected = Rating.objects.create(
             response_id=state.id,
@@ -68,8 +69,8 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
 def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
     """Give a lead's code, which outranks all others and clears a flag."""
     with _locked(response_id) as (ledger, state):
-        code = ledger.subsample.item.successor_of(code)
-        _check(ledger, state, code)
+        code = current_code(ledger.subsample.item, code)
+        _check_open(state)
         state = ledger.change(state, state._replace(flagged=False))
         rulings = Rating.objects.filter(response_id=response_id, purpose=Purpose.ADJUDICATION, withdrawn_at=None)
         if repeated := rulings.filter(user=user, code=code).first():
@@ -175,14 +176,6 @@ def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
 def _check_open(state: State) -> None:
     if state.closed:
         raise OmethiError(_("This response's batch is closed, so its code can no longer change."))
-
-
-def _check(ledger: Ledger, state: State, code: str) -> None:
-    _check_open(state)
-    item = ledger.subsample.item
-    if code not in (codes := item.scores()):
-        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
-        raise OmethiError(message % {"code": code, "item": item.key, "codes": ", ".join(codes)})
 
 
 def _withdraw(ratings: QuerySet[Rating]) -> int:

@@ -1,11 +1,13 @@
 """`omethi serve`."""
 
+import gc
 from argparse import ArgumentParser
 from typing import Any
 
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
 
 from omethi_site.launcher import workers_running
 from scoring.errors import OmethiError
@@ -49,6 +51,8 @@ class Command(OmethiCommand):
                 self.say(f"  {name:<17} password {password}")
             if link := first_administrator_link():
                 self.say(f"\nCreate the first administrator with this one-time link:\n  {address}{link}")
+            get_resolver().check()  # Loads every view now, so that the first request does not wait for that.
+            gc.freeze()  # Or each full collection walks all loaded code, while every rater waits.
             server.run()
 
     def listen(self, host: str, port: int) -> Any:
