@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: run test test-postgres lint install
-PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4
+# Many tests wait for other processes, so three at once keep two cores busy.
+PYTEST := $(BIN)/pytest --numprocesses=3 --dist=worksteal
 
 run: install
 	$(BIN)/omethi serve --demo $(ARGS)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
@@ -101,15 +101,28 @@ def browser_page(browser):
     assert page.errors == []
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An empty database for installations to copy, since migrating takes seconds: its file, or its URL."""
+    url = os.environ.get("DATABASE_URL")
+    with empty_database(url) if url else nullcontext("") as database:
+        site = Installation(tmp_path_factory.mktemp("migrated"), DATABASE_URL=database)
+        assert site.attempt("migrate").returncode == 0
+        yield database or site.home / "omethi.sqlite3"
+
+
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, migrated):
     """On the embedded database and broker or, where the suite runs on PostgreSQL, on that and Redis."""
     with ExitStack() as stack:
         servers = {}
         if url := os.environ.get("DATABASE_URL"):
             needs_program("redis-server")
-            servers["DATABASE_URL"] = stack.enter_context(empty_database(url))
+            servers["DATABASE_URL"] = stack.enter_context(empty_database(url, like=migrated))
             servers["CELERY_BROKER_URL"] = stack.enter_context(Redis()).url
+        else:
+            (tmp_path / "home").mkdir(mode=0o700)
+            shutil.copy(migrated, tmp_path / "home")
         installation = Installation(tmp_path, **servers)
         stack.callback(installation.stop)
         yield installation

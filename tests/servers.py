@@ -79,10 +79,10 @@ class Redis(Server):
 
 
 @contextmanager
-def empty_database(server_url):
+def empty_database(server_url, like="/template1"):
     name = f"omethi_{uuid.uuid4().hex}"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {like.rpartition('/')[2]}")
         yield f"{server_url.rpartition('/')[0]}/{name}"
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

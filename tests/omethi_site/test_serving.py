@@ -7,6 +7,7 @@ import sys
 
 import psutil
 
+from tests.installation import Installation
 from tests.waiting import is_alive, wait_until
 
 
@@ -27,7 +28,9 @@ def test_workers_score_what_waits_and_ctrl_c_stops_everything(installation):
     assert "Traceback" not in installation.log.read_text()
 
 
-def test_an_empty_home_offers_a_link_and_workers_die_with_a_killed_launcher(installation):
+def test_an_empty_home_offers_a_link_and_workers_die_with_a_killed_launcher(tmp_path, request):
+    installation = Installation(tmp_path)
+    request.addfinalizer(installation.stop)
     server = installation.serve()
     [link] = re.findall(r"one-time link:\s+(\S+)", installation.log.read_text())
     assert installation.call(link.removeprefix(installation.url))[0] == 200
@@ -47,7 +50,8 @@ print(*{"torch", "sklearn", "transformers"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""
 
 
-def test_help_lists_our_commands_and_not_djangos(installation):
+def test_help_lists_our_commands_and_not_djangos(tmp_path):
+    installation = Installation(tmp_path)
     listing = installation.attempt("--help").stdout
     assert "evaluate" in listing
     assert "makemigrations" not in listing
