@@ -129,7 +129,12 @@ def installation(tmp_path, migrated):
 
 
 def pytest_collection_modifyitems(items):
-    """The run on PostgreSQL leaves out the tests that touch no database."""
+    """The run on PostgreSQL leaves out tests that touch no database, drive a browser, or start their own server."""
     if os.environ.get("DATABASE_URL"):
         users = {"db", "transactional_db", "live_server", "installation"}
-        items[:] = [item for item in items if users & set(item.fixturenames) or item.get_closest_marker("django_db")]
+        items[:] = [
+            item
+            for item in items
+            if (users & set(item.fixturenames) or item.get_closest_marker("django_db"))
+            and not {"browser", "postgres"} & set(item.fixturenames)
+        ]
