@@ -1,9 +1,10 @@
 """The one place where a response's state changes: under its subsample's lock, with its decision and its tally."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -84,6 +85,8 @@ class State(NamedTuple):
 
 COLUMNS = State._fields[:-1]
 DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "version_id", "rating_id", "evidence")
+
+_SQLITE_WRITER = threading.Lock()
 
 
 def read_states(subsample: Subsample, responses: QuerySet[Response] | None = None) -> list[State]:
@@ -190,7 +193,9 @@ def _update_responses(changes: list[tuple[State, State]]) -> None:
 @contextmanager
 def ledger_for(subsample_id: int) -> Iterator[Ledger]:
     """One transaction that holds the subsample's row lock; on SQLite, beginning it locks the whole database."""
-    with transaction.atomic():
+    # SQLite's waiting writers sleep ever longer between tries, so this process's threads line up here instead.
+    lines_up = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _SQLITE_WRITER if lines_up else nullcontext(), transaction.atomic():
         if not (found := _lock(subsample_id)):
             raise Subsample.DoesNotExist
         ledger = Ledger(found[0])
