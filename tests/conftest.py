@@ -129,12 +129,13 @@ def installation(tmp_path, migrated):
 
 
 def pytest_collection_modifyitems(items):
-    """The run on PostgreSQL leaves out tests that touch no database, drive a browser, or start their own server."""
     if os.environ.get("DATABASE_URL"):
-        users = {"db", "transactional_db", "live_server", "installation"}
-        items[:] = [
-            item
-            for item in items
-            if (users & set(item.fixturenames) or item.get_closest_marker("django_db"))
-            and not {"browser", "postgres"} & set(item.fixturenames)
-        ]
+        items[:] = filter(runs_on_postgres, items)
+
+
+def runs_on_postgres(item):
+    """Browsers and real processes are slow, so such a test runs a second time only where the database matters."""
+    fixtures = set(item.fixturenames)
+    if fixtures & {"browser", "installation"}:
+        return item.get_closest_marker("both_databases")
+    return fixtures & {"db", "transactional_db", "live_server"} or item.get_closest_marker("django_db")

@@ -20,6 +20,7 @@ SVM = ("--policy", "assured", "--components", "svm")
     ["scoring.services.training:_fit", "scoring.services.ledger:_update_responses"],
     ids=["training", "routing"],
 )
+@pytest.mark.both_databases
 def test_work_finishes_after_kill_9_of_a_worker(installation, point):
     trial = Trial(installation)
     struck = trial.inject("kill", point)
@@ -29,6 +30,7 @@ def test_work_finishes_after_kill_9_of_a_worker(installation, point):
     assert installation.python("print(CascadeVersion.objects.count(), Decision.objects.count())") == "1 23"
 
 
+@pytest.mark.both_databases
 def test_an_import_killed_half_way_shows_nothing_and_then_lands_once(installation):
     trial = Trial(installation)
     file = installation.write([("q1", f"text {n}", "1") for n in range(12_000)], "large.csv")
@@ -64,6 +66,7 @@ def test_a_job_that_always_kills_its_worker_shows_an_error(installation):
     assert trial.call("queue/next/", {})[0] == 200
 
 
+@pytest.mark.both_databases
 def test_two_workers_and_tasks_delivered_twice_race_raters_and_lose_no_code(installation):
     history = [("q1", "zero", "0"), ("q1", "one", "1")]
     trial = Trial(installation, history + [("q1", f"group {n % 20}", "") for n in range(200)])

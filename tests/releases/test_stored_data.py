@@ -62,6 +62,7 @@ def test_a_home_folder_gives_the_same_exports_and_its_cascades_the_same_codes(re
         assert {version for *_, version in found.values()} == {version for *_, version in recorded.values()}
 
 
+@pytest.mark.both_databases
 def test_a_backup_gives_the_same_exports(release, expected, installation):
     installation.run("restore", release / "backup.zip")
     assert_same_exports(installation, expected)
