@@ -5,6 +5,8 @@ import shutil
 from contextlib import ExitStack, nullcontext
 
 import pytest
+from django.core.cache import cache
+from django.utils import translation
 
 from scoring.models import Assessment, User
 from tests.builders import PASSWORD, add_member
@@ -16,6 +18,13 @@ from tests.servers import PROGRAMS, Redis, empty_database
 def own_home(settings, tmp_path_factory):
     """Job ids start again in each test, so their folders must too."""
     settings.OMETHI_HOME = tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_over():
+    """A request leaves its language active in the thread, and its rate-limit count in the cache."""
+    translation.deactivate()
+    cache.clear()
 
 
 @pytest.fixture
