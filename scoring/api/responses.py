@@ -31,7 +31,7 @@ class ResponseSerializer(serializers.ModelSerializer[Response]):
     score = serializers.FloatField(allow_null=True)
     source = serializers.CharField(help_text="Empty while the response waits.")  # type: ignore[assignment]
     reason = serializers.CharField(help_text="Why people still owe it a code, or empty.")
-    final = serializers.BooleanField(help_text="Whether its batch is closed. Until then a code may change.")
+    final = serializers.BooleanField(help_text="Whether it has a code that can no longer change: its batch is closed.")
 
     class Meta:
         model = Response
@@ -49,7 +49,7 @@ class ResponseFilter(filters.FilterSet):
     response_id = filters.CharFilter(method="with_id")
     person_id = filters.CharFilter(strip=False)
     source = filters.ChoiceFilter(choices=SOURCES)
-    waiting = filters.BooleanFilter(method="without_code", label="Whether it has no code yet.")
+    waiting = filters.BooleanFilter(method="still_waiting", label="Whether it has no code, and may yet get one.")
     final = filters.BooleanFilter()
 
     def in_language(self, rows: QuerySet[Response], name: str, tag: str) -> QuerySet[Response]:
@@ -61,8 +61,9 @@ class ResponseFilter(filters.FilterSet):
         # Naming the subsamples lets the database use the index on subsample and id.
         return rows.filter(subsample__in=Subsample.objects.values("pk"), external_id=value)
 
-    def without_code(self, rows: QuerySet[Response], name: str, waiting: bool) -> QuerySet[Response]:
-        return rows.filter(source="") if waiting else rows.exclude(source="")
+    def still_waiting(self, rows: QuerySet[Response], name: str, waiting: bool) -> QuerySet[Response]:
+        waits = Q(source="", batch__state=Batch.State.OPEN)
+        return rows.filter(waits if waiting else ~waits)
 
 
 def _optional(help_text: str) -> serializers.CharField:
@@ -122,7 +123,7 @@ class ResponseView(CoordinatorView):
         item_key=F("subsample__item__key"),
         language=F("subsample__language"),
         score=Subquery(Code.objects.filter(item=OuterRef("subsample__item"), value=OuterRef("code")).values("score")),
-        final=Q(batch__state=Batch.State.CLOSED),
+        final=Q(batch__state=Batch.State.CLOSED) & ~Q(code=""),
     )
 
 

@@ -60,7 +60,13 @@ def test_a_post_after_closing_starts_a_new_batch(api, assessment, history):
     assert post(api, f"imports/{first}/close/", {}).json()["concerns"][0]["kind"] == "waiting"
     assert post(api, f"imports/{first}/close/", {"force": True}).json()["state"] == "closed"
     assert post(api, "responses/", [posted(2)]).data["batch"] != first
-    assert [row["response_id"] for row in api.get(ROOT + "responses/?final=true").json()["results"]] == ["new1"]
+    assert [row["response_id"] for row in api.get(ROOT + "responses/?waiting=true").json()["results"]] == ["new2"]
+
+
+def test_final_is_for_codes_in_closed_batches_as_in_an_export(api, assessment, history):
+    batch = post(api, "responses/", [posted(1), posted(2) | {"code": "1"}]).data["batch"]
+    post(api, f"imports/{batch}/close/", {"force": True})
+    assert [row["response_id"] for row in api.get(ROOT + "responses/?final=true").json()["results"]] == ["new2"]
 
 
 def test_bad_rows_are_reported_together_and_nothing_lands(api, history):
