@@ -70,7 +70,7 @@ class Report:
 
 
 def quality_report(batch: Batch) -> Report:
-    assessment = batch.assessment
+    assessment, threshold = batch.assessment, batch.settings.rater_threshold
     selection = Selection(assessment, batch=batch)
     total, by_subsample = counts(assessment, batch), counts_by(assessment, "subsample_id", batch)
     cells, seen, versions = audit_cells(assessment, batch=batch), observe(selection), _versions(batch)
@@ -88,12 +88,13 @@ def quality_report(batch: Batch) -> Report:
                 audit=audited.get(subsample.pk, AuditFigures()),
                 audit_standing=audit_standings.get((subsample.pk, batch.pk), "none"),
                 raters=raters,
-                rater_standing=standing(raters.exact, assessment.rater_threshold),
+                rater_standing=standing(raters.exact, threshold),
                 versions=versions.get(subsample.pk, []),
             )
         )
     audit, raters = summarise(cells), agreement(patterns_of(seen.sample), seen.scales)
-    changes = assessment.activities.filter(action="policy.changed", created_at__gte=batch.created_at)
+    while_open = (batch.created_at, batch.closed_at or timezone.now())
+    changes = assessment.activities.filter(action="policy.changed", created_at__range=while_open)
     return Report(
         batch=batch,
         counts=total,
@@ -103,7 +104,7 @@ def quality_report(batch: Batch) -> Report:
         overall=_with_people_right(audit, total),
         unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
         raters=raters,
-        rater_standing=standing(raters.exact, assessment.rater_threshold),
+        rater_standing=standing(raters.exact, threshold),
         coding=given_ratings(selection).aggregate(
             raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
         ),

@@ -228,6 +228,7 @@ class Migration(migrations.Migration):
                 ("mapping", models.JSONField(default=dict)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("closed_at", models.DateTimeField(null=True)),
+                ("settings_at_close", models.JSONField(default=dict)),
                 (
                     "assessment",
                     models.ForeignKey(

@@ -7,6 +7,13 @@ from django.utils.translation import gettext_lazy as _
 from scoring.cascade.records import COMPONENTS, Policy
 from scoring.models.accounts import User
 
+SETTINGS = (
+    *("policy_name", "components", "target", "assurance", "agree_on_score", "audit_rate", "audit_minimum"),
+    *("fine_tuning", "reference_technique", "double_code_share", "double_code_count", "double_code_raters"),
+    *("disagreement", "rater_threshold"),
+)
+"""The fields of an assessment that say how it is coded. Archives and closed batches store them by these names."""
+
 
 def all_components() -> list[str]:
     return [str(component) for component in COMPONENTS]

@@ -32,12 +32,18 @@ class Batch(models.Model):
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
+    settings_at_close = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def settings(self) -> Assessment:
+        """Those that it answers to: today's while it is open, and afterwards those that it was closed under."""
+        return Assessment(**self.settings_at_close) if self.settings_at_close else self.assessment
 
 
 class ResponseQuerySet(models.QuerySet["Response"]):

@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.models import Batch, Code, Subsample, Tally, User
+from scoring.models import Assessment, Batch, Code, Subsample, Tally, User
+from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.figures.audit import standings
 from scoring.services.ledger import Cell, add_to_tally, lock_subsamples
@@ -83,14 +84,15 @@ def closing_concerns(batch: Batch) -> list[Concern]:
 @transaction.atomic
 def close_batch(batch: Batch, *, actor: User | None) -> None:
     """Make its codes final. Responses that still wait stay without a code, and leave the queue."""
-    now = timezone.now()
     subsamples = Subsample.objects.filter(tallies__batch=batch)
     # Every writer locks subsamples before a batch, or two could deadlock.
     lock_subsamples(subsamples)
-    if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(state=Batch.State.CLOSED, closed_at=now):
+    settings = Assessment.objects.values(*SETTINGS).get(pk=batch.assessment_id)
+    closing = {"state": Batch.State.CLOSED, "closed_at": timezone.now(), "settings_at_close": settings}
+    if not Batch.objects.filter(pk=batch.pk, state=Batch.State.OPEN).update(**closing):
         raise OmethiError(_("Batch “%(name)s” is already closed.") % {"name": batch.name})
     lock_subsamples(subsamples)  # A delivery may have just added one.
-    batch.state, batch.closed_at = Batch.State.CLOSED, now
+    batch.refresh_from_db(fields=closing)
     batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
     total = counts(batch.assessment, batch)
     summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."

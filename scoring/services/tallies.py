@@ -26,7 +26,7 @@ class Counts:
     arrived: int = 0
     """Non-blank responses that came without a code."""
     uncoded_arrivals: int = 0
-    """Those of them that still have none, and were not drawn for the audit."""
+    """Those of them that still have none, and do not wait for their audit."""
     machine: int = 0
     audited: int = 0
     second_codings: int = 0
@@ -42,6 +42,9 @@ class Counts:
 
     def add(self, cell: dict[str, Any]) -> None:
         count, source, reason = cell["total"], cell["source"], cell["reason"]
+        is_open = cell["batch__state"] == Batch.State.OPEN
+        # An audit that was closed without a code saved nobody any work.
+        audits = cell["audits"] if source or is_open else 0
         self.responses += count
         if source:
             self.sources[source] += count
@@ -49,12 +52,12 @@ class Counts:
             self.deferred += count
         if reason:
             self.reasons[reason] += count
-            self.backlog += count * (cell["batch__state"] == Batch.State.OPEN)
+            self.backlog += count * is_open
         if not cell["imported"] and source != Source.BLANK:
             self.arrived += count
-            self.uncoded_arrivals += (count - cell["audits"]) * (not source)
+            self.uncoded_arrivals += (count - audits) * (not source)
             self.machine += count * (source in COMPONENTS)
-            self.audited += cell["audits"] * (source not in COMPONENTS)
+            self.audited += audits * (source not in COMPONENTS)
             self.second_codings += cell["seconds"]
 
 

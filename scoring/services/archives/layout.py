@@ -6,11 +6,6 @@ CONTENTS = "contents.json"
 HISTORY = "history.jsonl"
 MODELS = "models/"
 
-SETTINGS = (
-    *("policy_name", "components", "target", "assurance", "agree_on_score", "audit_rate", "audit_minimum"),
-    *("fine_tuning", "reference_technique", "double_code_share", "double_code_count", "double_code_raters"),
-    *("disagreement", "rater_threshold"),
-)
 ITEM = ("key", "domain", "stem", "guide", "references", "codes_declared")
 CODE = ("value", "label", "score", "missing", "description", "example", "retired", "merged_into")
 SUBSAMPLE = ("language", "stem", "guide", "references", "code_wording", "human_only", "priority")

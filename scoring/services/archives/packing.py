@@ -10,6 +10,7 @@ from django.db.models import Model
 
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.models import Assessment, Item, Stimulus, Subsample, User
+from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.cascades import examples_of, resources
@@ -28,7 +29,7 @@ def write_archive(
             for position, item in enumerate(items):
                 progress(0.8 * position / len(items), f"Packing {item.key}")
                 described.append(_item(item, history))
-        settings = _fields(assessment, layout.SETTINGS)
+        settings = _fields(assessment, SETTINGS)
         origin = _fields(assessment, ("key", "name", "synthetic"))
         archive.writestr(
             layout.CONTENTS, json.dumps({"format": layout.FORMAT, **origin, "settings": settings, "items": described})

@@ -16,6 +16,7 @@ from scoring.cascade.fine_tuning import renumbered
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Code, Item, Job, Member, Role, Subsample, User
+from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.assessments import check_free, configure
@@ -48,7 +49,7 @@ def open_archive(
             with zipfile.ZipFile(path) as archive:
                 contents = _contents(archive)
                 draft = Assessment.objects.create(key=draft_key, name=name or key, synthetic=contents["synthetic"])
-                configure(draft, actor=actor, **_picked(contents["settings"], layout.SETTINGS))
+                configure(draft, actor=actor, **_picked(contents["settings"], SETTINGS))
                 history = _fill(draft, archive, contents, report)
             with transaction.atomic():
                 check_free(key)

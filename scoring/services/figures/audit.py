@@ -14,7 +14,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from scipy.special import stdtrit
 
 from scoring.cascade.audit import audit_standing
-from scoring.cascade.records import COMPONENTS
+from scoring.cascade.records import COMPONENTS, Policy
 from scoring.measures import Estimate, lower_bound
 from scoring.measures.intervals import UNDEFINED
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
@@ -63,10 +63,10 @@ def standings(
     agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
     audits = _counted(scope)
     rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
-    scores, policy = scores_by_item(assessment), assessment.policy
+    scores, policies = scores_by_item(assessment), _policies(assessment)
     for one, its_batch, item, code, human in rows:
-        agreements.setdefault((one, its_batch), []).append(policy.agrees(scores[item], human, code))
-    return {pair: audit_standing(outcomes, policy) for pair, outcomes in agreements.items()}
+        agreements.setdefault((one, its_batch), []).append(policies[its_batch].agrees(scores[item], human, code))
+    return {pair: audit_standing(outcomes, policies[pair[1]]) for pair, outcomes in agreements.items()}
 
 
 def audit_cells(
@@ -79,7 +79,7 @@ def audit_cells(
     if not rows:
         return []
 
-    scores, policy = scores_by_item(assessment), assessment.policy
+    scores, policies = scores_by_item(assessment), _policies(assessment)
     sampled: Counter[tuple[int, int]] = Counter()
     for row in rows:
         sampled[row["subsample_id"], row["batch_id"]] += row["count"]
@@ -96,7 +96,7 @@ def audit_cells(
                 *stratum,
                 language=row["subsample__language"],
                 source=row["source"],
-                agreed=policy.agrees(scale, row["human_code"], row["code"]),
+                agreed=policies[row["batch_id"]].agrees(scale, row["human_code"], row["code"]),
                 difference=None if machine is None or human is None else machine - human,
                 count=row["count"],
                 weight=max(1, population.get(stratum, 0) / sampled[stratum]),
@@ -121,6 +121,12 @@ def summarise_by(cells: Iterable[AuditCell], key: Callable[[AuditCell], Key]) ->
 def _scope(assessment: Assessment, batch: Batch | None, subsample: Subsample | None) -> Q:
     scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
     return scope & Q(subsample=subsample) if subsample else scope
+
+
+def _policies(assessment: Assessment) -> dict[int, Policy]:
+    """By batch id, so that a later change of policy leaves the verdict on a closed batch alone."""
+    closed = assessment.batches.filter(state=Batch.State.CLOSED)
+    return defaultdict(lambda: assessment.policy, {batch.pk: batch.settings.policy for batch in closed})
 
 
 def _counted(scope: Q) -> QuerySet[Audit]:

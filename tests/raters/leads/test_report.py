@@ -50,11 +50,36 @@ def test_it_covers_its_own_batch_and_lists_what_is_open(report, assessment, rate
     assert (page.context["report"].raters.exact.value, page.context["report"].raters.exact.n) == (0.5, 2)
     assert "no lead has settled: 1." in words(page)
     assert "below the threshold: 2." in words(page)
+    configure(assessment, actor=None, rater_threshold=0.9)
     close_batch(batch, actor=None)
-    configure(assessment, actor=None, rater_threshold=0.5)
+    configure(assessment, actor=None, rater_threshold=0.4)
     text = words(report(batch))
     assert "closed without a code: 1." in text
-    assert "rater threshold from 0.92 to 0.5. The batch was closed by then." in text
+    assert "below the threshold: 2." in text
+    assert "rater threshold from 0.92 to 0.9." in text
+    assert "to 0.4" not in text
+
+
+def test_a_closed_batch_answers_to_the_promise_that_it_was_closed_under(report, assessment, rater):
+    configure(assessment, actor=None, audit_rate=0.3, audit_minimum=0, target=0.6)
+    add_responses(assessment, [("it melts", "1")] * 60)
+    batch = waiting(assessment, ["it melts"] * 60)[0].batch
+    code_all(rater, lambda assignment: "1")
+    close_batch(batch, actor=None)
+    configure(assessment, actor=None, target=0.99, audit_rate=0)
+    page = report(batch)
+    assert page.context["report"].lines[0].audit_standing == "confirmed"
+    assert "Audits are held against a target of 60" in words(page)
+    assert "Raters code a random 30" in words(page)
+
+
+def test_audits_that_are_closed_without_a_code_save_no_effort(report, assessment):
+    configure(assessment, actor=None, audit_rate=0.2, audit_minimum=0)
+    add_responses(assessment, [("it melts", "1")] * 60)
+    batch = waiting(assessment, ["it melts"] * 60)[0].batch
+    assert report(batch).context["report"].counts.effort_reduction == 1
+    close_batch(batch, actor=None)
+    assert report(batch).context["report"].counts.effort_reduction == (60 - Audit.objects.count()) / 60 < 1
 
 
 def test_a_batch_of_history_has_nothing_to_answer_for(report, assessment):
