@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import date, datetime, timedelta
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
@@ -60,15 +61,21 @@ def _window(subsample_id: int, user_id: int, now: datetime, skipped_since: datet
 
 def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_id: int | None) -> list[int]:
     """Ids of those with a free response: routed work first, then the rater's item, priority, deadline and samples."""
-    now = timezone.now()
-    head = Subquery(_free_for(member.user.pk, now, now - SKIP).filter(subsample=OuterRef("pk")).values("rank")[:1])
-    rows = subsamples.annotate(head=head).values_list("pk", "item_id", "priority", "deadline", "head")
+    now, languages = timezone.now(), dict(subsamples.values_list("pk", "language"))
+    heads = (_heads(member.assessment_id, tag, member.user_id, now, now - SKIP) for tag in set(languages.values()))
     order = {
         pk: (rank >= UNROUTED_RANK, item != item_id, -priority, deadline or date.max, rank >= Tier.GROUP_OPENERS, item)
-        for pk, item, priority, deadline, rank in rows
-        if rank is not None
+        for pk, item, priority, deadline, rank in chain.from_iterable(heads)
+        if rank is not None and pk in languages
     }
     return sorted(sorted(order), key=order.__getitem__)
+
+
+@prepared
+def _heads(assessment_id: int, language: str, user_id: int, now: datetime, since: datetime) -> QuerySet[Subsample, Any]:
+    head = Subquery(_free_for(user_id, now, since).filter(subsample=OuterRef("pk")).values("rank")[:1])
+    subsamples = Subsample.objects.filter(item__assessment=assessment_id, language=language)
+    return subsamples.annotate(head=head).values_list("pk", "item_id", "priority", "deadline", "head")
 
 
 def free_responses(member: Member, subsample: Subsample) -> list[Candidate]:

@@ -20,8 +20,9 @@ from scoring.services.prepared import prepared
 
 MOST_LEASES = 1000
 SEEN_EVERY = timedelta(seconds=30)
-PARTS = ("subsample__transformer_part", "subsample__reference_part")
-"""Large columns that a rater never needs."""
+LARGE_COLUMNS = ("transformer_part", "reference_part")
+"""Of a subsample. A rater never needs them."""
+PARTS = tuple(f"subsample__{column}" for column in LARGE_COLUMNS)
 Kind, State = Assignment.Kind, Assignment.State
 
 
@@ -139,11 +140,11 @@ def _move_on(member: Member, seat: Seat | None) -> Assignment | None:
     """Find the rater another subsample. What they skipped comes back when there is nothing else."""
     mine = candidates.subsamples_of(member).filter(held=False)
     with_work = candidates.subsamples_with_work(member, mine, seat.subsample.item_id if seat else None)
+    if assignment := _first_lease(member, with_work):
+        return assignment
     with_exemplars = seeding.subsamples_with_exemplars(member, mine)
-    for subsample, course in _courses(member, with_work + with_exemplars):
-        if assignment := _lease(member, subsample, course, unrouted=True):
-            _sit(member, subsample, takes_unrouted=assignment.response.rank >= UNROUTED_RANK)
-            return assignment
+    if assignment := _first_lease(member, [pk for pk in with_exemplars if pk not in with_work]):
+        return assignment
 
     skips = list(candidates.skipped_responses(member.user, mine))
     for subsample, course in _courses(member, [skip.subsample_id for skip in skips] + with_exemplars):
@@ -159,12 +160,26 @@ def _move_on(member: Member, seat: Seat | None) -> Assignment | None:
     return None
 
 
+def _first_lease(member: Member, subsample_ids: list[int]) -> Assignment | None:
+    for subsample, course in _courses(member, subsample_ids):
+        if assignment := _lease(member, subsample, course, unrouted=True):
+            _sit(member, subsample, takes_unrouted=assignment.response.rank >= UNROUTED_RANK)
+            return assignment
+    return None
+
+
 def _courses(member: Member, subsample_ids: list[int]) -> Iterator[tuple[Subsample, Course]]:
     for pk in dict.fromkeys(subsample_ids):
-        subsample = Subsample.objects.select_related("item__qualification_rules").get(pk=pk)
-        yield subsample, seeding.course_of(member, subsample.item)
+        for subsample in _subsample(pk):
+            yield subsample, seeding.course_of(member, subsample.item)
+
+
+@prepared
+def _subsample(pk: int) -> QuerySet[Subsample]:
+    return Subsample.objects.filter(pk=pk).select_related("item__qualification_rules").defer(*LARGE_COLUMNS)
 
 
 def _sit(member: Member, subsample: Subsample, *, takes_unrouted: bool) -> None:
     place = {"subsample": subsample, "takes_unrouted": takes_unrouted, "seen_at": timezone.now()}
-    Seat.objects.update_or_create(member=member, defaults=place)
+    seat = Seat(member=member, **place)
+    Seat.objects.bulk_create([seat], update_conflicts=True, unique_fields=["member"], update_fields=list(place))
