@@ -79,11 +79,12 @@ def likely_script(tag: str) -> str:
 
 def speaks(rater_tags: Iterable[str], subsample_tag: str) -> bool:
     """Whether a rater may code a subsample: `en` and `en-US` cover each other, but `pt-BR` is not `pt-PT`."""
-    wanted = _parse(subsample_tag)
-    return any(_compatible(_parse(tag), wanted) for tag in rater_tags)
+    return any(_compatible(tag, subsample_tag) for tag in rater_tags)
 
 
-def _compatible(one: _Tag, other: _Tag) -> bool:
+@lru_cache(maxsize=2**14)
+def _compatible(one_tag: str, other_tag: str) -> bool:
+    one, other = _parse(one_tag), _parse(other_tag)
     languages = {one.language, other.language}
     if len(languages) > 1 and not ("no" in languages and languages & _NORWEGIAN):
         return False

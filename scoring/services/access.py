@@ -1,6 +1,6 @@
 """Who may see an assessment, and which of its subsamples a member codes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -40,15 +40,16 @@ def assessments_of(user: User) -> QuerySet[Assessment]:
     return Assessment.objects.all() if user.is_superuser else Assessment.objects.filter(members__user=user)
 
 
-def coded_by(member: Member, subsamples: Iterable[Subsample]) -> list[Subsample]:
+def coded_by(member: Member, subsamples: Collection[Subsample]) -> list[Subsample]:
     """Those of the subsamples that are in the member's languages, and in their items or domains if they have any."""
     if member.pk is None:
         return []
     items = set(item_ids_of(member.pk))
+    spoken = {tag for tag in {subsample.language for subsample in subsamples} if speaks(member.languages, tag)}
     return [
         subsample
         for subsample in subsamples
-        if speaks(member.languages, subsample.language)
+        if subsample.language in spoken
         and (not (items or member.domains) or subsample.item_id in items or subsample.item.domain in member.domains)
     ]
 

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from scoring.cascade.languages import speaks
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Item, Member, Role, Subsample, User
 from scoring.services.access import coded_by
@@ -71,12 +70,8 @@ def schedule(
 
 def raters_of(assessment: Assessment, subsamples: Sequence[Subsample]) -> Counter[int]:
     """How many active members may code each subsample, by its id."""
-    raters: Counter[int] = Counter()
-    languages = {subsample.language for subsample in subsamples}
-    for member in assessment.members.filter(user__is_active=True):
-        spoken = {language for language in languages if speaks(member.languages, language)}
-        raters.update(one.pk for one in coded_by(member, [one for one in subsamples if one.language in spoken]))
-    return raters
+    members = assessment.members.filter(user__is_active=True)
+    return Counter(one.pk for member in members for one in coded_by(member, subsamples))
 
 
 def raters_needed(assessment: Assessment) -> int:
