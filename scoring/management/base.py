@@ -28,6 +28,7 @@ class OmethiCommand(BaseCommand):
 
     _as_json = False
     _reported = 0.0
+    _last_line = ""
 
     def run(self, **options: Any) -> Json | None:
         """Do the work, and return what `--json` prints."""
@@ -98,6 +99,7 @@ class OmethiCommand(BaseCommand):
         (self.stderr if self._as_json else self.stdout).write(text)
 
     def progress(self, share: float, message: str) -> None:
-        if time.monotonic() - self._reported >= 2:
-            self._reported = time.monotonic()
-            self.stderr.write(f"{share:4.0%}  {message}")
+        line = f"{share:4.0%}  {message}"
+        if line != self._last_line and time.monotonic() - self._reported >= 2:
+            self._reported, self._last_line = time.monotonic(), line
+            self.stderr.write(line)
