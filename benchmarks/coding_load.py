@@ -16,6 +16,8 @@ from benchmarks.subsamples import parser_for
 RATERS = 50
 PAUSE = 2.0
 SUBSAMPLE_SIZE = 2270
+WORKERS_START = 15
+"""Seconds. The site answers while its workers are still loading, which would be timed with it."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def measure(data: Path, folder: Path, size: int, seconds: float, *, disturbed: b
     site.run("score", "-a", KEY)
     raters, [coordinator] = site.add_members("rater", RATERS), site.add_members("coordinator", 1)
     with site.serving():
+        time.sleep(WORKERS_START)
         dashboard = site.page_seconds(f"/a/{KEY}/", coordinator)
         calm = load(site, raters, seconds)
         print(f"{size:,} responses: {calm}; dashboard {dashboard * 1000:.0f} ms", flush=True)
