@@ -1,17 +1,13 @@
 """An import from start to end: read, judge, load, open."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from contextlib import nullcontext
+from dataclasses import asdict
 
-from django.conf import settings
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from scoring.cascade.progress import between
-from scoring.cascade.records import Json, Progress, Source, no_progress
+from scoring.cascade.records import Progress, Source, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
@@ -22,7 +18,8 @@ from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
 from scoring.services.imports.cumulative import adopt_earlier_ids
 from scoring.services.imports.loading import load
-from scoring.services.imports.memory import recall, remember, share_subgroups
+from scoring.services.imports.memory import share_subgroups
+from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
@@ -32,18 +29,6 @@ from scoring.services.tallies import count_responses
 from scoring.tables.items import read_items
 from scoring.tables.layouts.long import is_own_export
 from scoring.tables.problems import listing
-from scoring.tables.responses import ResponseReader, open_responses
-from scoring.tables.staging import Stage
-from scoring.tables.table import table_of
-
-
-@dataclass(frozen=True)
-class _Checked:
-    """A file whose rows are read, and wait to be compared with the stored ones."""
-
-    stage: Stage
-    reader: ResponseReader
-    mapping: Json
 
 
 def import_responses(
@@ -66,7 +51,7 @@ def run_import(
         encoding = None if request.path else request.mapping.encoding
         specs = read_items(request.items, name=request.items_name, encoding=encoding, notes=result.warnings)
     catalogue = Catalogue(assessment, specs)
-    with _checked(assessment, request, catalogue, result, between(progress, 0, 0.4)) as checked:
+    with checked_rows(assessment, request, catalogue, result, between(progress, 0, 0.4)) as checked:
         # A file that is refused anyway is compared too, so that its conflicts are reported with its other faults.
         changes = not (request.dry_run or (checked and checked.reader.problems.count))
         claim = foreground_job(
@@ -91,48 +76,8 @@ def _check_request(key: str, request: ImportRequest) -> None:
     check_key(key)
 
 
-@contextmanager
-def _checked(
-    assessment: Assessment | None,
-    request: ImportRequest,
-    catalogue: Catalogue,
-    result: ImportResult,
-    progress: Progress,
-) -> Iterator[_Checked | None]:
-    if request.rows is not None:
-        table, given = table_of(request.rows, request.title), request.mapping
-    elif request.path:
-        table = open_responses(request.path, request.mapping, name=request.title)
-        given, earlier = recall(assessment, table, request.mapping)
-        if earlier:
-            result.warnings.append(
-                _("The header is that of batch %(earlier)s, so its mapping was used again.") % {"earlier": earlier.name}
-            )
-    else:
-        yield None
-        return
-    reader = ResponseReader(table, given, catalogue.schemes)
-    mapping = reader.mapping
-    used = {*mapping.columns.values(), *(mapping.answers or ()), *(mapping.codes or ()), *mapping.keep}
-    result.layout = reader.layout.name
-    result.dropped_columns = [column for column in table.header if column not in used]
-    catalogue.stems = reader.layout.stems(table, mapping)
-    # In the home and not the system's folder, which may be small, and is no place for students' texts.
-    with (
-        tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
-        closing(Stage(Path(folder))) as stage,
-    ):
-        stage.fill(reader, progress)
-        if not stage.size and not reader.problems.count:
-            raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
-        for item, kind in sorted(stage.blanks):
-            catalogue.schemes[item].code_for(kind)
-        result.warnings += reader.notes
-        yield _Checked(stage, reader, remember(table, given, reader.subgroups))
-
-
 def _judge(
-    request: ImportRequest, checked: _Checked | None, catalogue: Catalogue, result: ImportResult, progress: Progress
+    request: ImportRequest, checked: Checked | None, catalogue: Catalogue, result: ImportResult, progress: Progress
 ) -> Comparison | None:
     comparison = None
     if checked:
@@ -170,7 +115,7 @@ def _count(comparison: Comparison, result: ImportResult) -> None:
 def _land(
     assessment: Assessment | None,
     request: ImportRequest,
-    checked: _Checked | None,
+    checked: Checked | None,
     comparison: Comparison | None,
     catalogue: Catalogue,
     result: ImportResult,

@@ -1,0 +1,69 @@
+"""The first step of an import: reads its table, and stages the rows."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from scoring.cascade.records import Json, Progress
+from scoring.errors import OmethiError
+from scoring.models import Assessment
+from scoring.services.imports.catalogue import Catalogue
+from scoring.services.imports.memory import recall, remember
+from scoring.services.imports.request import ImportRequest, ImportResult
+from scoring.tables.responses import ResponseReader, open_responses
+from scoring.tables.staging import Stage
+from scoring.tables.table import table_of
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A file whose rows are read, and wait to be compared with the stored ones."""
+
+    stage: Stage
+    reader: ResponseReader
+    mapping: Json
+
+
+@contextmanager
+def checked_rows(
+    assessment: Assessment | None,
+    request: ImportRequest,
+    catalogue: Catalogue,
+    result: ImportResult,
+    progress: Progress,
+) -> Iterator[Checked | None]:
+    if request.rows is not None:
+        table, given = table_of(request.rows, request.title), request.mapping
+    elif request.path:
+        table = open_responses(request.path, request.mapping, name=request.title)
+        given, earlier = recall(assessment, table, request.mapping)
+        if earlier:
+            result.warnings.append(
+                _("The header is that of batch %(earlier)s, so its mapping was used again.") % {"earlier": earlier.name}
+            )
+    else:
+        yield None
+        return
+    reader = ResponseReader(table, given, catalogue.schemes)
+    mapping = reader.mapping
+    used = {*mapping.columns.values(), *(mapping.answers or ()), *(mapping.codes or ()), *mapping.keep}
+    result.layout = reader.layout.name
+    result.dropped_columns = [column for column in table.header if column not in used]
+    catalogue.stems = reader.layout.stems(table, mapping)
+    # In the home and not the system's folder, which may be small, and is no place for students' texts.
+    with (
+        tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
+        closing(Stage(Path(folder))) as stage,
+    ):
+        stage.fill(reader, progress)
+        if not stage.size and not reader.problems.count:
+            raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
+        for item, kind in sorted(stage.blanks):
+            catalogue.schemes[item].code_for(kind)
+        result.warnings += reader.notes
+        yield Checked(stage, reader, remember(table, given, reader.subgroups))
