@@ -8,9 +8,9 @@ import string
 from collections import Counter
 
 from benchmarks.subsamples import Subsample, parser_for, read_subsamples
-from scoring.cascade.guard import Guard
+from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.languages import base_language
-from scoring.cascade.normaliser import words
+from scoring.cascade.matching.normaliser import words
 from scoring.cascade.records import Answer
 
 OTHER_SCRIPT = ("это правильный ответ на вопрос", "यह प्रश्न का सही उत्तर है", "이것이 정답입니다")

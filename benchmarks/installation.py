@@ -73,8 +73,8 @@ class Site:
         return self.python(f"""
 import json
 from django.test import Client
-from scoring.services.members import create_user, set_member
-from scoring.services.tokens import issue_token
+from scoring.services.accounts.members import create_user, set_member
+from scoring.services.accounts.tokens import issue_token
 headers = []
 for n in range({count}):
     user, client = create_user(f"{role}{{n}}", actor=None), Client()

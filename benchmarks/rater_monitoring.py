@@ -43,15 +43,15 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "omethi_site.settings")
     django.setup()
-    from raters.reliability.agreement import agreement, patterns_of
-    from raters.services.coding import give_code
     from raters.services.monitoring.observations import observe
     from raters.services.monitoring.tables import rater_rows
-    from raters.services.queue import next_assignment
+    from raters.services.queue.assigning import next_assignment
+    from raters.services.queue.coding import give_code
     from raters.services.selection import Selection, languages_of
-    from scoring.services.assessments import configure, find_assessment
-    from scoring.services.job_runner import run_pending
-    from scoring.services.members import create_user, set_member
+    from scoring.measures.reliability.agreement import agreement, patterns_of
+    from scoring.services.accounts.members import create_user, set_member
+    from scoring.services.assessments.settings import configure, find_assessment
+    from scoring.services.jobs.runner import run_pending
 
     published, assessment = load(options.data, options.items), find_assessment("centre")
     configure(assessment, actor=None, policy_name="paper", components=["flm"], double_code_share=0.5)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from scoring.cascade import Policy, Resources, Source, Verdict, build_pool
 from scoring.cascade.records import Json
-from scoring.studies.evaluate import evaluate
+from scoring.studies.evaluate.study import evaluate
 from scoring.studies.outcomes import Outcome, is_blank
-from scoring.studies.report import percent
-from scoring.studies.simulate import simulate
+from scoring.studies.reports.report import percent
+from scoring.studies.simulate.study import simulate
 from scoring.studies.subsamples import by_subsample, split_rows
 from scoring.studies.summary import summarise
-from scoring.tables.coded import CodedTable, read_coded_table
+from scoring.tables.reading.coded import CodedTable, read_coded_table
 
 FEWEST_ALIKE = 5
 SEED = 1

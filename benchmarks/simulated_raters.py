@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from raters.reliability.records import Comparison
-from raters.reliability.standouts import standouts
+from scoring.measures.reliability.records import Comparison
+from scoring.measures.reliability.standouts import standouts
 
 CODES = ("0", "1", "2")
 ITEMS = 6

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scoring.cascade.records import Example, Question
-from scoring.tables.coded import read_coded_table
+from scoring.tables.reading.coded import read_coded_table
 
 FOLDER_HELP = "a folder with responses.csv (item, language, text, score, split) and items.csv"
 

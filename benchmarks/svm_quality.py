@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.subsamples import Subsample, parser_for, read_subsamples
-from scoring.cascade.components.svm import Svm
-from scoring.cascade.resources import Resources
+from scoring.cascade.classifiers.svm import Svm
+from scoring.cascade.storage.resources import Resources
 
 
 def measure(subsample: Subsample, resources: Resources) -> tuple[float, float, float]:

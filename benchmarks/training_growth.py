@@ -13,7 +13,7 @@ from benchmarks.isolation import isolated
 from benchmarks.subsamples import parser_for, read_subsamples
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.records import Answer, Example, Policy, Question
-from scoring.cascade.resources import SENTENCE_MODEL, Resources
+from scoring.cascade.storage.resources import SENTENCE_MODEL, Resources
 
 
 def distinct_examples(folder: Path, count: int) -> tuple[Question, list[Example]]:

@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.subsamples import Subsample, parser_for, read_item
+from scoring.cascade.classifiers.svm import Svm
+from scoring.cascade.classifiers.transformer import Transformer
 from scoring.cascade.components import Prediction
-from scoring.cascade.components.svm import Svm
-from scoring.cascade.components.transformer import Transformer
-from scoring.cascade.pretrained import locate
-from scoring.cascade.resources import TRANSFORMER_MODEL, Resources
+from scoring.cascade.storage.pretrained import locate
+from scoring.cascade.storage.resources import TRANSFORMER_MODEL, Resources
 from scoring.measures import exact_agreement, qwk
 
 ITEMS = ("SFQuestion_1", "SFQuestion_3", "SFQuestion_5", "SS_Brian", "SS_Peabody")

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from benchmarks.isolation import isolated
 from benchmarks.subsamples import Subsample, parser_for, read_item, read_subsamples
-from scoring.cascade.components.interface import codes_of
-from scoring.cascade.components.transformer import Transformer
-from scoring.cascade.fine_tuning import PAPER_SETTINGS, fine_tune, validation_slice
-from scoring.cascade.pretrained import locate
+from scoring.cascade.classifiers.fine_tuning import PAPER_SETTINGS, fine_tune, validation_slice
+from scoring.cascade.classifiers.interface import codes_of
+from scoring.cascade.classifiers.transformer import Transformer
 from scoring.cascade.records import Answer, Json
-from scoring.cascade.resources import TRANSFORMER_MODEL, Resources
+from scoring.cascade.storage.pretrained import locate
+from scoring.cascade.storage.resources import TRANSFORMER_MODEL, Resources
 
 ONE_EPOCH = replace(PAPER_SETTINGS, epochs=1)
 
@@ -26,7 +26,7 @@ ONE_EPOCH = replace(PAPER_SETTINGS, epochs=1)
 def stock_epoch(subsample: Subsample, resources: Resources) -> float:
     import transformers
 
-    from scoring.cascade.neural.encoder import MAX_TOKENS
+    from scoring.cascade.classifiers.neural.encoder import MAX_TOKENS
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -74,7 +74,7 @@ def our_epoch(subsample: Subsample, resources: Resources) -> float:
 def stock_classifying(texts: list[str], resources: Resources) -> float:
     import transformers
 
-    from scoring.cascade.neural.encoder import MAX_TOKENS
+    from scoring.cascade.classifiers.neural.encoder import MAX_TOKENS
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -95,14 +95,14 @@ def our_classifying(texts: list[str], subsample: Subsample, resources: Resources
 def hardware() -> str:
     import torch
 
-    from scoring.cascade.neural.hardware import device, has_bf16
+    from scoring.cascade.classifiers.neural.hardware import device, has_bf16
 
     return f"{device()}, {torch.get_num_threads()} threads, {'with' if has_bf16() else 'without'} bfloat16"
 
 
 def _load(resources: Resources) -> None:
-    import scoring.cascade.neural.training  # noqa: F401
-    from scoring.cascade.neural.encoder import load_encoder
+    import scoring.cascade.classifiers.neural.training  # noqa: F401
+    from scoring.cascade.classifiers.neural.encoder import load_encoder
 
     load_encoder(locate(resources.transformer_model))
 

@@ -13,8 +13,8 @@ from django.conf import settings
 from filelock import FileLock
 
 from omethi_site.celery import prepare_embedded_broker
-from scoring.services.job_runner import reclaim_abandoned
-from scoring.services.jobs import QUEUES
+from scoring.services.jobs.queue import QUEUES
+from scoring.services.jobs.runner import reclaim_abandoned
 from scoring.services.upkeep import forget_dead_workers
 
 logger = logging.getLogger(__name__)

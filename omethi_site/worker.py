@@ -45,7 +45,7 @@ def main(queue: str) -> None:
     django.setup()
 
     import scoring.tasks  # noqa: F401
-    from raters.services.upkeep import end_expired_leases
+    from raters.services.queue.upkeep import end_expired_leases
     from scoring.services import upkeep
 
     repeat(lambda: upkeep.report_alive(queue), 5)

@@ -2,7 +2,8 @@
 
 from celery import shared_task
 
-from scoring.services import job_runner, jobs
+from scoring.services.jobs import queue as jobs
+from scoring.services.jobs import runner as job_runner
 
 
 @shared_task(name="scoring.run_job")

@@ -4,9 +4,9 @@ import random
 
 from scoring.cascade.records import UNROUTED_RANK
 from scoring.models import Batch, Code, Decision, Item, Rating, Response, Subsample, User
-from scoring.services.batches import open_batch
-from scoring.services.job_runner import run_pending
-from scoring.services.members import set_member
+from scoring.services.accounts.members import set_member
+from scoring.services.assessments.batches import open_batch
+from scoring.services.jobs.runner import run_pending
 
 PASSWORD = "quiet-river-4711"
 

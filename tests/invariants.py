@@ -2,7 +2,7 @@
 
 from scoring.cascade.records import COMPONENTS
 from scoring.models import Batch, Decision, Response
-from scoring.services.tallies import count_responses
+from scoring.services.coding.tallies import count_responses
 
 
 def assert_consistent():

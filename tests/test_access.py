@@ -10,15 +10,15 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 from PIL import Image
 
-from raters.services.coding import flag, give_code
-from raters.services.queue import next_assignment
+from raters.services.queue.assigning import next_assignment
+from raters.services.queue.coding import flag, give_code
 from scoring.models import Assessment, Code, Item, Job, Member, Subsample
+from scoring.services.accounts.invitations import invitation_link
+from scoring.services.accounts.tokens import issue_token
+from scoring.services.assessments.items import set_stimulus
 from scoring.services.exports import ExportRequest, start_export
 from scoring.services.imports import save_upload
-from scoring.services.invitations import invitation_link
-from scoring.services.items import set_stimulus
-from scoring.services.tokens import issue_token
-from scoring.services.trying import try_text
+from scoring.services.learning.trying import try_text
 from tests.builders import add_member, add_responses, score
 
 MARKUP = "<script>alert(1)</script>"

@@ -6,8 +6,8 @@ from typing import Any
 from rest_framework import serializers
 
 from raters.models import Assignment
-from raters.services.guides import guide_of
-from raters.services.queue import MOST_LEASES
+from raters.services.queue.assigning import MOST_LEASES
+from raters.services.queue.guides import guide_of
 
 ANNOUNCED = (Assignment.Kind.PRACTICE, Assignment.Kind.QUALIFYING)
 LONGEST_COMMENT = 2000

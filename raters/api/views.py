@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from raters.api.serializers import CodeSerializer, LeaseSerializer, NextSerializer, ReceiptSerializer, lease_payload
-from raters.services.coding import give_code
-from raters.services.queue import next_assignment
+from raters.services.queue.assigning import next_assignment
+from raters.services.queue.coding import give_code
 from scoring.models import Role
-from scoring.services.access import membership
+from scoring.services.accounts.access import membership
 from scoring.views.access import user_of
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from raters.reliability.records import Scales
 from scoring.cascade.languages import speaks
+from scoring.measures.reliability.records import Scales
 from scoring.models import Assessment, Batch, Item, Member, Response, Role, Subsample
 from scoring.services.figures.audit import scores_by_item
 

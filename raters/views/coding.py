@@ -8,10 +8,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from raters.api.serializers import LONGEST_COMMENT
-from raters.services import queue, standing
-from raters.services.candidates import subsamples_of
-from raters.services.guides import guide_of
-from raters.services.hotkeys import hotkeys, needs_enter
+from raters.services.queue import assigning as queue
+from raters.services.queue import own_work as standing
+from raters.services.queue.candidates import subsamples_of
+from raters.services.queue.guides import guide_of
+from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.views.coding_sync import card, owner_of
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus

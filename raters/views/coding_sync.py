@@ -12,9 +12,10 @@ from rest_framework import serializers
 
 from raters.api.serializers import AnswerSerializer, ReceiptSerializer, response_payload
 from raters.models import Assignment
-from raters.services import coding, queue
-from raters.services.guides import guide_of
-from raters.services.standing import backlog
+from raters.services.queue import assigning as queue
+from raters.services.queue import coding
+from raters.services.queue.guides import guide_of
+from raters.services.queue.own_work import backlog
 from scoring.errors import OmethiError
 from scoring.models import Member, Role, User
 from scoring.views.access import requires

@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from scoring.api.base import AfterPagination, CoordinatorView
 from scoring.cascade.records import COMPONENTS
 from scoring.models import Assessment, Code, Item, Subsample
-from scoring.services.access import assessments_of
-from scoring.services.assessments import configure
-from scoring.services.tallies import status
+from scoring.services.accounts.access import assessments_of
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.tallies import status
 
 
 class AssessmentNameSerializer(serializers.ModelSerializer[Assessment]):

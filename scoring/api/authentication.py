@@ -3,7 +3,7 @@
 from rest_framework import authentication, exceptions
 
 from scoring.models import User
-from scoring.services.tokens import user_for_token
+from scoring.services.accounts.tokens import user_for_token
 
 
 class TokenAuthentication(authentication.TokenAuthentication):

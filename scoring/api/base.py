@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from scoring.models import Assessment, Role, User
-from scoring.services.access import membership
+from scoring.services.accounts.access import membership
 
 LARGEST_PAGE = 1000
 

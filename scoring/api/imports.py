@@ -12,10 +12,10 @@ from rest_framework.response import Response
 from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.models import Batch
-from scoring.services.batches import close_batch, closing_concerns
+from scoring.services.assessments.batches import close_batch, closing_concerns
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
-from scoring.tables.mapping import EMPTY_MEANINGS
-from scoring.tables.options import mapping_of
+from scoring.tables.reading.mapping import EMPTY_MEANINGS
+from scoring.tables.reading.options import mapping_of
 
 
 class BatchSerializer(serializers.ModelSerializer[Batch]):

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from scoring.api.base import CoordinatorView
 from scoring.models import Job
-from scoring.services import jobs
 from scoring.services.imports.uploads import find_upload
+from scoring.services.jobs import queue as jobs
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):

@@ -17,8 +17,8 @@ from scoring.models import Batch, Code, Response, Subsample
 from scoring.models.responses import SOURCES
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
 from scoring.tables import limits
-from scoring.tables.mapping import ColumnMap
 from scoring.tables.names import RESPONSE_ROLES, recognise
+from scoring.tables.reading.mapping import ColumnMap
 
 PATIENCE_SECONDS = 20
 

@@ -2,9 +2,9 @@
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.evidence import Evidence
-from scoring.cascade.flm import build_pool
+from scoring.cascade.matching.flm import build_pool
 from scoring.cascade.records import Answer, Example, Policy, Question, Reason, Source, Verdict
-from scoring.cascade.resources import Resources
+from scoring.cascade.storage.resources import Resources
 
 __all__ = [
     "Answer",

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
+from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.components import Component
 from scoring.cascade.evidence import Evidence
-from scoring.cascade.flm import Pool, match, tailor
-from scoring.cascade.guard import Guard
-from scoring.cascade.normaliser import NORMALISER_VERSION, Normaliser
+from scoring.cascade.matching.flm import Pool, match, tailor
+from scoring.cascade.matching.normaliser import NORMALISER_VERSION, Normaliser
 from scoring.cascade.policies import Training, plan_for
 from scoring.cascade.policies.incumbent import carried_over, still_stands
 from scoring.cascade.records import (
@@ -23,8 +23,8 @@ from scoring.cascade.records import (
     Verdict,
     no_progress,
 )
-from scoring.cascade.resources import Resources
 from scoring.cascade.stages import Stage, blend
+from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 
 FORMAT = 1

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from heapq import nlargest
 
+from scoring.cascade.matching.trigrams import trigrams
 from scoring.cascade.records import Answer, Example, Json, Source
-from scoring.cascade.text.trigrams import trigrams
 
 NAMES: dict[str, str] = {
     Source.FLM: "FLM",

@@ -6,7 +6,7 @@ from typing import Self
 
 from scoring.cascade.components import Component, Prediction, component_class
 from scoring.cascade.records import Json, Source
-from scoring.cascade.resources import Resources
+from scoring.cascade.storage.resources import Resources
 
 
 @dataclass(frozen=True)

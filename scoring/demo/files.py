@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scoring.cascade.records import Json
 from scoring.demo.students import write_answer
-from scoring.tables.writing import write_table
+from scoring.tables.writing.formats import write_table
 
 HISTORY = 300
 UNCODED = 100

@@ -11,11 +11,11 @@ from scoring.management.arguments import (
     keywords,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.cascades import resources
-from scoring.studies.rendering import write_report
+from scoring.services.learning.cascades import resources
+from scoring.studies.reports.rendering import write_report
 from scoring.studies.request import POLICIES, Study, StudyRequest, TableSource
-from scoring.tables.options import column_roles
-from scoring.tables.writing import check_output, format_of, write_table
+from scoring.tables.reading.options import column_roles
+from scoring.tables.writing.formats import check_output, format_of, write_table
 
 
 class StudyCommand(OmethiCommand):

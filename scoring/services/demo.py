@@ -11,10 +11,10 @@ from scoring.cascade.records import Source
 from scoring.demo import write_demo_files
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Role, Subsample, User
-from scoring.services.assessments import configure, create_assessment
+from scoring.services.accounts.members import create_user, set_member
+from scoring.services.assessments.settings import configure, create_assessment
 from scoring.services.imports import ImportRequest, import_responses
-from scoring.services.members import create_user, set_member
-from scoring.tables.mapping import ColumnMap
+from scoring.tables.reading.mapping import ColumnMap
 
 KEY = "demo"
 CAST = {"demo-coordinator": Role.COORDINATOR, "demo-rater": Role.RATER}

@@ -7,16 +7,16 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Answer
-from scoring.cascade.store import ModelStore
+from scoring.cascade.storage.store import ModelStore
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.cascades import resources
+from scoring.services.coding.group_release import decide_group
+from scoring.services.coding.ledger import ledger_for, lock_subsamples
+from scoring.services.coding.rescoring import forget_learning
+from scoring.services.coding.tallies import recount
 from scoring.services.imports.uploads import discard_uploads
-from scoring.services.ledger import ledger_for, lock_subsamples
-from scoring.services.matching import decide_group
-from scoring.services.rescoring import forget_learning
-from scoring.services.tallies import recount
+from scoring.services.learning.cascades import resources
 
 FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT)
 

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from scoring.cascade.store import ModelStore
+from scoring.cascade.storage.store import ModelStore
 from scoring.models import Assessment, CascadeVersion, Job, Subsample, Worker
-from scoring.services.cascades import resources
+from scoring.services.coding.tallies import take_snapshot
 from scoring.services.imports.uploads import discard_old_files
-from scoring.services.job_runner import LEARNING, reclaim_abandoned
-from scoring.services.jobs import WORKER_SILENCE, requeue, send_due, unresolved
-from scoring.services.processes import has_died, process_name
-from scoring.services.tallies import take_snapshot
+from scoring.services.jobs.processes import has_died, process_name
+from scoring.services.jobs.queue import WORKER_SILENCE, requeue, send_due, unresolved
+from scoring.services.jobs.runner import LEARNING, reclaim_abandoned
+from scoring.services.learning.cascades import resources
 
 JOBS_KEPT = timedelta(days=90)
 TRIED_TEXTS_KEPT = timedelta(hours=1)

@@ -11,10 +11,10 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from scoring.cascade.resources import Resources
-from scoring.cascade.store import ModelStore
+from scoring.cascade.storage.resources import Resources
+from scoring.cascade.storage.store import ModelStore
 from scoring.errors import OmethiError
-from scoring.tables.writing import replacing
+from scoring.tables.writing.formats import replacing
 
 FORMAT = 1
 Value = TypeVar("Value")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from scoring.cascade.records import COMPONENTS, Missing, Question, Source, Verdict
-from scoring.tables.coded import CodedRow
 from scoring.tables.codes import usual_missing_kind
+from scoring.tables.reading.coded import CodedRow
 
 
 @dataclass(frozen=True, slots=True)

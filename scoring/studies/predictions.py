@@ -5,7 +5,7 @@ from typing import Any
 
 from scoring.cascade.records import Reason, Source
 from scoring.studies.outcomes import Outcome, score_of
-from scoring.tables.coded import CodedTable
+from scoring.tables.reading.coded import CodedTable
 
 PREDICTION_HEADER = (
     "response_id",

@@ -6,16 +6,16 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
-from scoring.cascade.graders import TECHNIQUES, Task
 from scoring.cascade.records import COMPONENTS, Json, Policy, Progress
-from scoring.cascade.resources import Resources
+from scoring.cascade.reference.graders import TECHNIQUES, Task
+from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
-from scoring.studies.report import StudyResult
-from scoring.tables.coded import CodedTable, read_coded_table
-from scoring.tables.mapping import ColumnMap
+from scoring.studies.reports.report import StudyResult
 from scoring.tables.names import fold
-from scoring.tables.options import missing_codes
-from scoring.tables.responses import open_responses
+from scoring.tables.reading.coded import CodedTable, read_coded_table
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.options import missing_codes
+from scoring.tables.reading.responses import open_responses
 
 POLICIES = ("assured", "paper")
 LARGEST_SEED = 2**31 - 1
@@ -63,15 +63,15 @@ class StudyRequest:
 
     def run(self, table: CodedTable, resources: Resources, progress: Progress) -> StudyResult:
         if self.study == Study.COMPARE:
-            from scoring.studies.compare import compare
+            from scoring.studies.compare.study import compare
 
             techniques, task = self.techniques or None, Task(self.task) if self.task else None
             return compare(table, resources, techniques=techniques, task=task, seed=self.seed, progress=progress)
         if self.study == Study.SIMULATE:
-            from scoring.studies.simulate import simulate
+            from scoring.studies.simulate.study import simulate
 
             return simulate(table, self.policy, resources, seed=self.seed, progress=progress)
-        from scoring.studies.evaluate import evaluate
+        from scoring.studies.evaluate.study import evaluate
 
         technique = self.techniques[0] if self.techniques else "hybrid"
         return evaluate(table, self.policy, resources, seed=self.seed, technique=technique, progress=progress)

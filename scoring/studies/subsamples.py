@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from scoring.errors import OmethiError
-from scoring.tables.coded import CodedRow, CodedTable
+from scoring.tables.reading.coded import CodedRow, CodedTable
 
 TRAIN = "train"
 TEST_SHARE = 0.2

@@ -9,7 +9,7 @@ from scoring.cascade.records import COMPONENTS, Json, Policy, Question, Source
 from scoring.measures import proportion, qwk
 from scoring.measures.intervals import weighted_mean
 from scoring.studies.outcomes import Outcome, score_of
-from scoring.tables.coded import CodedTable
+from scoring.tables.reading.coded import CodedTable
 
 NO_DOMAIN = "(none)"
 

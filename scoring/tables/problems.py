@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.tables.writing import write_table
+from scoring.tables.writing.formats import write_table
 
 SHOWN = 20
 LISTED = 1_000

@@ -5,7 +5,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from scoring.models import Job
-from scoring.services.jobs import live_queues
+from scoring.services.jobs.queue import live_queues
 
 register = template.Library()
 

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
 
 from scoring.models import Role, User
-from scoring.services.access import may_create_assessments, membership
+from scoring.services.accounts.access import may_create_assessments, membership
 
 View = Callable[..., HttpResponseBase]
 

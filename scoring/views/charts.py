@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.records import COMPONENTS, Json, Source
 from scoring.models import Assessment, Subsample
-from scoring.services.tallies import Counts
+from scoring.services.coding.tallies import Counts
 from scoring.templatetags.look import number
 from scoring.views.labels import SOURCE_LABELS
 from scoring.views.showing import natural

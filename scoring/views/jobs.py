@@ -14,9 +14,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from scoring.errors import OmethiError
 from scoring.models import Job, Member, Role
-from scoring.services import jobs as queue
-from scoring.services.access import membership
+from scoring.services.accounts.access import membership
 from scoring.services.activity import log
+from scoring.services.jobs import queue
 from scoring.views.access import administrators_only, requires, user_of
 from scoring.views.showing import page_of
 

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 
 from scoring.errors import OmethiError
 from scoring.models import Job, Member, Role
-from scoring.services import studies as service
 from scoring.services.activity import log
-from scoring.services.assessments import configure
-from scoring.studies.rendering import CONTENT_SECURITY_POLICY
+from scoring.services.assessments.settings import configure
+from scoring.services.studies import job as service
+from scoring.studies.reports.rendering import CONTENT_SECURITY_POLICY
 from scoring.studies.request import Study
 from scoring.views.access import requires
 from scoring.views.forms.studies import UPLOAD, StudyForm

@@ -17,7 +17,7 @@ SVM = ("--policy", "assured", "--components", "svm")
 
 @pytest.mark.parametrize(
     "point",
-    ["scoring.services.training:_fit", "scoring.services.ledger:_update_responses"],
+    ["scoring.services.learning.training:_fit", "scoring.services.coding.ledger:_update_responses"],
     ids=["training", "routing"],
 )
 @pytest.mark.both_databases
@@ -38,7 +38,7 @@ def test_an_import_killed_half_way_shows_nothing_and_then_lands_once(installatio
     installation.python(f"""
 from django.core.files import File
 from scoring.services.imports import save_upload, start_import
-from scoring.tables.mapping import ColumnMap
+from scoring.tables.reading.mapping import ColumnMap
 assessment = Assessment.objects.get()
 upload = save_upload(assessment, responses=File(open({str(file)!r}, "rb"), "large.csv"))
 start_import(assessment, upload, mapping=ColumnMap(), actor=None)""")
@@ -51,14 +51,14 @@ start_import(assessment, upload, mapping=ColumnMap(), actor=None)""")
 
 def test_score_takes_over_from_a_killed_score_at_once(installation):
     trial = Trial(installation)
-    trial.inject("kill", "scoring.services.training:_fit")
+    trial.inject("kill", "scoring.services.learning.training:_fit")
     assert installation.attempt("score", "-a", "trial").returncode == -9
     assert installation.run("score", "-a", "trial")["sources"]["flm"] == 20
 
 
 def test_a_job_that_always_kills_its_worker_shows_an_error(installation):
     trial = Trial(installation)
-    trial.inject("kill", "scoring.services.training:_fit", always=True)
+    trial.inject("kill", "scoring.services.learning.training:_fit", always=True)
     installation.serve()
     [job] = trial.settled_jobs()
     assert job["state"] == "failed"
@@ -77,7 +77,7 @@ def test_two_workers_and_tasks_delivered_twice_race_raters_and_lose_no_code(inst
     disturbance = """
 import time
 from omethi_site.celery import app
-from scoring.services.rescoring import request_training
+from scoring.services.coding.rescoring import request_training
 for _ in range(12):
     request_training(Subsample.objects.all())
     for pk in Job.objects.values_list("pk", flat=True):

@@ -6,20 +6,21 @@ from contextlib import suppress
 import pytest
 
 from raters.models import Assignment
-from raters.services import coding, exemplars
+from raters.services.qualification import exemplars
+from raters.services.queue import coding
+from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import rulings
 from raters.services.selection import Selection
-from raters.services.upkeep import end_expired_leases
 from scoring.cascade.records import HUMAN_SOURCES
 from scoring.errors import OmethiError
 from scoring.models import Batch, CascadeVersion, Code, Rating, Response, Subsample
-from scoring.services import switches
-from scoring.services.assessments import configure
-from scoring.services.batches import close_batch
-from scoring.services.codes import merge_code
+from scoring.services.assessments import switches
+from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.codes import merge_code
+from scoring.services.assessments.exclusion import exclude_history
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import send_back
 from scoring.services.erasure import erase_person
-from scoring.services.exclusion import exclude_history
-from scoring.services.ratings import send_back
 from tests.builders import add_member, add_responses, score
 from tests.invariants import assert_consistent
 from tests.raters.work import code_all, expire_leases, give, take

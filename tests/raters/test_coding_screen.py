@@ -6,9 +6,9 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from raters.models import Flag
-from raters.services.coding import give_code
-from raters.services.exemplars import mark
-from raters.services.qualification import set_rules
+from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import set_rules
+from raters.services.queue.coding import give_code
 from scoring.models import Code, Item, Response
 from tests.builders import PASSWORD, add_member, add_responses
 from tests.raters.work import distinct, take, waiting

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from raters.services.hotkeys import hotkeys, needs_enter
+from raters.services.queue.hotkeys import hotkeys, needs_enter
 
 
 @pytest.mark.parametrize("codes", [["0", "1", "9"], ["00", "11", "21", "r"], ["-99", "0", "0.5"]])

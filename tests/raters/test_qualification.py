@@ -2,9 +2,11 @@ import pytest
 
 from raters.api.serializers import lease_payload
 from raters.models import Assignment, Exemplar, Flag
-from raters.services import coding, qualification, queue
-from raters.services.exemplars import mark, retire
-from raters.services.standing import recent_codes, standing_of
+from raters.services.qualification import judging as qualification
+from raters.services.qualification.exemplars import mark, retire
+from raters.services.queue import assigning as queue
+from raters.services.queue import coding
+from raters.services.queue.own_work import recent_codes, standing_of
 from scoring.errors import OmethiError
 from scoring.models import Item, Rating, Response
 from tests.builders import add_member, add_responses

@@ -10,15 +10,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from raters.models import Assignment, Flag
-from raters.services import coding, queue
-from raters.services.candidates import subsamples_of
-from raters.services.flags import close_flag, open_flags
-from raters.services.leases import lease_first
-from raters.services.standing import standing_of
+from raters.services.queue import assigning as queue
+from raters.services.queue import coding
+from raters.services.queue.candidates import subsamples_of
+from raters.services.queue.leases import lease_first
+from raters.services.queue.own_work import standing_of
+from raters.services.review.flags import close_flag, open_flags
 from scoring.models import Batch, Item, Rating, Response, Subsample
-from scoring.services.access import coded_by, membership
-from scoring.services.ratings import send_back
-from scoring.services.switches import set_held
+from scoring.services.accounts.access import coded_by, membership
+from scoring.services.assessments.switches import set_held
+from scoring.services.coding.ratings import send_back
 from tests.builders import add_member, add_responses, score
 from tests.raters.work import code_all, distinct, expire_leases, give, member_of, state_of, take, texts, waiting
 

@@ -2,13 +2,13 @@ import pytest
 from django.http import Http404
 
 from raters.models import Assignment, Flag
-from raters.services.coding import flag, give_code
-from raters.services.exemplars import mark
+from raters.services.qualification.exemplars import mark
+from raters.services.queue.coding import flag, give_code
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Decision, Member, Rating, Response
-from scoring.services.ratings import send_back
-from scoring.services.tokens import issue_token
+from scoring.services.accounts.tokens import issue_token
+from scoring.services.coding.ratings import send_back
 from tests.builders import add_member, add_responses, score
 from tests.raters.work import code_all, distinct, expire_leases, give, state_of, take, waiting
 

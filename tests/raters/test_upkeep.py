@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from raters.models import Assignment
-from raters.services.coding import give_code
-from raters.services.queue import top_up
-from raters.services.upkeep import end_expired_leases
+from raters.services.queue.assigning import top_up
+from raters.services.queue.coding import give_code
+from raters.services.queue.upkeep import end_expired_leases
 from scoring.models import Response
 from tests.builders import add_responses, score
 

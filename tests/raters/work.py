@@ -5,8 +5,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from raters.models import Assignment
-from raters.services.coding import give_code
-from raters.services.queue import next_assignment
+from raters.services.queue.assigning import next_assignment
+from raters.services.queue.coding import give_code
 from scoring.models import Member, Response
 from tests.builders import add_responses, score
 

@@ -54,9 +54,9 @@ def build(site, key):
     bring("spring", (30, 3))
     site.run("score", "-a", key)
     site.python(f"""
-from raters.services.coding import give_code
-from raters.services.queue import next_assignment
-from scoring.services.members import create_user, set_member
+from raters.services.queue.coding import give_code
+from raters.services.queue.assigning import next_assignment
+from scoring.services.accounts.members import create_user, set_member
 for name in ("{key}-first", "{key}-second"):
     user = create_user(name, actor=None)
     member = set_member(Assessment.objects.get(key="{key}"), user, role="rater", languages=["en"], actor=None)

@@ -39,8 +39,8 @@ def transformer_probabilities(site):
     """So small a transformer learns too little to be let code, so it is asked directly."""
     script = """
 from scoring.cascade import Answer
-from scoring.cascade.components.transformer import Transformer
-from scoring.services.cascades import resources
+from scoring.cascade.classifiers.transformer import Transformer
+from scoring.services.learning.cascades import resources
 part = Subsample.objects.get(item__assessment__key="paper").transformer_part
 found = Transformer.load(part, resources()).predict([Answer("it gets no light"), Answer("the soil is too dry")])
 print([float(one.probabilities[code]) for one in found for code in "012"])"""

@@ -53,7 +53,7 @@ def test_a_home_folder_gives_the_same_exports_and_its_cascades_the_same_codes(re
     site = Installation(tmp_path, **models)
     shutil.unpack_archive(release / "home.zip", site.home)
     assert_same_exports(site, expected)
-    owner = site.python(f"from scoring.services.tokens import *; print(user_for_token({expected['token']!r}))")
+    owner = site.python(f"from scoring.services.accounts.tokens import *; print(user_for_token({expected['token']!r}))")
     assert owner == "keeper"
     assert transformer_probabilities(site) == pytest.approx(expected["transformer"], abs=0.01)
     for key in KEYS:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
-from raters.reliability.records import MACHINE, Comparison, Scales
 from raters.services.selection import Selection
+from scoring.measures.reliability.records import MACHINE, Comparison, Scales
 from scoring.models import Audit, Purpose, Rating
 from scoring.services.figures.humans import blind_codes
 from scoring.services.figures.pace import BREAK_SECONDS

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from raters.models import Assignment, Exemplar, Qualification, QualificationRules
-from raters.services.qualification import rules_of
+from raters.services.qualification.judging import rules_of
 from scoring.cascade.languages import speaks
 from scoring.models import Assessment, Item
-from scoring.services.access import coded_by
+from scoring.services.accounts.access import coded_by
 
 Use = Exemplar.Use
 

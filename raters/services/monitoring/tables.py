@@ -9,14 +9,14 @@ from typing import TypeVar
 from django.db.models import Count, Q
 
 from raters.models import Assignment, Qualification
-from raters.reliability.agreement import Agreement, agreement, exact, pairs_of, patterns_of, severity
-from raters.reliability.records import Comparison, Scales
-from raters.reliability.standouts import Standout, standouts
 from raters.services.monitoring.observations import Observations, Pace, paces
 from raters.services.review.reading import reading_results
 from raters.services.selection import Selection
 from scoring.measures import Estimate, proportion
 from scoring.measures.intervals import UNDEFINED
+from scoring.measures.reliability.agreement import Agreement, agreement, exact, pairs_of, patterns_of, severity
+from scoring.measures.reliability.records import Comparison, Scales
+from scoring.measures.reliability.standouts import Standout, standouts
 from scoring.models import Subsample, User
 
 Key = TypeVar("Key", bound=Hashable)

@@ -9,16 +9,16 @@ from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Reading
-from raters.services.exemplars import follow_ruling
+from raters.services.qualification.exemplars import follow_ruling
 from raters.services.review.rulings import rule, unchanged
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, User
-from scoring.services.codes import current_code
-from scoring.services.exclusion import exclude_history
-from scoring.services.ledger import ledger_for
-from scoring.services.ratings import adjudicate
+from scoring.services.assessments.codes import current_code
+from scoring.services.assessments.exclusion import exclude_history
+from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.ratings import adjudicate
 
 MOST_AT_ONCE = 200
 """Corrections hold the subsample's lock, for which raters wait."""

@@ -7,14 +7,14 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Flag
-from raters.services.exemplars import follow_ruling
-from raters.services.flags import close_flag, open_flags
+from raters.services.qualification.exemplars import follow_ruling
+from raters.services.review.flags import close_flag, open_flags
 from raters.services.selection import Selection
 from scoring.errors import OmethiError
 from scoring.models import Batch, Decision, Response, User
 from scoring.services.activity import log
-from scoring.services.ledger import ledger_for
-from scoring.services.ratings import adjudicate, send_back
+from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.ratings import adjudicate, send_back
 
 
 def disagreements(selection: Selection) -> QuerySet[Response]:

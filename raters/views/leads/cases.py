@@ -8,13 +8,13 @@ from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from raters.services.guides import guide_of
-from raters.services.hotkeys import hotkeys, needs_enter
+from raters.services.queue.guides import guide_of
+from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.services.review import rulings
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.models import Batch, Member, Response
-from scoring.services.settling import live_ratings
+from scoring.services.coding.settling import live_ratings
 
 SEND_BACK_KEY = "b"
 

@@ -6,8 +6,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from raters.models import Exemplar, QualificationRules
-from raters.services.exemplars import MOST_AT_ONCE
-from raters.services.guides import guide_of
+from raters.services.qualification.exemplars import MOST_AT_ONCE
+from raters.services.queue.guides import guide_of
 from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Subsample
 

@@ -9,9 +9,9 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from raters.models import Exemplar
-from raters.services import qualification
-from raters.services.exemplars import draw_set, mark_one, retire
 from raters.services.monitoring import qualifications
+from raters.services.qualification import judging as qualification
+from raters.services.qualification.exemplars import draw_set, mark_one, retire
 from raters.views.leads.cases import response_of
 from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source

@@ -9,13 +9,13 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from raters.models import Assignment
-from raters.reliability.agreement import agreement, patterns_of
-from raters.reliability.records import Comparison
 from raters.services.monitoring import anchors, tables
 from raters.services.monitoring.observations import Observations, observe
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.measures import Estimate
+from scoring.measures.reliability.agreement import agreement, patterns_of
+from scoring.measures.reliability.records import Comparison
 from scoring.models import Member, Rating, Role, User
 from scoring.views.access import requires
 from scoring.views.showing import page_of

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
-from raters.services.report import quality_report
+from raters.services.monitoring.report import quality_report
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.models import Batch, Member, Role
 from scoring.services.figures.fairness import SMALLEST_CELL

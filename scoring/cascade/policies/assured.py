@@ -87,7 +87,7 @@ def plan(training: Training) -> Plan:
 
 def _with_reference(own: Plan, training: Training) -> Plan:
     """The pooled promise speaks for an item's responses as a whole, and not for what its own components leave over."""
-    from scoring.cascade.pooled import Offer, offer  # It builds on this package's threshold rule.
+    from scoring.cascade.reference.pooled import Offer, offer  # It builds on this package's threshold rule.
 
     if not training.question.references:
         offered = Offer(None, "This item has no reference answer.")

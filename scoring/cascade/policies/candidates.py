@@ -49,7 +49,7 @@ def _svm(training: Training) -> Candidate:
     examples = training.examples
     if len(examples) < FEWEST_EXAMPLES:
         raise TooFewExamples(f"It needs {FEWEST_EXAMPLES} coded responses, and there are {len(examples)}.")
-    from scoring.cascade.components.svm import Svm
+    from scoring.cascade.classifiers.svm import Svm
 
     progress = between(training.progress, 0, 0.7)
     svm = Svm.fit(training.question, examples, training.resources, seed=training.seed, progress=progress)

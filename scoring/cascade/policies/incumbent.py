@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 
-from scoring.cascade.audit import falls_short
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.policies.training import Training
 from scoring.cascade.records import Answer, Example, Json, Verdict
+from scoring.cascade.routing.verdicts import falls_short
 from scoring.errors import ModelUnavailable
 
 MARK_BYTES = 5

@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, replace
 from itertools import accumulate
 from typing import Self
 
-from scoring.cascade.calibration import GAP_SHARE
-from scoring.cascade.feedback import RETRAIN_GROWTH
 from scoring.cascade.policies.boundary import Boundary
 from scoring.cascade.records import Json, Policy
+from scoring.cascade.routing.calibration import GAP_SHARE
+from scoring.cascade.routing.retraining import RETRAIN_GROWTH
 
 HALF_SPENT_SIZE = 2.4
 """The history that gets half of the error rate, in multiples of the fewest responses that could clear the target."""

@@ -93,7 +93,7 @@ def _svm(training: Training) -> tuple[Stage | None, str]:
             f"It needs {FEWEST_EXAMPLES} coded responses, with two codes given {FEWEST_OF_A_CODE} times each. "
             f"There are {len(examples)}."
         )
-    from scoring.cascade.components.paper_svm import PaperSvm
+    from scoring.cascade.classifiers.paper_svm import PaperSvm
 
     svm = PaperSvm.fit(training.question, examples, training.resources, seed=training.seed, progress=training.progress)
     kappa = _qwk(training, dict(enumerate(svm.on_training)))

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.components import Prediction
-from scoring.cascade.flm import build_pool, match, tailor
-from scoring.cascade.guard import Guard
+from scoring.cascade.matching.flm import build_pool, match, tailor
 from scoring.cascade.policies.promise import Trial
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.policies.training import Training

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from scoring.cascade.classifiers.fine_tuning import held_out, outdated_share
 from scoring.cascade.components import Prediction, TooFewExamples, component_class
 from scoring.cascade.evidence import Evidence
-from scoring.cascade.fine_tuning import held_out, outdated_share
 from scoring.cascade.records import Example, Json, Policy, Progress, Question
-from scoring.cascade.resources import Resources
 from scoring.cascade.stages import Stage
+from scoring.cascade.storage.resources import Resources
 
 MOST_OUTDATED = 0.05
 """The share of a transformer's training codes that may be corrected or excluded before it is set aside."""

@@ -16,11 +16,11 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.models import Assessment, Role, Subsample, User
+from scoring.services.accounts.invitations import invitation_link
+from scoring.services.accounts.members import create_user, set_member
+from scoring.services.accounts.tokens import issue_token
 from scoring.services.activity import log
-from scoring.services.assessments import find_assessment
-from scoring.services.invitations import invitation_link
-from scoring.services.members import create_user, set_member
-from scoring.services.tokens import issue_token
+from scoring.services.assessments.settings import find_assessment
 
 
 class Command(OmethiCommand):

@@ -10,7 +10,7 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.services.archives import write_archive
-from scoring.services.assessments import find_assessment
+from scoring.services.assessments.settings import find_assessment
 
 
 class Command(OmethiCommand):

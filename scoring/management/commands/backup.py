@@ -6,7 +6,7 @@ from typing import Any
 
 from scoring.cascade.records import Json
 from scoring.management.base import OmethiCommand
-from scoring.services.backups import write_backup
+from scoring.services.archives.backups import write_backup
 
 
 class Command(OmethiCommand):

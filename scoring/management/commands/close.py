@@ -10,9 +10,9 @@ from scoring.management.arguments import (
     add_batch,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.assessments import find_assessment
-from scoring.services.batch_names import find_open_batch
-from scoring.services.batches import close_batch, closing_concerns
+from scoring.services.assessments.batch_names import find_open_batch
+from scoring.services.assessments.batches import close_batch, closing_concerns
+from scoring.services.assessments.settings import find_assessment
 
 
 class Command(OmethiCommand):

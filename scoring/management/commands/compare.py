@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from scoring.cascade.graders import LOCAL_TECHNIQUES, Task
+from scoring.cascade.reference.graders import LOCAL_TECHNIQUES, Task
 from scoring.management.arguments import (
     keywords,
 )

@@ -10,7 +10,7 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.models import Assessment
-from scoring.services.assessments import configure, find_assessment
+from scoring.services.assessments.settings import configure, find_assessment
 
 FIELDS = {
     "name": "name",

@@ -12,7 +12,7 @@ from scoring.management.arguments import (
     keywords,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.assessments import find_assessment
+from scoring.services.assessments.settings import find_assessment
 from scoring.services.exports import LAYOUTS, ExportRequest, export
 from scoring.tables.codes import missing_kind
 

@@ -13,11 +13,11 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
-from scoring.tables.layouts import LAYOUTS
-from scoring.tables.mapping import EMPTY_MEANINGS
-from scoring.tables.options import mapping_of
 from scoring.tables.problems import BadRows
-from scoring.tables.writing import check_output, format_of
+from scoring.tables.reading.layouts import LAYOUTS
+from scoring.tables.reading.mapping import EMPTY_MEANINGS
+from scoring.tables.reading.options import mapping_of
+from scoring.tables.writing.formats import check_output, format_of
 
 
 class Command(OmethiCommand):

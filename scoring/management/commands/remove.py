@@ -6,10 +6,10 @@ from typing import Any
 from scoring.cascade.records import Json
 from scoring.management.arguments import add_assessment, add_batch
 from scoring.management.base import OmethiCommand
-from scoring.services.assessments import find_assessment
-from scoring.services.batch_names import find_open_batch
+from scoring.services.assessments.batch_names import find_open_batch
+from scoring.services.assessments.settings import find_assessment
 from scoring.services.imports import remove_batch
-from scoring.services.job_runner import run_job
+from scoring.services.jobs.runner import run_job
 
 
 class Command(OmethiCommand):

@@ -6,7 +6,7 @@ from typing import Any
 
 from scoring.cascade.records import Json
 from scoring.management.base import OmethiCommand
-from scoring.services.backups import restore_backup
+from scoring.services.archives.backups import restore_backup
 
 
 class Command(OmethiCommand):

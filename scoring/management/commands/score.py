@@ -9,11 +9,11 @@ from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
 from scoring.management.commands import status
 from scoring.models import Job, Subsample
-from scoring.services.assessments import find_assessment
-from scoring.services.job_runner import LEARNING, run_pending
-from scoring.services.jobs import requeue
-from scoring.services.rescoring import queue_scoring
-from scoring.services.tallies import take_snapshot
+from scoring.services.assessments.settings import find_assessment
+from scoring.services.coding.rescoring import queue_scoring
+from scoring.services.coding.tallies import take_snapshot
+from scoring.services.jobs.queue import requeue
+from scoring.services.jobs.runner import LEARNING, run_pending
 from scoring.services.upkeep import prune
 
 

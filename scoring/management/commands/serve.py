@@ -12,8 +12,8 @@ from django.urls import get_resolver
 from omethi_site.launcher import workers_running
 from scoring.errors import OmethiError
 from scoring.management.base import OmethiCommand
-from scoring.services.invitations import first_administrator_link
-from scoring.services.jobs import QUEUES
+from scoring.services.accounts.invitations import first_administrator_link
+from scoring.services.jobs.queue import QUEUES
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 THREADS = 8

@@ -8,8 +8,8 @@ from scoring.management.arguments import (
     add_assessment,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.assessments import find_assessment
-from scoring.services.tallies import status
+from scoring.services.assessments.settings import find_assessment
+from scoring.services.coding.tallies import status
 
 
 class Command(OmethiCommand):

@@ -10,7 +10,7 @@ from scoring.management.arguments import (
     keywords,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.jobs import QUEUES
+from scoring.services.jobs.queue import QUEUES
 
 
 class Command(OmethiCommand):

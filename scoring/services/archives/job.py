@@ -13,8 +13,8 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, User
 from scoring.services.archives.packing import write_archive
 from scoring.services.archives.unpacking import open_archive
-from scoring.services.assessments import check_free
-from scoring.services.jobs import enqueue
+from scoring.services.assessments.settings import check_free
+from scoring.services.jobs.queue import enqueue
 
 
 def start_archive(assessment: Assessment, *, actor: User | None) -> Job:

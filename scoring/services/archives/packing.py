@@ -13,8 +13,8 @@ from scoring.models import Assessment, Item, Stimulus, Subsample, User
 from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.archives import layout
-from scoring.services.cascades import examples_of, resources
-from scoring.tables.writing import replacing
+from scoring.services.learning.cascades import examples_of, resources
+from scoring.tables.writing.formats import replacing
 
 
 def write_archive(

@@ -12,23 +12,23 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
-from scoring.cascade.fine_tuning import renumbered
+from scoring.cascade.classifiers.fine_tuning import renumbered
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Code, Item, Job, Member, Role, Subsample, User
 from scoring.models.assessments import SETTINGS
+from scoring.services.accounts.tokens import digest
 from scoring.services.activity import log
 from scoring.services.archives import layout
-from scoring.services.assessments import check_free, configure
-from scoring.services.backups import UNREADABLE_ZIP
-from scoring.services.cascades import examples_of, load_cascade, resources
+from scoring.services.archives.backups import UNREADABLE_ZIP
+from scoring.services.assessments.items import set_stimulus
+from scoring.services.assessments.settings import check_free, configure
+from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.rescoring import request_routing, request_training
 from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.imports.removal import purge_hidden_batches
-from scoring.services.items import set_stimulus
-from scoring.services.job_runner import foreground_job
-from scoring.services.ledger import ledger_for
-from scoring.services.rescoring import request_routing, request_training
-from scoring.services.tokens import digest
+from scoring.services.jobs.runner import foreground_job
+from scoring.services.learning.cascades import examples_of, load_cascade, resources
 
 LARGEST_UNPACKED = 200 * 2**30
 LARGEST_PART = 2**30

@@ -14,10 +14,10 @@ from scoring.services.exports.listings import write_codebook, write_long, write_
 from scoring.services.exports.people import matrix_of
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.exports.selection import Selection
-from scoring.tables import conquest
-from scoring.tables.matrices import Matrix, write_codes, write_scores
 from scoring.tables.problems import excerpt
-from scoring.tables.writing import FORMATS, format_of
+from scoring.tables.writing import conquest
+from scoring.tables.writing.formats import FORMATS, format_of
+from scoring.tables.writing.matrices import Matrix, write_codes, write_scores
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Job, Tally, User
 from scoring.services.exports.exporting import LAYOUTS, export, select
 from scoring.services.exports.request import ExportRequest
-from scoring.services.jobs import enqueue
+from scoring.services.jobs.queue import enqueue
 
 _QUICK_RESPONSES = 200_000
 

@@ -9,8 +9,8 @@ from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
 from scoring.models import Audit, Decision, Rating
 from scoring.services.exports.selection import Selection, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
-from scoring.tables.items import REFERENCE_SEPARATOR
-from scoring.tables.writing import Cell, plain, write_table
+from scoring.tables.reading.items import REFERENCE_SEPARATOR
+from scoring.tables.writing.formats import Cell, plain, write_table
 
 LONG = (
     "response_id", "person_id", "item", "language", "text", "code", "score", "source", "confidence",

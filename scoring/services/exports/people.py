@@ -13,8 +13,8 @@ from scoring.errors import OmethiError
 from scoring.models import Batch
 from scoring.services.exports.selection import Selection, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
-from scoring.tables.matrices import Matrix, MatrixItem, Person
 from scoring.tables.problems import excerpt, listing
+from scoring.tables.writing.matrices import Matrix, MatrixItem, Person
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from scoring.cascade.languages import canonical_language, speaks
 from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
-from scoring.services.batch_names import find_batches
+from scoring.services.assessments.batch_names import find_batches
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.imports.catalogue import spec_of
 from scoring.tables.codes import CodeSpec

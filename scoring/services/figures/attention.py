@@ -8,9 +8,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from scoring.models import Assessment, Code, Item, Job, Response, Subsample
-from scoring.services.jobs import unresolved
-from scoring.services.staffing import raters_needed, raters_of
-from scoring.services.tallies import Counts, counts_by
+from scoring.services.accounts.staffing import raters_needed, raters_of
+from scoring.services.coding.tallies import Counts, counts_by
+from scoring.services.jobs.queue import unresolved
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from django.db.models import Count, Q, QuerySet, Sum
 from scipy.special import stdtrit
 
-from scoring.cascade.audit import audit_standing
 from scoring.cascade.records import COMPONENTS, Policy
+from scoring.cascade.routing.verdicts import audit_standing
 from scoring.measures import Estimate, lower_bound
 from scoring.measures.intervals import UNDEFINED
 from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Min
 
 from scoring.cascade.explanation import neighbours
-from scoring.cascade.flm import match
+from scoring.cascade.matching.flm import match
 from scoring.cascade.records import Answer, Example
 from scoring.models import Response, Subsample
 

@@ -7,11 +7,11 @@ from functools import partial
 from django.core.cache import cache
 
 from scoring.models import Assessment, Batch, Subsample
+from scoring.services.coding.tallies import Counts, counts, counts_by
 from scoring.services.figures import audit, pace
 from scoring.services.figures.attention import Notice, notices, subsamples_of
 from scoring.services.figures.audit import AuditFigures
 from scoring.services.figures.pace import Forecast
-from scoring.services.tallies import Counts, counts, counts_by
 
 LARGE = 50_000
 KEPT_SECONDS = 60

@@ -9,7 +9,7 @@ from django.db.models import Count, Min, QuerySet, Sum
 from django.utils import timezone
 
 from scoring.models import Assessment, Batch, Rating, Subsample
-from scoring.services.tallies import Counts
+from scoring.services.coding.tallies import Counts
 
 FEWEST_RATINGS = 5
 BREAK_SECONDS = 300

@@ -10,8 +10,8 @@ from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.tables.codes import CodeSpec, Scheme
-from scoring.tables.items import ItemSpec, Wording
 from scoring.tables.problems import excerpt, listing
+from scoring.tables.reading.items import ItemSpec, Wording
 
 
 def spec_of(code: Code) -> CodeSpec:

@@ -9,8 +9,8 @@ from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
 from scoring.models import Batch, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.request import ImportResult, OnConflict
+from scoring.services.imports.staging import Stage, Staged
 from scoring.tables.problems import Problems, excerpt
-from scoring.tables.staging import Stage, Staged
 
 _LOOKUP = 2_000
 MOST_REPLACED = 10_000

@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 
 from scoring.models import Batch, Response
+from scoring.services.imports.staging import Stage, derived_prefix
 from scoring.tables.problems import listing
-from scoring.tables.staging import Stage, derived_prefix
 
 Key = tuple[str | int, str, str, bool]
 """The person, or else the row's turn in its subsample; the text; the context; and whether it is history."""

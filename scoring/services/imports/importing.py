@@ -11,9 +11,11 @@ from scoring.cascade.records import Progress, Source, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
-from scoring.services.assessments import check_key, create_assessment
-from scoring.services.batch_names import free_name
-from scoring.services.batches import open_batch
+from scoring.services.assessments.batch_names import free_name
+from scoring.services.assessments.batches import open_batch
+from scoring.services.assessments.settings import check_key, create_assessment
+from scoring.services.coding.rescoring import request_training
+from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Comparison
 from scoring.services.imports.cumulative import adopt_earlier_ids
@@ -23,12 +25,10 @@ from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
-from scoring.services.job_runner import foreground_job
-from scoring.services.rescoring import request_training
-from scoring.services.tallies import count_responses
-from scoring.tables.items import read_items
-from scoring.tables.layouts.long import is_own_export
+from scoring.services.jobs.runner import foreground_job
 from scoring.tables.problems import listing
+from scoring.tables.reading.items import read_items
+from scoring.tables.reading.layouts.long import is_own_export
 
 
 def import_responses(

@@ -9,9 +9,9 @@ from scoring.services.imports.importing import run_import
 from scoring.services.imports.removal import purge_hidden_batches
 from scoring.services.imports.request import ImportRequest, OnConflict
 from scoring.services.imports.uploads import Upload, find_upload
-from scoring.services.jobs import enqueue
-from scoring.tables.mapping import ColumnMap
+from scoring.services.jobs.queue import enqueue
 from scoring.tables.problems import BadRows
+from scoring.tables.reading.mapping import ColumnMap
 
 _QUICK_BYTES = 20_000_000
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from scoring.cascade.records import Json
 from scoring.models import Assessment, Batch
-from scoring.tables.layouts import LAYOUTS
-from scoring.tables.mapping import ColumnMap
 from scoring.tables.names import fold
-from scoring.tables.table import Table
+from scoring.tables.reading.files.table import Table
+from scoring.tables.reading.layouts import LAYOUTS
+from scoring.tables.reading.mapping import ColumnMap
 
 _REMEMBERED = ("layout", "answers", "codes", "keep", "empty")
 

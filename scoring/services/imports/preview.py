@@ -11,12 +11,12 @@ from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall
 from scoring.services.imports.uploads import Upload
 from scoring.tables.codes import Scheme, canonical_code, guess_missing, in_code_order
-from scoring.tables.items import ItemSpec, read_items
-from scoring.tables.layouts import Layout, choose_layout
-from scoring.tables.mapping import ColumnMap
 from scoring.tables.problems import Problem, Problems
-from scoring.tables.responses import ResponseReader, ResponseRow, open_responses
-from scoring.tables.table import Table
+from scoring.tables.reading.files.table import Table
+from scoring.tables.reading.items import ItemSpec, read_items
+from scoring.tables.reading.layouts import Layout, choose_layout
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.responses import ResponseReader, ResponseRow, open_responses
 
 _CELLS = 150_000
 _SHOWN = 8

@@ -15,9 +15,9 @@ from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall, remember
 from scoring.services.imports.request import ImportRequest, ImportResult
-from scoring.tables.responses import ResponseReader, open_responses
-from scoring.tables.staging import Stage
-from scoring.tables.table import table_of
+from scoring.services.imports.staging import Stage
+from scoring.tables.reading.files.table import table_of
+from scoring.tables.reading.responses import ResponseReader, open_responses
 
 
 @dataclass(frozen=True)

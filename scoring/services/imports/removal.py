@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Rating, Response, Subsample, User
 from scoring.services.activity import log
+from scoring.services.coding.ledger import lock_subsamples
+from scoring.services.coding.rescoring import forget_learning
 from scoring.services.imports.loading import let_others_write
-from scoring.services.jobs import enqueue
-from scoring.services.ledger import lock_subsamples
-from scoring.services.rescoring import forget_learning
+from scoring.services.jobs.queue import enqueue
 
 _CHUNK = 900
 

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import UNROUTED_RANK, Missing, Reason, Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Purpose, Response, Subsample
+from scoring.services.coding.ledger import Ledger, ledger_for
+from scoring.services.coding.rescoring import forget_learning
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Replacement
 from scoring.services.imports.loading import second_ratings
-from scoring.services.ledger import Ledger, ledger_for
-from scoring.services.rescoring import forget_learning
 
 
 def replace_responses(replacements: Sequence[Replacement], catalogue: Catalogue) -> None:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from scoring.cascade.records import Json
-from scoring.tables.mapping import ColumnMap
+from scoring.tables.reading.mapping import ColumnMap
 
 
 class OnConflict(StrEnum):

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from scoring.cascade.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
 from scoring.cascade.records import Policy, Source
+from scoring.cascade.reference.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
 from scoring.models import Assessment, Batch
-from scoring.services.study_history import has_history
+from scoring.services.studies.history import has_history
 from scoring.studies.request import LARGEST_SEED, Study, StudyRequest, TableSource
 from scoring.views.forms.fields import COMPONENT_CHOICES
 

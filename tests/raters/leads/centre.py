@@ -7,7 +7,7 @@ from django.utils.html import strip_tags
 
 from raters.services.review.rulings import last_decision
 from scoring.models import Response
-from scoring.services.assessments import configure
+from scoring.services.assessments.settings import configure
 from tests.raters.work import code_all, distinct, waiting
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from raters.reliability.agreement import Agreement, agreement
 from scoring.measures import cohen_kappa, krippendorff_alpha, proportion, qwk
+from scoring.measures.reliability.agreement import Agreement, agreement
 
 SCALE = {"0": 0.0, "1": 1.0, "2": 2.0, "9": None}
 

@@ -3,10 +3,10 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from raters.services.coding import flag
-from raters.services.exemplars import mark
+from raters.services.qualification.exemplars import mark
+from raters.services.queue.coding import flag
 from scoring.models import Batch, Code, Item, Member, Rating, Response, User
-from scoring.services.assessments import configure
+from scoring.services.assessments.settings import configure
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import double_coded, only
 from tests.raters.work import code_all, state_of, take, waiting

@@ -3,10 +3,10 @@
 import pytest
 
 from raters.models import Exemplar
-from raters.services.exemplars import mark
-from raters.services.qualification import pause, rules_of
+from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import pause, rules_of
 from scoring.models import Item, Response
-from scoring.services.batches import close_batch
+from scoring.services.assessments.batches import close_batch
 from tests.builders import add_member, add_responses
 from tests.raters.leads.centre import only, words
 from tests.raters.work import code_all, distinct, take, waiting

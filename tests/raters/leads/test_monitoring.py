@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from benchmarks.simulated_raters import CODES, SOUND, Habit
 from raters.models import Assignment
-from raters.services.exemplars import mark
 from raters.services.monitoring.tables import standing
-from raters.services.qualification import set_rules
+from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import set_rules
 from scoring.measures import proportion
 from scoring.models import Item, Rating
-from scoring.services.assessments import configure
-from scoring.services.members import remove_member
-from scoring.services.ratings import adjudicate, record_rating, send_back
+from scoring.services.accounts.members import remove_member
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import adjudicate, record_rating, send_back
 from tests.builders import add_member, add_responses, score
 from tests.raters.leads.centre import double_coded, only, words
 from tests.raters.work import code_all, distinct, give, member_of, take, waiting

@@ -3,8 +3,8 @@
 import pytest
 
 from scoring.models import Audit
-from scoring.services.assessments import configure
-from scoring.services.batches import close_batch
+from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.settings import configure
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import double_coded, words
 from tests.raters.work import code_all, distinct, waiting

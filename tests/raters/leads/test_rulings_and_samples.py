@@ -3,19 +3,19 @@
 import pytest
 
 from raters.models import Assignment
-from raters.services.exemplars import mark
 from raters.services.monitoring.observations import observe
-from raters.services.qualification import set_rules
+from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import set_rules
 from raters.services.review.history import correct_group, mixed_groups, resolve_doubt
 from raters.services.review.reading import read_behind, reading_results, unread
 from raters.services.review.rulings import last_decision, rule
 from raters.services.selection import Selection
 from scoring.models import Code, Item, Rating, Response
-from scoring.services.assessments import configure
-from scoring.services.batches import close_batch
-from scoring.services.codes import merge_code
+from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.codes import merge_code
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating, send_back
 from scoring.services.figures.humans import human_agreement
-from scoring.services.ratings import record_rating, send_back
 from tests.builders import add_member, add_responses, score
 from tests.raters.leads.centre import double_coded, only
 from tests.raters.work import code_all, distinct, give, take, waiting

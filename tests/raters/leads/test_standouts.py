@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from benchmarks.simulated_raters import CARELESS, CODES, LENIENT, SCALES, SOUND, Habit, centre
-from raters.reliability.records import MACHINE, Comparison
-from raters.reliability.standouts import standouts
+from scoring.measures.reliability.records import MACHINE, Comparison
+from scoring.measures.reliability.standouts import standouts
 
 
 def named(comparisons):

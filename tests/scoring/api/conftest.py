@@ -2,7 +2,7 @@ import pytest
 from django.core.cache import cache
 from rest_framework.test import APIClient
 
-from scoring.services.tokens import issue_token
+from scoring.services.accounts.tokens import issue_token
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.throttling import UserRateThrottle
 
 from scoring.models import Assessment, Audit, Response, User
-from scoring.services.assessments import configure
+from scoring.services.assessments.settings import configure
 from scoring.services.exports import ExportRequest, export
-from scoring.services.job_runner import run_job
+from scoring.services.jobs.runner import run_job
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
 

@@ -14,7 +14,7 @@ from rest_framework.throttling import UserRateThrottle
 from schemathesis import GenerationMode
 
 from omethi_site.wsgi import application
-from scoring.services.tokens import issue_token
+from scoring.services.accounts.tokens import issue_token
 from tests.builders import add_responses, score
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 10))

@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.cascade.resources import Resources
+from scoring.cascade.storage.resources import Resources
 from tests.tiny_models import build_tiny_model
 
 

@@ -2,8 +2,8 @@
 
 import random
 
-from scoring.cascade.graders import Pair
 from scoring.cascade.records import Answer, Example, Question
+from scoring.cascade.reference.graders import Pair
 
 NOUNS = [
     *("copper", "garden", "window", "planet", "forest", "button", "silver", "market", "candle", "rabbit", "bridge"),

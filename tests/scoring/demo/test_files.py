@@ -3,8 +3,8 @@ from collections import Counter
 from scoring.demo import write_demo_files
 from scoring.demo.files import HISTORY, UNCODED
 from scoring.studies.subsamples import by_subsample
-from scoring.tables.coded import read_coded_table
-from scoring.tables.items import read_items
+from scoring.tables.reading.coded import read_coded_table
+from scoring.tables.reading.items import read_items
 
 
 def test_the_demo_is_the_same_each_time(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from scoring.models import Activity, Assessment, Member, User
-from scoring.services.tokens import user_for_token
+from scoring.services.accounts.tokens import user_for_token
 from tests.builders import PASSWORD, add_responses
 
 

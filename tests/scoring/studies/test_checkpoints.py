@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scoring.cascade.resources import Resources
+from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 from scoring.studies.checkpoints import Checkpoints
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from scoring.cascade.graders import Grader
-from scoring.cascade.resources import Resources
+from scoring.cascade.reference.graders import Grader
+from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
-from scoring.studies.compare import compare
-from scoring.studies.rendering import render_report
-from scoring.tables.coded import CodedRow, CodedTable
+from scoring.studies.compare.study import compare
+from scoring.studies.reports.rendering import render_report
+from scoring.tables.reading.coded import CodedRow, CodedTable
 from tests.scoring.cascade.small_items import item
 
 

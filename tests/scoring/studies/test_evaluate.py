@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from scoring.cascade.records import Answer, Policy, Question
-from scoring.cascade.resources import Resources
+from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
-from scoring.studies.evaluate import evaluate
-from scoring.studies.rendering import render_report
+from scoring.studies.evaluate.study import evaluate
+from scoring.studies.reports.rendering import render_report
 from scoring.studies.subsamples import split_rows
-from scoring.tables.coded import CodedRow, CodedTable
+from scoring.tables.reading.coded import CodedRow, CodedTable
 from tests.tiny_models import build_tiny_model
 
 WORDS = {"1": ["sun", "heat", "light", "air", "water"], "0": ["ice", "plant", "grow", "know", "stone"]}

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 from scoring.measures import Estimate
-from scoring.studies.charts import Axis, bar_chart, line_chart, scatter_chart, share_chart, strip_chart
-from scoring.studies.rendering import render_report
-from scoring.studies.report import Headline, Report, Section, Table, decimal, percent
+from scoring.studies.reports.charts import Axis, bar_chart, line_chart, scatter_chart, share_chart, strip_chart
+from scoring.studies.reports.rendering import render_report
+from scoring.studies.reports.report import Headline, Report, Section, Table, decimal, percent
 
 MARKUP = '"><script>x</script>'
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from scoring.cascade import Answer, Policy, Resources, Source
-from scoring.studies.rendering import render_report
-from scoring.studies.simulate import simulate
-from scoring.studies.simulate_replay import Replay
-from scoring.tables.coded import CodedRow, CodedTable
+from scoring.studies.reports.rendering import render_report
+from scoring.studies.simulate.replay import Replay
+from scoring.studies.simulate.study import simulate
+from scoring.tables.reading.coded import CodedRow, CodedTable
 from tests.scoring.cascade.coded_responses import QUESTION, examples
 
 CHEAP = Policy(components=(Source.FLM, Source.SVM), audit_rate=0)

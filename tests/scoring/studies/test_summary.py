@@ -4,7 +4,7 @@ from scoring.cascade.records import Answer, Policy, Question, Reason, Source, Ve
 from scoring.studies.outcomes import Outcome, blank_verdict
 from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.summary import summarise
-from scoring.tables.coded import CodedRow, CodedTable
+from scoring.tables.reading.coded import CodedRow, CodedTable
 
 SCORES = {"0": 0.0, "11": 1.0, "12": 1.0, "21": 2.0, "8": None, "99": None}
 TABLE = CodedTable([], {(item, "en"): Question(item, "en", SCORES) for item in "AB"}, {"A": "Science", "B": ""})

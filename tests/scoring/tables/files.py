@@ -1,7 +1,7 @@
 """Writes small files and reads them as an import does."""
 
-from scoring.tables.mapping import ColumnMap
-from scoring.tables.responses import ResponseReader, open_responses
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.responses import ResponseReader, open_responses
 
 
 def saved(folder, content, name="in.csv", encoding="utf-8"):

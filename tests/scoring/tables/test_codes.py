@@ -1,10 +1,10 @@
 import pytest
 
 from scoring.cascade.records import Missing
-from scoring.tables.coded import read_coded_table
 from scoring.tables.codes import canonical_code, guess_missing
-from scoring.tables.items import read_items
 from scoring.tables.problems import BadRows
+from scoring.tables.reading.coded import read_coded_table
+from scoring.tables.reading.items import read_items
 from tests.scoring.tables.files import read, saved
 
 

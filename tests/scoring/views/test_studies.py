@@ -3,8 +3,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from scoring.models import Decision, Job, Response
-from scoring.services import studies
-from scoring.services.job_runner import run_pending
+from scoring.services.jobs.runner import run_pending
+from scoring.services.studies import job as studies
 from tests.builders import PASSWORD, add_responses, score
 
 HISTORY = [("the sun", "1"), ("ice", "0")] * 30

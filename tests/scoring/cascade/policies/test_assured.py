@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 
 from scoring.cascade import Answer, Cascade, Example, Policy, Reason, Source
-from scoring.cascade.fine_tuning import fine_tune
+from scoring.cascade.classifiers.fine_tuning import fine_tune
+from scoring.cascade.classifiers.tuning_settings import TuningSettings
 from scoring.cascade.policies import assured
 from scoring.cascade.policies.candidates import Candidate
 from scoring.cascade.policies.looks import Looks
 from scoring.cascade.policies.promise import Trial, best_promise
 from scoring.cascade.policies.threshold import MATCHED
-from scoring.cascade.tuning_settings import TuningSettings
 from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from scoring.cascade.feedback import should_retrain
 from scoring.cascade.policies.looks import Looks, with_reserve
 from scoring.cascade.policies.promise import Trial, best_promise, held_out, with_calibration
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.records import Policy
+from scoring.cascade.routing.retraining import should_retrain
 
 POLICY = Policy(target=0.95, assurance=0.9)
 RUNS, MOST_MISSES = 500, 65

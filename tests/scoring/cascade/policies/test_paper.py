@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from scoring.cascade import Cascade, Policy, Reason, Source
-from scoring.cascade.components.paper_svm import PaperSvm
-from scoring.cascade.fine_tuning import fine_tune
+from scoring.cascade.classifiers.fine_tuning import fine_tune
+from scoring.cascade.classifiers.paper_svm import PaperSvm
+from scoring.cascade.classifiers.tuning_settings import TuningSettings
 from scoring.cascade.policies.paper import youden_threshold
-from scoring.cascade.tuning_settings import TuningSettings
 from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 PAPER = Policy("paper")

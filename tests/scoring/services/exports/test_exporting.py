@@ -6,12 +6,12 @@ from django.core.management import call_command
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Rating, Response
-from scoring.services.assessments import configure
-from scoring.services.batches import close_batch
+from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating
 from scoring.services.exports import ExportRequest, export, selection
 from scoring.services.imports import ImportRequest, import_responses
-from scoring.services.ratings import record_rating
-from scoring.tables.mapping import ColumnMap
+from scoring.tables.reading.mapping import ColumnMap
 from tests.builders import score
 from tests.scoring.tables.files import saved
 

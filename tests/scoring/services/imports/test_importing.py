@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Response, Subsample
-from scoring.services.batches import close_batch
+from scoring.services.assessments.batches import close_batch
+from scoring.services.coding.ratings import adjudicate, lease, record_rating
+from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, OnConflict, import_responses, loading, remove_batch
 from scoring.services.imports.uploads import discard_old_files
-from scoring.services.ratings import adjudicate, lease, record_rating
-from scoring.services.tallies import counts
-from scoring.tables.mapping import ColumnMap
 from scoring.tables.problems import BadRows
-from scoring.tables.writing import write_table
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.writing.formats import write_table
 from tests.builders import score
 from tests.scoring.tables.files import saved
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from scoring.errors import OmethiError
 from scoring.models import Activity, Assessment, Invitation, Member, User
-from scoring.services.invitations import first_administrator_link, invitation_link
-from scoring.services.tokens import issue_token, user_for_token
+from scoring.services.accounts.invitations import first_administrator_link, invitation_link
+from scoring.services.accounts.tokens import issue_token, user_for_token
 from tests.builders import PASSWORD, add_member
 
 pytestmark = pytest.mark.django_db

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from scoring.measures import mean_shift, proportion
 from scoring.models import Audit, Rating, Subsample
-from scoring.services.assessments import configure
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating
 from scoring.services.figures.audit import AuditCell, audit_cells, standings, summarise
 from scoring.services.figures.fairness import comparisons
 from scoring.services.figures.humans import human_agreement
 from scoring.services.figures.overview import overview
-from scoring.services.ratings import record_rating
 from tests.builders import add_responses, score
 
 

@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 
 from scoring.models import Assessment, Batch, Code, Item, Job, Response, Subsample
-from scoring.services.ratings import record_rating
+from scoring.services.coding.ratings import record_rating
 from tests.builders import PASSWORD, add_responses, score
 
 MARKUP = '</script><script>alert(1)</script><img id="markup" src=x>'

@@ -7,13 +7,13 @@ from django.urls import reverse
 from PIL import Image
 
 from raters.models import Exemplar
-from raters.services.guides import guide_of
+from raters.services.queue.guides import guide_of
 from scoring.models import Audit, Code, Rating, Response, Stimulus, Subsample
-from scoring.services.assessments import configure
-from scoring.services.batches import close_batch
-from scoring.services.ratings import record_rating
-from scoring.services.tallies import counts
-from scoring.services.tokens import issue_token
+from scoring.services.accounts.tokens import issue_token
+from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating
+from scoring.services.coding.tallies import counts
 from tests.builders import add_responses, score
 
 

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 
 from scoring.models import Item, Subsample, User
-from scoring.services.access import coded_by
-from scoring.services.assessments import configure
+from scoring.services.accounts.access import coded_by
+from scoring.services.assessments.settings import configure
 from tests.builders import add_member, add_responses
 
 

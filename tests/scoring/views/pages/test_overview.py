@@ -4,8 +4,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from scoring.models import Assessment, Job
-from scoring.services.assessments import configure
-from scoring.services.ratings import record_rating
+from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating
 from scoring.services.upkeep import report_alive
 from tests.builders import add_responses, score
 

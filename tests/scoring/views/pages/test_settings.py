@@ -2,7 +2,7 @@ import pytest
 from django.forms.models import model_to_dict
 
 from scoring.models import Activity, Assessment
-from scoring.services.tallies import counts
+from scoring.services.coding.tallies import counts
 from tests.builders import score
 
 

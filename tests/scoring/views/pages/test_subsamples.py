@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.models import Job, Subsample
-from scoring.services.tallies import counts
+from scoring.services.coding.tallies import counts
 from tests.builders import score
 
 

@@ -1,0 +1,171 @@
+"""Gathers what a technical report has to say about the coding of one batch."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+
+from raters.services.monitoring.anchors import Drift, anchor_answers, drift_by
+from raters.services.monitoring.observations import given_ratings, observe
+from raters.services.monitoring.tables import grouped, standing
+from raters.services.selection import Selection
+from scoring.cascade.records import COMPONENTS
+from scoring.measures import Estimate
+from scoring.measures.intervals import UNDEFINED
+from scoring.measures.reliability.agreement import Agreement, agreement, patterns_of
+from scoring.measures.reliability.standouts import standouts
+from scoring.models import Activity, Batch, CascadeVersion, Subsample
+from scoring.services.assessments.batches import Concern, closing_concerns
+from scoring.services.coding.tallies import Counts, counts, counts_by
+from scoring.services.figures.audit import AuditFigures, audit_cells, standings, summarise, summarise_by
+from scoring.services.figures.fairness import Comparison, comparisons
+from scoring.services.figures.pace import seconds_per_code, seconds_saved
+
+
+@dataclass(frozen=True)
+class Version:
+    """A cascade version that gave codes which stand in the batch."""
+
+    number: int
+    codes: int
+    trained_on: int
+    created_at: datetime
+    policy: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Line:
+    subsample: Subsample
+    counts: Counts
+    audit: AuditFigures
+    audit_standing: str
+    raters: Agreement
+    rater_standing: str
+    versions: list[Version]
+
+
+@dataclass(frozen=True)
+class Report:
+    batch: Batch
+    counts: Counts
+    seconds_saved: float | None
+    audit: AuditFigures
+    audit_by_source: dict[str, AuditFigures]
+    overall: AuditFigures
+    """Over all codes given here, counting those of people as right."""
+    unaudited: int
+    """Machine codes in subsamples without a coded audit, of which the audit figures say nothing."""
+    raters: Agreement
+    rater_standing: str
+    coding: dict[str, int | datetime | None]
+    standouts: int
+    anchors: list[tuple[str, Drift]]
+    fairness: list[Comparison]
+    lines: list[Line]
+    concerns: list[Concern]
+    policy_changes: list[Activity]
+
+
+def quality_report(batch: Batch) -> Report:
+    assessment, threshold = batch.assessment, batch.settings.rater_threshold
+    selection = Selection(assessment, batch=batch)
+    total, by_subsample = counts(assessment, batch), counts_by(assessment, "subsample_id", batch)
+    cells, seen, versions = audit_cells(assessment, batch=batch), observe(selection), _versions(batch)
+    audited = summarise_by(cells, lambda cell: cell.subsample_id)
+    doubled = grouped(seen.sample, lambda one: one.subsample)
+    subsamples = selection.subsamples().filter(pk__in=batch.tallies.filter(count__gt=0).values("subsample"))
+    lines, audit_standings = [], standings(assessment, batch=batch)
+    for subsample in subsamples.select_related("item").order_by("item__key", "language"):
+        raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
+        own = by_subsample[subsample.pk]
+        lines.append(
+            Line(
+                subsample=subsample,
+                counts=own,
+                audit=audited.get(subsample.pk, AuditFigures()),
+                audit_standing=audit_standings.get((subsample.pk, batch.pk), "none"),
+                raters=raters,
+                rater_standing=standing(raters.exact, threshold),
+                versions=versions.get(subsample.pk, []),
+            )
+        )
+    audit, raters = summarise(cells), agreement(patterns_of(seen.sample), seen.scales)
+    while_open = (batch.created_at, batch.closed_at or timezone.now())
+    changes = assessment.activities.filter(action="policy.changed", created_at__range=while_open)
+    return Report(
+        batch=batch,
+        counts=total,
+        seconds_saved=seconds_saved(total, seconds_per_code(assessment, batch)),
+        audit=audit,
+        audit_by_source=summarise_by(cells, lambda cell: cell.source),
+        overall=_with_people_right(audit, total),
+        unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
+        raters=raters,
+        rater_standing=standing(raters.exact, threshold),
+        coding=given_ratings(selection).aggregate(
+            raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
+        ),
+        standouts=len({one.rater for one in standouts(seen.sample + seen.audits, seen.scales)}),
+        anchors=_anchors(batch, lines),
+        fairness=comparisons(assessment, batch),
+        lines=lines,
+        concerns=_concerns(batch, lines),
+        policy_changes=list(changes.order_by("pk")),
+    )
+
+
+def _with_people_right(audit: AuditFigures, total: Counts) -> AuditFigures:
+    """Errors and shifts come from the machine's share of the codes alone."""
+    coded = max(total.arrived - total.deferred, total.machine)
+    if not total.machine:
+        return AuditFigures()
+    part = total.machine / coded
+
+    def diluted(estimate: Estimate, perfect: float) -> Estimate:
+        if estimate.value is None:
+            return UNDEFINED
+        value, low, high = (
+            None if figure is None else part * figure + (1 - part) * perfect
+            for figure in (estimate.value, estimate.low, estimate.high)
+        )
+        return Estimate(value, low, high, coded)
+
+    return AuditFigures(diluted(audit.agreement, 1), diluted(audit.shift, 0))
+
+
+def _versions(batch: Batch) -> dict[int, list[Version]]:
+    coded = batch.responses.filter(source__in=COMPONENTS, version__isnull=False)
+    given = Counter(dict(coded.values_list("version_id").annotate(Count("pk"))))
+    rows = CascadeVersion.objects.filter(pk__in=coded.values("version_id")).values_list(
+        "pk", "subsample_id", "number", "trained_on", "created_at", "manifest__policy", "evidence__summary"
+    )
+    found: dict[int, list[Version]] = {}
+    for pk, subsample, number, trained_on, created_at, policy, summary in rows:
+        found.setdefault(subsample, []).append(Version(number, given[pk], trained_on, created_at, policy, summary))
+    return found
+
+
+def _anchors(batch: Batch, lines: list[Line]) -> list[tuple[str, Drift]]:
+    """Anchors belong to no batch's work, so these are the answers on its subsamples while it was open."""
+    first, last = (timezone.localdate(moment) for moment in (batch.created_at, batch.closed_at))
+    own = {(line.subsample.item.key, line.subsample.language) for line in lines}
+    answers = anchor_answers(Selection(batch.assessment, since=first))
+    return drift_by([one for one in answers if (one.item, one.language) in own and one.day <= last], lambda a: a.item)
+
+
+def _concerns(batch: Batch, lines: list[Line]) -> list[Concern]:
+    """Those of closing, with `uncoded`, `disputed` and `unreliable`. Later training cannot outdate a closed batch."""
+    closed = batch.state == Batch.State.CLOSED
+    found = [concern for concern in closing_concerns(batch) if not (closed and concern.kind == "outdated")]
+    disputed = dict(batch.responses.filter(disputed=True).values_list("subsample_id").annotate(Count("pk")))
+    for line in lines:
+        more = {
+            "uncoded": line.counts.deferred * closed,
+            "disputed": disputed.get(line.subsample.pk, 0),
+            "unreliable": line.raters.exact.n * (line.rater_standing in ("below", "doubtful")),
+        }
+        found += [Concern(line.subsample, kind, count) for kind, count in more.items() if count]
+    return found

@@ -1,0 +1,1 @@
+"""Exemplars, qualifying sets and seeded checks."""

@@ -1,0 +1,1 @@
+"""A rater's work: the next response, and the code given to it."""

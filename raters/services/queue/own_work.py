@@ -1,0 +1,89 @@
+"""What a rater may know of their own work: what is left, what they gave, and why nothing is free."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+
+from raters.models import Assignment, Qualification
+from raters.services.queue.candidates import subsamples_of, unseen_by
+from raters.services.review.flags import open_flags
+from scoring.models import Item, Member, Response, Subsample, Tally
+
+RECENT = 20
+RECENT_DAYS = 7
+Kind, State = Assignment.Kind, Assignment.State
+
+
+@dataclass(frozen=True)
+class Standing:
+    assigned: bool
+    held_by_others: int
+    flagged: int
+    held_items: list[str]
+    paused_items: list[str]
+    failed_items: list[str]
+    unqualified_items: list[str]
+
+    @property
+    def blocked(self) -> bool:
+        return bool(self.held_items or self.paused_items or self.failed_items or self.unqualified_items)
+
+
+def standing_of(member: Member) -> Standing:
+    """Why the queue has nothing for this rater."""
+    mine = subsamples_of(member)
+    wanted = unseen_by(member.user.pk, Response.objects.open().filter(wanted__gt=0))
+    leases = Assignment.objects.filter(state=State.OPEN, kind=Kind.LIVE, expires_at__gt=timezone.now())
+    others = leases.exclude(user=member.user).values("response")
+    waiting = mine.filter(pk__in=list(backlog(mine)))
+    items = Item.objects.filter(pk__in=waiting.values("item"))
+    own = Qualification.objects.filter(user=member.user)
+    decided = own.exclude(state=Qualification.State.PENDING)
+    demanding = items.filter(qualification_rules__required=True)
+    return Standing(
+        assigned=mine.exists(),
+        held_by_others=wanted.filter(pk__in=others, subsample__in=mine.filter(held=False)).count(),
+        flagged=open_flags(member.assessment).filter(assignment__user=member.user).count(),
+        held_items=_keys(items.filter(pk__in=waiting.filter(held=True).values("item"))),
+        paused_items=_keys(items.filter(pk__in=own.exclude(paused_at=None).values("item"))),
+        failed_items=_keys(demanding.filter(pk__in=own.filter(state=Qualification.State.FAILED).values("item"))),
+        unqualified_items=_keys(demanding.exclude(pk__in=decided.values("item"))),
+    )
+
+
+def backlog(subsamples: QuerySet[Subsample] | list[int]) -> dict[int, int]:
+    """How many responses wait for people, by subsample id. Those with none are left out."""
+    deferred = Tally.objects.filter(subsample__in=subsamples, batch__state="open", count__gt=0).exclude(reason="")
+    return dict(deferred.values("subsample").annotate(total=Sum("count")).values_list("subsample", "total"))
+
+
+def recent_codes(member: Member) -> list[Assignment]:
+    """The rater's last codes that they can still correct, newest first."""
+    coded = _coded(member).filter(
+        coded_at__gt=timezone.now() - timedelta(days=RECENT_DAYS),
+        subsample__in=subsamples_of(member),
+        rating__withdrawn_at=None,
+    )
+    coded = coded.exclude(kind__in=(Kind.PRACTICE, Kind.QUALIFYING))
+    return list(coded.select_related("response", "subsample__item").order_by("-coded_at")[:RECENT])
+
+
+def coded_today(member: Member) -> int:
+    midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
+    return _coded(member).filter(coded_at__gte=midnight).count()
+
+
+def guide_last_used(member: Member, subsample: Subsample) -> str | None:
+    """The version of the guide under which the rater last coded in this subsample."""
+    coded = Assignment.objects.filter(user=member.user, state=State.CODED, subsample=subsample)
+    return coded.order_by("-coded_at").values_list("guide_version", flat=True).first()
+
+
+def _coded(member: Member) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(user=member.user, state=State.CODED, subsample__item__assessment=member.assessment)
+
+
+def _keys(items: QuerySet[Item]) -> list[str]:
+    return list(items.values_list("key", flat=True))

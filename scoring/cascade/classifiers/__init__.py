@@ -1,0 +1,1 @@
+"""The SVMs, the transformer, and the guard before them."""

@@ -1,0 +1,100 @@
+"""How alike two answers are, from 0 to 1, by spelling, wording, length, meaning and selection."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from scoring.cascade.classifiers.kernels.ngrams import (
+    Overlap,
+    character_ngrams,
+    sets_from_arrays,
+    sets_to_arrays,
+    word_ngrams,
+)
+from scoring.cascade.records import Answer
+
+BLOCK = 1024
+"""Answers compared at a time, which bounds memory."""
+
+# One setting serves every item: tuned for each, it would flatter the out-of-fold predictions that the promise rests on.
+CHARACTER_DECAY, WORD_DECAY, LENGTH_DECAY = 0.9, 0.2, 0.15
+MEANING_DECAY, MEANING_SHARE = 1.8, 0.4
+OTHER_SELECTION = 0.3
+"""What is left of two texts' similarity when they explain different selections."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """Answers as the kernel reads them, a row for each. Without an encoder, `vectors` has no columns."""
+
+    characters: csr_array
+    words: csr_array
+    vectors: np.ndarray
+    lengths: np.ndarray
+    contexts: np.ndarray
+
+    @classmethod
+    def of(cls, answers: Sequence[Answer], language: str, vectors: np.ndarray) -> "Features":
+        texts = [answer.text for answer in answers]
+        contexts = [answer.context.strip().casefold().encode(errors="surrogatepass") for answer in answers]
+        return cls(
+            character_ngrams(texts, language),
+            word_ngrams(texts, language),
+            vectors.astype(np.float16),
+            np.log1p([len(text.strip()) for text in texts], dtype=np.float32),
+            np.array([zlib.crc32(context) for context in contexts], np.uint32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Features":
+        return Features(
+            self.characters[rows], self.words[rows], self.vectors[rows], self.lengths[rows], self.contexts[rows]
+        )
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        plain = {"vectors": self.vectors, "lengths": self.lengths, "contexts": self.contexts}
+        return plain | sets_to_arrays("characters", self.characters) | sets_to_arrays("words", self.words)
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Features":
+        characters, words = sets_from_arrays("characters", arrays), sets_from_arrays("words", arrays)
+        return cls(characters, words, arrays["vectors"], arrays["lengths"], arrays["contexts"])
+
+
+class Kernel:
+    """Compares answers with a fixed basis of answers. It is positive semi-definite, and 1 for equal answers."""
+
+    def __init__(self, basis: Features) -> None:
+        self.basis = basis
+        self._characters = Overlap(basis.characters)
+        self._words = Overlap(basis.words)
+        self._directions = _directions(basis.vectors).T
+
+    def __call__(self, features: Features) -> np.ndarray:
+        """A row for each answer, and a column for each answer of the basis."""
+        matrix = np.empty((len(features), len(self.basis)), np.float32)
+        for start in range(0, len(features), BLOCK):
+            matrix[start : start + BLOCK] = self._block(features[start : start + BLOCK])
+        return matrix
+
+    def _block(self, block: Features) -> np.ndarray:
+        similarity = np.exp(
+            CHARACTER_DECAY * (self._characters.cosines(block.characters) - 1)
+            + WORD_DECAY * (self._words.cosines(block.words) - 1)
+        )
+        if block.vectors.shape[1]:
+            meaning = np.exp(MEANING_DECAY * (_directions(block.vectors) @ self._directions - 1))
+            similarity += MEANING_SHARE * (meaning - similarity)
+        similarity *= np.exp(LENGTH_DECAY * (np.exp(-((block.lengths[:, None] - self.basis.lengths) ** 2)) - 1))
+        similarity[block.contexts[:, None] != self.basis.contexts] *= OTHER_SELECTION
+        return similarity
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    full = vectors.astype(np.float32)
+    return full / np.maximum(np.linalg.norm(full, axis=1, keepdims=True), 1e-12)

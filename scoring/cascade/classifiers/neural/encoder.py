@@ -1,0 +1,75 @@
+"""Loads a pretrained encoder once a process, and turns texts into tokens and vectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from scoring.cascade.classifiers.neural.hardware import device, mixed_precision
+from scoring.cascade.storage.pretrained import Pretrained, unavailable
+
+MAX_TOKENS = 256
+BATCH_TOKENS = 2048
+"""Tokens in one pass, padding included. This bounds memory whatever the texts' length."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A tokenizer and a frozen model that the whole process shares: copy what you want to train."""
+
+    tokenizer: Any
+    model: Any
+
+    def tokens(self, texts: Sequence[str], limit: int = MAX_TOKENS) -> list[list[int]]:
+        """Token ids of each text, cut to the limit."""
+        # RoBERTa's positions start at 2.
+        limit = min(limit, getattr(self.model.config, "max_position_embeddings", limit + 2) - 2)
+        return self.tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"]
+
+
+@lru_cache(maxsize=4)
+def load_encoder(pretrained: Pretrained) -> Encoder:
+    """Raises `ModelUnavailable` if the files are no usable model."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(pretrained.folder)
+        model, report = transformers.AutoModel.from_pretrained(
+            pretrained.folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        )
+    except Exception as error:  # Each file format has its own parser, and each parser its own errors.
+        raise unavailable(pretrained.name, error) from error
+    # The library fills absent weights with random numbers. Only the pooler, which we never use, may be absent.
+    if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+        raise unavailable(pretrained.name, f"its weights lack {absent[0]}")
+    return Encoder(tokenizer, model.requires_grad_(False).eval().to(device()))
+
+
+def like_lengths(tokens: Sequence[Sequence[int]], budget: int = BATCH_TOKENS) -> Iterator[list[int]]:
+    """Positions of the texts, shortest first, in batches that stay within the budget when padded."""
+    batch: list[int] = []
+    for position in sorted(range(len(tokens)), key=lambda position: len(tokens[position])):
+        if batch and (len(batch) + 1) * len(tokens[position]) > budget:
+            yield batch
+            batch = []
+        batch.append(position)
+    if batch:
+        yield batch
+
+
+def mean_pooled(pretrained: Pretrained, texts: Sequence[str]) -> np.ndarray:
+    """The mean of the last layer over each text's tokens."""
+    encoder = load_encoder(pretrained)
+    tokens = encoder.tokens(texts)
+    vectors = np.zeros((len(texts), encoder.model.config.hidden_size), np.float32)
+    with torch.no_grad(), mixed_precision():
+        for batch in like_lengths(tokens):
+            padded = encoder.tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt").to(device())
+            states = encoder.model(**padded).last_hidden_state.float()
+            mask = padded["attention_mask"].unsqueeze(-1)
+            vectors[batch] = ((states * mask).sum(1) / mask.sum(1)).cpu().numpy()
+    return vectors

@@ -1,5 +1,0 @@
-"""Keeps responses that game a classifier away from all classifiers, so that a person codes them."""
-
-from scoring.cascade.guard.limits import Guard
-
-__all__ = ["Guard"]

@@ -1,0 +1,65 @@
+"""Fuzzy Lexical Matching: copies the code that people gave to answers with the same normal form."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible
+from scoring.cascade.matching.normaliser import Normaliser, Step, normalise_context
+from scoring.cascade.matching.stop_list import Entry, tailor_stop_words
+from scoring.cascade.records import Answer, Example, Source, Verdict
+
+Pool: TypeAlias = Mapping[str, Mapping[str, int]]
+"""For each match key, how many responses people gave each code."""
+
+
+def build_pool(pairs: Iterable[tuple[str, str]]) -> Pool:
+    """Counts (match key, code) pairs."""
+    pool: dict[str, dict[str, int]] = {}
+    for key, code in pairs:
+        votes = pool.setdefault(key, {})
+        votes[code] = votes.get(code, 0) + 1
+    return pool
+
+
+def match(votes: Mapping[str, int]) -> Verdict | None:
+    """The dominant code of a group, if the group is large and uniform enough."""
+    matches, agreeing = sum(votes.values()), max(votes.values(), default=0)
+    if not is_eligible(matches, agreeing):
+        return None
+    return Verdict(
+        code=max(votes, key=votes.__getitem__),
+        source=Source.FLM,
+        confidence=agreeing / matches,
+        evidence={"flm": {"matches": matches, "agreeing": agreeing}},
+    )
+
+
+def tailor(language: str, examples: Iterable[Example]) -> Normaliser:
+    """The steps and stop words that put most of the examples into eligible groups."""
+    counted: dict[Answer, Votes] = defaultdict(dict)
+    for (text, context, code), count in Counter((e.answer.text, e.answer.context, e.code) for e in examples).items():
+        counted[Answer(text, context)][code] = count
+    rows = [(normalise_context(answer.context), answer.text, votes) for answer, votes in counted.items()]
+
+    def covered(normaliser: Normaliser) -> Coverage:
+        return coverage(((context, normaliser.normalise(text)), votes) for context, text, votes in rows)
+
+    stock = Normaliser.default(language)
+    chosen = replace(stock, steps=())
+    best = covered(chosen)
+    for step in Step:
+        candidate = replace(chosen, steps=(*chosen.steps, step))
+        if (found := covered(candidate)).matched >= best.matched:
+            chosen, best = candidate, found
+    if Step.STOP_WORDS not in chosen.steps:
+        chosen = replace(chosen, stop_words=frozenset())
+
+    entries = [Entry(context, text, chosen.terms(text), votes) for context, text, votes in rows]
+    stop_words = tailor_stop_words(entries, chosen.stop_words, stock.stop_words)
+    if stop_words == chosen.stop_words:
+        return chosen
+    steps = tuple(step for step in Step if step in chosen.steps or step is Step.STOP_WORDS)
+    tailored = Normaliser(language, steps, stop_words)
+    return tailored if covered(tailored) > best else chosen

@@ -1,0 +1,1 @@
+"""Grading against a reference answer."""

@@ -1,0 +1,48 @@
+"""What an entailment model makes of an answer as the premise and a reference answer as the hypothesis."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from scoring.cascade.records import Progress
+from scoring.cascade.storage.pretrained import Pretrained
+from scoring.cascade.storage.resources import Resources
+
+MAX_TOKENS = 192
+
+
+def entailment_vectors(
+    model: Pretrained, texts: Sequence[str], references: Sequence[str], resources: Resources, progress: Progress
+) -> np.ndarray:
+    """For each pair, the vector from which the model's own head would tell entailment from contradiction."""
+    rows_of: dict[str, list[int]] = {}
+    for row, reference in enumerate(references):
+        rows_of.setdefault(reference, []).append(row)
+    vectors: dict[int, np.ndarray] = {}
+    for reference, rows in rows_of.items():
+        progress(len(vectors) / len(texts), "Comparing responses with reference answers")
+        # One space for each reference answer keeps the response as the key, by which an erasure finds it.
+        space = f"pair-{model.identity}-{hashlib.sha256(reference.encode()).hexdigest()[:16]}"
+        found = resources.vectors.fetch(space, [texts[row] for row in rows], partial(_first_token, model, reference))
+        vectors.update(zip(rows, found, strict=True))
+    return np.array([vectors[row] for row in range(len(texts))])
+
+
+def _first_token(model: Pretrained, reference: str, texts: Sequence[str]) -> np.ndarray:
+    import torch
+
+    from scoring.cascade.classifiers.neural.encoder import like_lengths, load_encoder
+    from scoring.cascade.classifiers.neural.hardware import device, mixed_precision
+
+    encoder = load_encoder(model)
+    limit = min(MAX_TOKENS, encoder.model.config.max_position_embeddings - 2)
+    pairs = encoder.tokenizer(list(texts), [reference] * len(texts), truncation=True, max_length=limit)
+    vectors = np.zeros((len(texts), encoder.model.config.hidden_size), np.float32)
+    with torch.no_grad(), mixed_precision():
+        for batch in like_lengths(pairs["input_ids"], 640):
+            rows = {name: [column[row] for row in batch] for name, column in pairs.items()}
+            padded = encoder.tokenizer.pad(rows, return_tensors="pt").to(device())
+            vectors[batch] = encoder.model(**padded).last_hidden_state[:, 0].float().cpu().numpy()
+    return vectors

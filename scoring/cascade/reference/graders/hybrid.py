@@ -1,0 +1,162 @@
+"""`hybrid`: kernel ridge regression over all items at once, fitted apart for items with and without history.
+
+Leaving out a response, or a whole item, has a closed form, so each fit also gives its own held-out predictions.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+
+from scoring.cascade.classifiers.kernels.probabilities import USUAL_FAMILIARITY, calibrate, probabilities
+from scoring.cascade.progress import between, in_chunks
+from scoring.cascade.records import Json, Progress
+from scoring.cascade.reference.graders.pair_features import PairFeatures
+from scoring.cascade.reference.graders.pair_kernel import PairKernel
+from scoring.cascade.reference.graders.pairs import Pair, evenly_over_items
+from scoring.cascade.reference.graders.techniques import encoders_for
+from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved
+from scoring.cascade.storage.resources import Resources
+from scoring.errors import ModelUnavailable
+
+RIDGE = 0.05
+INTERCEPT = 0.3
+MOST_PAIRS = 6000
+"""The fit's time grows with the cube of this, and its memory with the square."""
+
+PREDICTED_TOGETHER = 2048
+CORRECTION_RIDGE = 0.05
+
+
+class Hybrid:
+    held_out: dict[bool, np.ndarray]
+    """After `fit`, by whether the whole item was left out: the outputs for the training pairs."""
+
+    def __init__(self, settings: Json, arrays: dict[str, np.ndarray], resources: Resources) -> None:
+        self.settings = settings
+        self.arrays = arrays
+        self.resources = resources
+
+    @classmethod
+    def fit(
+        cls,
+        pairs: Sequence[Pair],
+        targets: np.ndarray,
+        classes: int,
+        resources: Resources,
+        seed: int,
+        progress: Progress,
+    ) -> Self:
+        model = cls(_describe(pairs, classes, resources), {}, resources)
+        if len(pairs) > MOST_PAIRS:
+            model.settings["warnings"].append(f"hybrid learned from {MOST_PAIRS:,} of the {len(pairs):,} responses.")
+            kept = evenly_over_items(pairs, MOST_PAIRS, seed)
+            pairs, targets = [pairs[row] for row in kept], targets[kept]
+        basis = model._features(pairs, between(progress, 0, 0.8))
+        wanted = np.eye(classes)[targets] if classes else targets[:, None]
+        progress(0.8, "Fitting")
+        kernel = model._kernel = PairKernel(basis)
+        compared, items = kernel.compare(basis), np.unique(basis.items, return_inverse=True)[1]
+        arrays = model.arrays = basis.to_arrays() | {"targets": wanted, "typicality": compared.typicality}
+        each_alone = np.arange(len(pairs))
+        arrays["seen.weights"], without_response = _solve(
+            kernel.with_history(compared, compared.typicality), wanted, each_alone
+        )
+        progress(0.9, "Fitting")
+        arrays["unseen.weights"], without_item = _solve(kernel.without_history(compared), wanted, items)
+        progress(0.95, "Calibrating")
+        if classes:
+            seen = calibrate(without_response, compared.familiarity, wanted, each_alone)
+            unfamiliar = np.full(len(pairs), USUAL_FAMILIARITY)
+            unseen = calibrate(without_item, unfamiliar, wanted, items)
+            model.arrays |= {"seen": seen[0], "unseen": unseen[0]}
+            model.held_out = {False: seen[1], True: unseen[1]}
+        else:
+            others = np.bincount(items, targets)[items] - targets
+            terms = _correction_terms(without_response, (others + targets.mean()) / np.bincount(items)[items])
+            system = terms.T @ terms + CORRECTION_RIDGE * np.eye(terms.shape[1])
+            model.arrays["seen"] = np.linalg.solve(system, terms.T @ (wanted - without_response))
+        return model
+
+    def predict(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
+        chunks = in_chunks(pairs, PREDICTED_TOGETHER, progress, "Grading")
+        return np.concatenate([self._outputs(self._features(chunk, within)) for chunk, within in chunks])
+
+    def save(self) -> Json:
+        return self.settings | {"weights": self.resources.store.put(self.arrays)}
+
+    @classmethod
+    def load(cls, saved: Json, resources: Resources) -> Self:
+        return cls(saved, resources.store.get(saved["weights"]), resources)
+
+    def _outputs(self, features: PairFeatures) -> np.ndarray:
+        compared, targets = self._kernel.compare(features), self.arrays["targets"]
+        same_item = features.items[:, None] == self.arrays["items"]
+        seen = same_item.any(1, keepdims=True)
+        decisions = targets.mean(0) + np.where(
+            seen,
+            (self._kernel.with_history(compared, self.arrays["typicality"]) + INTERCEPT) @ self.arrays["seen.weights"],
+            (self._kernel.without_history(compared) + INTERCEPT) @ self.arrays["unseen.weights"],
+        )
+        if not self.settings["classes"]:
+            item_means = (same_item @ targets[:, 0] + targets.mean()) / (same_item.sum(1) + 1)
+            return decisions + seen * (_correction_terms(decisions, item_means) @ self.arrays["seen"])
+        unfamiliar = np.full(len(features), USUAL_FAMILIARITY)
+        return np.where(
+            seen,
+            probabilities(self.arrays["seen"], decisions, compared.familiarity),
+            probabilities(self.arrays["unseen"], decisions, unfamiliar),
+        )
+
+    def _features(self, pairs: Sequence[Pair], progress: Progress) -> PairFeatures:
+        sentence, *entailment = self._encoders
+        return PairFeatures.of(pairs, sentence, next(iter(entailment), None), self.resources, progress)
+
+    @cached_property
+    def _encoders(self) -> list[Pretrained]:
+        names = encoders_for(self.settings["languages"], self.resources)
+        configured = zip(self.settings["encoders"], (names.sentence, names.entailment), strict=False)
+        return [locate_saved(saved, name or saved["name"]) for saved, name in configured]
+
+    @cached_property
+    def _kernel(self) -> PairKernel:
+        return PairKernel(PairFeatures.from_arrays(self.arrays))
+
+
+def _describe(pairs: Sequence[Pair], classes: int, resources: Resources) -> Json:
+    languages = sorted({pair.question.language for pair in pairs})
+    names = encoders_for(languages, resources)
+    encoders, warnings = [locate(names.sentence).to_json()], []
+    try:
+        encoders += [locate(names.entailment).to_json()] if names.entailment else []
+    except ModelUnavailable as error:
+        warnings.append(f"hybrid ran without its entailment model. {error}")
+    return {"languages": languages, "classes": classes, "encoders": encoders, "warnings": warnings}
+
+
+def _solve(kernel: np.ndarray, wanted: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and each pair's decisions when its group is left out. Groups are numbered from 0."""
+    system = kernel.astype(float)
+    system += INTERCEPT
+    system[np.diag_indices_from(system)] += RIDGE
+    inverse = linalg.inv(system, overwrite_a=True, assume_a="pos")
+    # The fit is to deviations from the mean, and the mean too must be that of the rows that stay.
+    solved, solved_ones, total = inverse @ wanted, inverse.sum(1, keepdims=True), wanted.sum(0)
+    held_out = np.empty_like(wanted)
+    for group in range(groups.max() + 1):
+        rows = np.flatnonzero(groups == group)
+        staying = len(wanted) - len(rows)
+        mean = (total - wanted[rows].sum(0)) / staying if staying else 1 / max(len(total), 2)
+        misses = np.linalg.solve(inverse[np.ix_(rows, rows)], solved[rows] - solved_ones[rows] * mean)
+        held_out[rows] = wanted[rows] - misses
+    return solved - solved_ones * wanted.mean(0), held_out
+
+
+def _correction_terms(decisions: np.ndarray, item_means: np.ndarray) -> np.ndarray:
+    """Scores pile up at full credit, and spread more in a hard item than in an easy one. A linear fit misses both."""
+    credit = decisions[:, 0]
+    spread = (credit - item_means) * (1 - item_means)
+    bends = np.maximum(credit - 0.94, 0), np.maximum(0.6 - credit, 0)
+    return np.column_stack([np.ones(len(credit)), credit - 0.5, item_means - 0.5, spread, *bends])

@@ -1,0 +1,1 @@
+"""Model files, cached vectors and pretrained models."""

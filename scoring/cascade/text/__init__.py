@@ -1,1 +1,0 @@
-"""What the normaliser knows of characters, words and languages."""

@@ -1,0 +1,97 @@
+"""Saves a whole installation to one file while it runs, and fills an empty one from it."""
+
+import json
+import re
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.cascade.records import Json, Progress, no_progress
+from scoring.errors import OmethiError
+from scoring.models import Activity, Assessment, Invitation, Job, User
+from scoring.services.activity import log
+from scoring.services.archives.snapshots import load_snapshot, write_snapshot
+from scoring.services.jobs.queue import enqueue
+from scoring.services.learning.cascades import resources
+from scoring.tables.writing.formats import replacing
+
+FORMAT = 1
+CONTENTS = "backup.json"
+DATABASE = "database.sqlite3"
+BESIDE_THE_DATABASE = re.compile(r"models/\w+\.safetensors|jobs/\d+/.+")
+UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError, ValueError, TypeError)
+"""What a damaged, encrypted or foreign zip raises, or its table of contents."""
+
+
+def start_backup(*, actor: User) -> Job:
+    name = f"omethi-{timezone.localtime():%Y-%m-%d-%H%M}.zip"
+    return enqueue(Job.Kind.BACKUP, assessment=None, title=name, target="site", queue="slow", actor=actor)
+
+
+def run(job: Job, progress: Progress) -> Json:
+    job.folder.mkdir(parents=True, exist_ok=True)
+    return write_backup(job.folder / job.title, actor=job.created_by, progress=progress)
+
+
+def write_backup(path: Path, *, actor: User | None = None, progress: Progress = no_progress) -> Json:
+    """Exports and cached vectors stay out, since they can be made again."""
+    home = Path(settings.OMETHI_HOME)
+    with (
+        replacing(path) as draft,
+        tempfile.TemporaryDirectory(prefix="staging-", dir=home) as folder,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup,
+    ):
+        draft.chmod(0o600)
+        progress(0.0, "Copying the database")
+        # A report of progress is a write, which the snapshot's own transaction must not make.
+        write_snapshot(Path(folder) / DATABASE, no_progress)
+        backup.writestr(CONTENTS, json.dumps({"format": FORMAT}))
+        backup.write(Path(folder) / DATABASE, DATABASE)
+        studies = [file for job in Job.objects.filter(kind=Job.Kind.STUDY) for file in job.folder.glob("*.*")]
+        files = [*resources().store.folder.glob("*.safetensors"), *studies]
+        for position, file in enumerate(files):
+            progress(0.5 + 0.5 * position / len(files), "Copying models and reports")
+            with suppress(FileNotFoundError):  # Pruned meanwhile, so no version needs it.
+                backup.write(file, file.relative_to(home), zipfile.ZIP_STORED)
+    log(None, actor, "backup.written", f"Wrote the backup {path.name}.")
+    return {"file": path.name, "bytes": path.stat().st_size}
+
+
+def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
+    home = Path(settings.OMETHI_HOME)
+    if Assessment.objects.exists() or User.objects.exists():
+        raise OmethiError(
+            _(
+                "This installation already holds data, which a restore never overwrites. Point OMETHI_HOME, and "
+                "DATABASE_URL if you use it, at an empty one."
+            )
+        )
+    try:
+        with zipfile.ZipFile(path) as backup, tempfile.TemporaryDirectory(prefix="staging-", dir=home) as folder:
+            if json.loads(backup.read(CONTENTS))["format"] > FORMAT:
+                raise OmethiError(_("This backup comes from a later release. Upgrade Omethi, then restore it."))
+            progress(0.0, "Unpacking")
+            snapshot = Path(backup.extract(DATABASE, folder))
+            backup.extractall(home, [name for name in backup.namelist() if BESIDE_THE_DATABASE.fullmatch(name)])
+            with transaction.atomic():
+                for leftover in (Invitation, Activity, Job):
+                    leftover.objects.all().delete()
+                load_snapshot(snapshot, progress)
+                running = Job.objects.filter(state=Job.State.RUNNING)
+                (running.filter(queue="") | Job.objects.filter(kind=Job.Kind.BACKUP)).delete()
+                running.update(state=Job.State.QUEUED, sent_at=None)
+                log(None, None, "backup.restored", f"Restored the backup {path.name}.")
+    except (*UNREADABLE_ZIP, sqlite3.Error, DatabaseError) as error:
+        raise OmethiError(
+            _("%(file)s is no Omethi backup, or it is damaged (%(error)s). Nothing was restored.")
+            % {"file": path, "error": error}
+        ) from error
+    return {"assessments": Assessment.objects.count(), "users": User.objects.count()}

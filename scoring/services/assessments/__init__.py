@@ -1,0 +1,1 @@
+"""An assessment's settings, items, codes and batches."""

@@ -1,0 +1,165 @@
+"""Changes an item's codes without losing any that were given, and without touching a closed batch."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.errors import OmethiError
+from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
+from scoring.services.activity import log
+from scoring.services.assessments import rater_records
+from scoring.services.assessments.items import revise_guides
+from scoring.services.coding.ledger import Ledger, ledger_for, lock_subsamples
+from scoring.services.coding.rescoring import forget_learning, train_anew
+from scoring.services.coding.settling import settle
+from scoring.services.prepared import prepared
+from scoring.tables.codes import canonical_code
+
+SCORING = {"score", "missing"}
+
+
+def current_code(item: Item, value: str) -> str:
+    """The item's code of this value, or the one that it was merged into."""
+    if value not in (codes := dict(_merges(item.pk))):
+        message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
+        raise OmethiError(message % {"code": value, "item": item.key, "codes": ", ".join(codes)})
+    while codes.get(value):
+        value = codes.pop(value)
+    return value
+
+
+@prepared
+def _merges(item_id: int) -> QuerySet[Code, tuple[str, str]]:
+    return Code.objects.filter(item=item_id).values_list("value", "merged_into")
+
+
+@transaction.atomic
+def add_code(item: Item, *, value: str, actor: User | None, **fields: Any) -> Code:
+    value = canonical_code(value)
+    lock_subsamples(item.subsamples.all())
+    if not 0 < len(value) <= 50:
+        raise OmethiError(_("A code has 1 to 50 characters."))
+    if item.codes.filter(value=value).exists():
+        raise OmethiError(_("Item %(item)s has a code '%(code)s' already.") % {"item": item.key, "code": value})
+    code = Code(item=item, value=value, **fields)
+    _check_score(code)
+    code.save()
+    _changed(item, actor, "code.added", f"Added code {value} to item {item.key}, {_worth(code)}.")
+    return code
+
+
+@transaction.atomic
+def add_scale(items: Iterable[Item], *, highest: int, actor: User | None) -> None:
+    """Give each item the codes from 0 to `highest`, each worth its number."""
+    for item in items:
+        for score in range(highest + 1):
+            add_code(item, value=str(score), score=score, actor=actor)
+
+
+@transaction.atomic
+def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
+    """Its wording may always change; its score only while no closed batch holds it."""
+    item = code.item
+    lock_subsamples(item.subsamples.all())
+    code.refresh_from_db()
+    changed, before = {name for name, value in fields.items() if getattr(code, name) != value}, _worth(code)
+    if not changed:
+        return
+    if changed & SCORING and _uses(code).filter(batch__state=Batch.State.CLOSED).exists():
+        message = _("Code '%(code)s' is used in a closed batch, so its score is final. Add a new code instead.")
+        raise OmethiError(message % {"code": code.value})
+    for name in changed:
+        setattr(code, name, fields[name])
+    _check_score(code)
+    code.save(update_fields=changed)
+    what = f"it was {before}, and is now {_worth(code)}" if changed & SCORING else ", ".join(sorted(changed))
+    _changed(item, actor, "code.edited", f"Edited code {code.value} of item {item.key}: {what}.")
+    if changed & SCORING:
+        train_anew(item.subsamples.all())
+
+
+@transaction.atomic
+def remove_code(code: Code, *, actor: User | None) -> None:
+    item = code.item
+    lock_subsamples(item.subsamples.all())
+    if _uses(code).exists() or rater_records.need(code) or item.codes.filter(merged_into=code.value).exists():
+        message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
+        raise OmethiError(message % {"code": code.value})
+    code.delete()
+    _changed(item, actor, "code.removed", f"Removed the unused code {code.value} from item {item.key}.")
+    # Models may have learnt it from ratings that were corrected since.
+    forget_learning(item.subsamples.all())
+
+
+@transaction.atomic
+def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
+    """Replace the code in open batches, and retire it. Returns how many responses changed."""
+    item = code.item
+    subsamples = lock_subsamples(item.subsamples.all())
+    into.refresh_from_db()
+    if into.item_id != item.pk or into == code or into.retired:
+        raise OmethiError(_("Choose another code of this item, one that has not been merged itself."))
+    merged = 0
+    for subsample in subsamples:
+        with ledger_for(subsample) as ledger:
+            merged += _merge(ledger, code.value, into.value)
+    rater_records.follow_merge(code, into)
+    item.codes.filter(Q(pk=code.pk) | Q(merged_into=code.value)).update(retired=True, merged_into=into.value)
+    forget_learning(item.subsamples.all())
+    summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."
+    _changed(item, actor, "code.merged", summary)
+    return merged
+
+
+def _merge(ledger: Ledger, old: str, new: str) -> int:
+    responses = ledger.subsample.responses.open()
+    ratings = Rating.objects.filter(response__in=responses, code=old, withdrawn_at=None)
+    replacements = list(ratings.order_by("pk"))
+    originals = [rating.pk for rating in replacements]
+    ratings.update(withdrawn_at=timezone.now())
+    for rating in replacements:
+        rating.pk, rating.code = None, new
+    Rating.objects.bulk_create(replacements)
+    rater_records.follow_ratings({pk: one for pk, one in zip(originals, replacements, strict=True) if one.user_id})
+    # Otherwise an audit would count the two names of one code as a disagreement.
+    audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
+    audits.filter(code=old).update(code=new)
+    audits.filter(human_code=old).update(human_code=new)
+
+    holders = ledger.states(ledger.subsample.responses.filter(code=old))
+    for state in holders:
+        # A closed response keeps the code, but must not teach the cascade to give it again.
+        after = (
+            state._replace(excluded=state.vote is not None or state.excluded)
+            if state.closed
+            else state._replace(code=new)
+        )
+        ledger.change(state, after, evidence={"merged_from": old})
+    for state in ledger.states(responses.filter(disputed=True)):
+        settle(ledger, state)
+    return sum(not state.closed for state in holders)
+
+
+def _uses(code: Code) -> QuerySet[Response]:
+    rated = Q(ratings__code=code.value, ratings__withdrawn_at=None)
+    return Response.objects.filter(Q(code=code.value) | rated | Q(audit__code=code.value), subsample__item=code.item)
+
+
+def _check_score(code: Code) -> None:
+    if (code.score is None) != bool(code.missing):
+        message = _("Code '%(code)s' needs either a score or a kind of missing, and not both.")
+        raise OmethiError(message % {"code": code.value})
+
+
+def _worth(code: Code) -> str:
+    return f"missing ({code.missing})" if code.score is None else f"worth {code.score:g}"
+
+
+def _changed(item: Item, actor: User | None, action: str, summary: str) -> None:
+    Item.objects.filter(pk=item.pk).update(codes_declared=True)
+    revise_guides(item.subsamples.all())
+    log(item.assessment, actor, action, summary)

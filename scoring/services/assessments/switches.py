@@ -1,0 +1,74 @@
+"""The switches that coordinators and leads have on a subsample."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from scoring.errors import OmethiError
+from scoring.models import Assessment, CascadeVersion, Subsample, User
+from scoring.services.activity import log
+from scoring.services.coding.audits import start_afresh, take_back_machine_codes
+from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.rescoring import request_routing, train_anew
+
+
+@transaction.atomic
+def retrain(subsample: Subsample, *, actor: User | None) -> None:
+    train_anew(_only(subsample))
+    log(subsample.item.assessment, actor, "subsample.retrained", f"Asked for {subsample} to be trained again.")
+
+
+def roll_back(version: CascadeVersion, *, actor: User | None) -> None:
+    """Put an earlier version live, and keep it so until somebody asks for training."""
+    with ledger_for(version.subsample_id) as ledger:
+        version.refresh_from_db()
+        named = {"number": version.number}
+        if version.pruned:
+            raise OmethiError(_("The models of version %(number)d are no longer kept. Choose a later version.") % named)
+        if version.manifest["policy"] != ledger.assessment.policy_name:
+            raise OmethiError(_("Version %(number)d follows another policy than the assessment now does.") % named)
+        if _promised_less(version, ledger.assessment):
+            raise OmethiError(_("Version %(number)d promised less than the assessment's settings now ask for.") % named)
+        _only(ledger.subsample).update(pinned_version=version)
+        request_routing(_only(ledger.subsample))
+        summary = f"Rolled {ledger.subsample} back to version {version.number}."
+        log(ledger.assessment, actor, "subsample.rolled_back", summary)
+
+
+def _promised_less(version: CascadeVersion, assessment: Assessment) -> bool:
+    """Under `paper` nothing is promised, and a version that codes nothing breaks no promise."""
+    if assessment.policy_name != Assessment.PolicyName.ASSURED or not version.evidence["automated"]:
+        return False
+    then = version.manifest["terms"]
+    lower = then["target"] < assessment.target or then["assurance"] < assessment.assurance
+    return lower or (then["agree_on_score"] and not assessment.agree_on_score)
+
+
+def resume(subsample: Subsample, *, actor: User | None) -> None:
+    """Lift a pause. The cascade trains on what people have coded since, and its audit starts afresh."""
+    with ledger_for(subsample.pk) as ledger:
+        if _only(subsample).filter(paused=True).update(paused=False):
+            start_afresh(_only(subsample))
+            train_anew(_only(subsample))
+            log(ledger.assessment, actor, "subsample.resumed", f"Lifted the pause on {subsample}.")
+
+
+def set_human_only(subsample: Subsample, on: bool, *, actor: User | None) -> None:
+    with ledger_for(subsample.pk) as ledger:
+        if _only(subsample).exclude(human_only=on).update(human_only=on):
+            if on:
+                take_back_machine_codes(ledger)
+            request_routing(_only(subsample))
+            summary = f"Made {subsample} human-only." if on else f"Let the cascade code {subsample} again."
+            log(ledger.assessment, actor, "subsample.human_only", summary)
+
+
+def set_held(subsample: Subsample, on: bool, *, actor: User | None) -> None:
+    with ledger_for(subsample.pk) as ledger:
+        if _only(subsample).exclude(held=on).update(held=on):
+            summary = f"Held {subsample} back from raters." if on else f"Gave {subsample} back to raters."
+            log(ledger.assessment, actor, "subsample.held", summary)
+
+
+def _only(subsample: Subsample) -> QuerySet[Subsample]:
+    return Subsample.objects.filter(pk=subsample.pk)

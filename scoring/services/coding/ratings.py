@@ -1,0 +1,191 @@
+"""What people do to a response: lease it, code it, correct it, settle it, send it back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
+from scoring.errors import OmethiError
+from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
+from scoring.services.activity import log
+from scoring.services.assessments.codes import current_code
+from scoring.services.coding.group_release import decide_group
+from scoring.services.coding.ledger import Ledger, State, ledger_for
+from scoring.services.coding.rescoring import request_routing, request_training
+from scoring.services.coding.settling import live_ratings, settle, with_ratings
+from scoring.services.prepared import only, prepared
+
+PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
+
+
+def record_rating(response_id: int, *, user: User, code: str, seconds: float | None = None) -> Rating:
+    """Add a rater's code. It outranks any machine code, and needs no live lease."""
+    with _locked(response_id) as (ledger, state):
+        ratings, code = live_ratings(response_id), current_code(ledger.subsample.item, code)
+        own = next((r for r in ratings if r.user_id == user.pk and r.purpose != Purpose.ADJUDICATION), None)
+        if own and own.code == code:
+            return own
+        _check_open(state)
+        if own:
+            raise OmethiError(_("You have already given this response another code. Correct that one instead."))
+        if any(rating.purpose not in (Purpose.SECOND, Purpose.ADJUDICATION) for rating in ratings):
+            purpose = Purpose.SECOND
+        else:
+            purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
+        rating = Rating.objects.create(response_id=response_id, user=user, code=code, purpose=purpose, seconds=seconds)
+        settle(ledger, ledger.change(state, state._replace(leased_until=None)), cause=rating)
+        return rating
+
+
+def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
+    """Withdraw a rating, and return the one that replaces it."""
+    with _locked(rating.response_id) as (ledger, state):
+        rating.refresh_from_db()
+        if rating.withdrawn_at:
+            raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
+        code = current_code(ledger.subsample.item, code)
+        if rating.code == code:
+            return rating
+        _check_open(state)
+        _withdraw(Rating.objects.filter(pk=rating.pk))
+        corrected = Rating.objects.create(
+            response_id=state.id,
+            user_id=rating.user_id,
+            rater_name=rating.rater_name,
+            code=code,
+            purpose=rating.purpose,
+            seconds=rating.seconds,
+        )
+        settle(ledger, state, cause=corrected, corrected=True)
+        summary = f"Corrected {_naming(ledger, state)} from {rating.code} to {code}."
+        log(ledger.assessment, actor, "code.corrected", summary)
+        return corrected
+
+
+def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
+    """Give a lead's code, which outranks all others and clears a flag."""
+    with _locked(response_id) as (ledger, state):
+        code = current_code(ledger.subsample.item, code)
+        _check_open(state)
+        state = ledger.change(state, state._replace(flagged=False))
+        rulings = Rating.objects.filter(response_id=response_id, purpose=Purpose.ADJUDICATION, withdrawn_at=None)
+        if repeated := rulings.filter(user=user, code=code).first():
+            return repeated
+        _withdraw(rulings)
+        rating = Rating.objects.create(response_id=response_id, user=user, code=code, purpose=Purpose.ADJUDICATION)
+        settle(ledger, state, cause=rating, corrected=True)
+        log(ledger.assessment, user, "code.adjudicated", f"Settled {_naming(ledger, state)} as {code}.")
+        return rating
+
+
+def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
+    """Return coded responses of open batches to the queue, whoever coded them. Returns how many went."""
+    sent = 0
+    for subsample_id in sorted(set(responses.order_by().values_list("subsample_id", flat=True).distinct())):
+        with ledger_for(subsample_id) as ledger:
+            chosen = Response.objects.filter(pk__in=responses.filter(subsample_id=subsample_id).values("pk"))
+            states = [s for s in ledger.states(chosen) if not s.closed and (s.code or s.disputed or s.flagged)]
+            if not states:
+                continue
+            for start in range(0, len(states), 900):
+                ids = [state.id for state in states[start : start + 900]]
+                _withdraw(Rating.objects.filter(response_id__in=ids))
+                Audit.objects.filter(response_id__in=ids).update(human_code="")
+            anchors = set(ledger.subsample.responses.anchors().values_list("pk", flat=True))
+            for state in states:
+                cleared = state._replace(flagged=False, excluded=state.id in anchors, leased_until=None)
+                ledger.change(state, with_ratings(cleared, [], ledger.assessment))
+            if lost_votes := {state.match_key for state in states if state.vote is not None}:
+                for key in lost_votes & _keys_that_flm_coded(ledger):
+                    decide_group(ledger, key)
+                request_training(Subsample.objects.filter(pk=subsample_id))
+            log(ledger.assessment, actor, "code.returned", f"Sent back {len(states)} responses of {ledger.subsample}.")
+            sent += len(states)
+    return sent
+
+
+def set_flagged(response_id: int, flagged: bool) -> None:
+    """A flagged response waits for a lead: raters are not given it, and the cascade leaves it alone."""
+    with _locked(response_id) as (ledger, state):
+        if flagged:
+            _check_open(state)
+        if state.closed or state.flagged == flagged:
+            return
+        after = state._replace(flagged=flagged, leased_until=None)
+        if state.source in COMPONENTS:
+            # The machine coded it after the rater's lease ran out, and a person's doubt outranks that.
+            after = with_ratings(after, [], ledger.assessment)
+        owed = max(after.raters_needed - after.codings, 0) if after.reason else 0
+        ledger.change(state, after._replace(wanted=0 if flagged else owed))
+
+
+def lease(response_id: int, *, until: datetime) -> bool:
+    """Reserve a response for a rater, if it is still free."""
+    with ledger_for(_subsample_of(response_id)) as ledger:
+        return reserve(ledger, response_id, until=until)
+
+
+def reserve(ledger: Ledger, response_id: int, *, until: datetime) -> bool:
+    """`lease`, for a caller that holds the lock."""
+    if not _if_free(response_id, timezone.now()):
+        return False
+    state = ledger.state(response_id)
+    ledger.change(state, state._replace(leased_until=until))
+    return True
+
+
+@prepared
+def _if_free(response_id: int, now: datetime) -> QuerySet[Response, int]:
+    return Response.objects.free(now).filter(pk=response_id).values_list("pk", flat=True)
+
+
+def extend_lease(response_id: int, *, until: datetime) -> None:
+    with ledger_for(_subsample_of(response_id)):
+        Response.objects.filter(pk=response_id, wanted__gt=0).update(leased_until=until)
+
+
+def release(response_id: int) -> None:
+    """End a lease without a code. Its group may have become eligible meanwhile."""
+    with _locked(response_id) as (ledger, state):
+        ledger.change(state, state._replace(leased_until=None))
+        decide_group(ledger, state.match_key)
+        if state.match_key and state.wanted and state.rank >= UNROUTED_RANK:
+            # Routing has passed it by, because it was leased.
+            request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
+
+
+def _subsample_of(response_id: int) -> int:
+    return only(_subsample_ids(response_id))
+
+
+@prepared
+def _subsample_ids(response_id: int) -> QuerySet[Response, int]:
+    return Response.objects.filter(pk=response_id).values_list("subsample_id", flat=True)
+
+
+@contextmanager
+def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
+    with ledger_for(_subsample_of(response_id)) as ledger:
+        yield ledger, ledger.state(response_id)
+
+
+def _check_open(state: State) -> None:
+    if state.closed:
+        raise OmethiError(_("This response's batch is closed, so its code can no longer change."))
+
+
+def _withdraw(ratings: QuerySet[Rating]) -> int:
+    return ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
+
+
+def _naming(ledger: Ledger, state: State) -> str:
+    return f"response #{state.id} of {ledger.subsample}"
+
+
+def _keys_that_flm_coded(ledger: Ledger) -> set[str]:
+    ledger.flush()
+    return set(ledger.subsample.responses.filter(source=Source.FLM).values_list("match_key", flat=True).distinct())

@@ -1,0 +1,63 @@
+"""Asks for subsamples to be trained or routed again. `training` is the job that then does it."""
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from scoring.models import CascadeVersion, Job, Subsample
+from scoring.services.coding.ledger import lock_subsamples
+from scoring.services.jobs.queue import enqueue_all
+
+
+def request_training(subsamples: QuerySet[Subsample]) -> None:
+    _request(subsamples, "stale")
+
+
+def request_routing(subsamples: QuerySet[Subsample]) -> None:
+    _request(subsamples, "unrouted")
+
+
+@transaction.atomic
+def _request(subsamples: QuerySet[Subsample], counter: str) -> None:
+    chosen = Subsample.objects.filter(pk__in=lock_subsamples(subsamples))
+    chosen.update(**{counter: F(counter) + 1})
+    queue_scoring(chosen)
+
+
+def queue_scoring(subsamples: QuerySet[Subsample]) -> None:
+    rows = subsamples.order_by("-priority", "pk").values_list("pk", "item__assessment_id", "item__key", "language")
+    enqueue_all(
+        [
+            Job(
+                kind=Job.Kind.SCORE,
+                assessment_id=assessment_id,
+                target=f"subsample:{pk}",
+                title=f"{item} ({language})",
+                params={"subsample": pk},
+                queue="quick",
+            )
+            for pk, assessment_id, item, language in rows
+        ]
+    )
+
+
+@transaction.atomic
+def train_anew(subsamples: QuerySet[Subsample]) -> None:
+    """Like `request_training`, but it also ends a rollback."""
+    request_training(subsamples)
+    subsamples.update(pinned_version=None)
+
+
+@transaction.atomic
+def forget_learning(subsamples: QuerySet[Subsample]) -> None:
+    """Train from nothing, and bar the way back to versions that learnt from codes which no longer hold."""
+    own = list(subsamples.values_list("pk", flat=True))
+    # The reference grader is pooled over a language's items, so theirs have learnt the same codes.
+    kin = Subsample.objects.filter(
+        pk__in=own, language=OuterRef("language"), item__assessment=OuterRef("item__assessment")
+    )
+    pooled = Q(Exists(kin), reference_part__isnull=False)
+    affected = Subsample.objects.filter(pk__in=lock_subsamples(Subsample.objects.filter(Q(pk__in=own) | pooled)))
+    train_anew(affected)
+    affected.update(reference_part=None, forgettings=F("forgettings") + 1)
+    affected.filter(pk__in=own).update(transformer_part=None)
+    CascadeVersion.objects.filter(subsample__in=affected).update(pruned=True)

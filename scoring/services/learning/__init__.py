@@ -1,0 +1,1 @@
+"""The jobs that train cascades and route responses by them."""

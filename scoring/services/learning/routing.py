@@ -1,0 +1,87 @@
+"""Puts a cascade version live and places every open response by it, in one transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from scoring.cascade.cascade import Cascade
+from scoring.cascade.matching.flm import build_pool, match
+from scoring.cascade.records import HUMAN_SOURCES, Answer, Progress, Reason, Source, Verdict
+from scoring.cascade.routing.dispatch import dispatch
+from scoring.cascade.routing.double_coding import reliability_sample
+from scoring.cascade.routing.queue_order import Tier
+from scoring.models import CascadeVersion, Subsample
+from scoring.services.coding.audits import complete_audit
+from scoring.services.coding.ledger import Ledger, State
+from scoring.services.coding.placement import place
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What a cascade makes of the responses' texts, by id. This is the slow part, so it is done before locking."""
+
+    keys: Mapping[int, str]
+    verdicts: Mapping[int, Verdict]
+
+
+def read(
+    subsample: Subsample, cascade: Cascade, states: list[State], answers: Mapping[int, Answer], progress: Progress
+) -> Readings:
+    distinct = {answer: cascade.normaliser.key(answer) for answer in set(answers.values())}
+    keys = {pk: distinct[answer] for pk, answer in answers.items()}
+    if subsample.paused or subsample.human_only:
+        return Readings(keys, {})
+    states = [state for state in states if state.id in answers]
+    pool = build_pool((keys[state.id], state.vote) for state in states if state.vote is not None)
+    matches = cascade.matches and Source.FLM in subsample.item.assessment.components
+    matched = {key for key, votes in pool.items() if matches and match(votes)}
+    unmatched = [s.id for s in states if not (s.closed or s.source in HUMAN_SOURCES or keys[s.id] in matched)]
+    verdicts = cascade.classify([answers[pk] for pk in unmatched], progress)
+    return Readings(keys, dict(zip(unmatched, verdicts, strict=True)))
+
+
+def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: Readings) -> None:
+    """States are read again here, so a code that arrived while the cascade was reading outranks it."""
+    subsample = ledger.subsample
+    Subsample.objects.filter(pk=subsample.pk).update(live_version=version)
+    subsample.live_version = version
+    states = {
+        state.id: ledger.change(state, state._replace(match_key=readings.keys[state.id]))
+        for state in sorted(ledger.states())
+        if state.id in readings.keys
+    }
+    states |= _draw_reliability_sample(ledger, states)
+    now = timezone.now()
+    cases = [state.case(now) for state in states.values()]
+    paused = subsample.paused or subsample.human_only
+    result = dispatch(cases, readings.verdicts, cascade, ledger.assessment.policy, paused=paused)
+    for pk in result.sample:
+        states[pk] = ledger.change(states[pk], states[pk]._replace(in_sample=True))
+    place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
+    if subsample.audits.filter(superseded=True).exists():
+        complete_audit(ledger)
+
+
+def _draw_reliability_sample(ledger: Ledger, states: Mapping[int, State]) -> dict[int, State]:
+    """Ask for several raters on a random sample of all that arrived uncoded, however easy. Returns the changes."""
+    assessment = ledger.assessment
+    candidates = [state for state in states.values() if not (state.imported or state.closed)]
+    chosen: set[int] = set()
+    if assessment.double_code_share or assessment.double_code_count:
+        draws = {state.id: state.draw for state in candidates}
+        chosen = reliability_sample(draws, assessment.double_code_share, assessment.double_code_count)
+    changed = {}
+    for state in candidates:
+        needed = assessment.double_code_raters if state.id in chosen else 1
+        if needed == state.raters_needed or state.source == Source.ADJUDICATION:
+            continue
+        owed = max(needed - state.codings, 0)
+        after = state._replace(raters_needed=needed, wanted=0 if state.flagged else owed)
+        if state.codings:
+            after = after._replace(reason=Reason.RELIABILITY.value if owed or state.disputed else "")
+        elif state.reason not in (Reason.AUDIT, Reason.CALIBRATION, Reason.RETURNED):
+            reason = Reason.RELIABILITY if needed > 1 else Reason.UNCERTAIN
+            after = after._replace(code="", source="", reason=reason.value, confidence=None)
+        changed[state.id] = ledger.change(state, after._replace(rank=Tier.RANDOM_SAMPLE + state.draw))
+    return changed

@@ -1,0 +1,154 @@
+"""Runs a study as a job, on the assessment's history or an uploaded table, and keeps its files."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from scoring.cascade.records import Json, Progress
+from scoring.cascade.reference.graders import TECHNIQUES
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Job, User
+from scoring.services.activity import log
+from scoring.services.jobs.queue import enqueue
+from scoring.services.learning.cascades import resources
+from scoring.services.studies.history import has_history, history_table
+from scoring.studies.reports.rendering import write_report
+from scoring.studies.request import Study, StudyRequest, TableSource
+from scoring.tables import limits
+from scoring.tables.reading.coded import CodedTable
+from scoring.tables.writing.formats import replacing, write_table
+
+REPORT, PREDICTIONS, SUMMARY = "report.html", "predictions.csv", "summary.json"
+UPLOADS = "uploads"
+CHECKED_AT_ONCE = 5 * limits.MEGABYTE
+"""A table up to this size is read before it is queued, so that its faults show on the form."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: IO[bytes]
+
+
+def studies_of(assessment: Assessment) -> QuerySet[Job]:
+    return assessment.jobs.filter(kind=Job.Kind.STUDY)
+
+
+def study_history(assessment: Assessment, *, request: StudyRequest, batch: Batch | None, actor: User | None) -> Job:
+    if not has_history(assessment):
+        raise OmethiError(_("This assessment has no human-coded responses yet. Import some, or upload a coded table."))
+    with transaction.atomic():
+        table = batch.name if batch else f"all human codes of {assessment.name}"
+        return _enqueue(assessment, request, table, {"batch": batch and batch.pk}, actor)
+
+
+def study_upload(
+    assessment: Assessment,
+    *,
+    request: StudyRequest,
+    table: Upload,
+    items: Upload | None,
+    source: TableSource,
+    actor: User | None,
+) -> Job:
+    """The table is not imported, and is deleted when the study has finished."""
+    if request.study == Study.COMPARE and not items:
+        raise OmethiError(_("A comparison needs an items file with reference answers. Upload one beside the table."))
+    with tempfile.TemporaryDirectory(dir=settings.OMETHI_HOME, prefix="study-") as name:
+        folder = Path(name) / UPLOADS
+        params = {
+            "source": asdict(source),
+            "table": _store(table, folder / "table"),
+            "items": _store(items, folder / "items") if items else None,
+            "upload": Path(name).name,  # Two uploads under one name are two studies.
+        }
+        if sum(path.stat().st_size for path in folder.glob("*/*")) <= CHECKED_AT_ONCE:
+            _read_upload(folder, params)
+        with transaction.atomic():
+            job = _enqueue(assessment, request, table.name, params, actor)
+            shutil.rmtree(job.folder, ignore_errors=True)
+            job.folder.mkdir(parents=True)
+            shutil.move(folder, job.folder / UPLOADS)
+    return job
+
+
+def delete_study(job: Job, *, actor: User | None) -> None:
+    folder = job.folder
+    with transaction.atomic():
+        if not Job.objects.filter(pk=job.pk).exclude(state__in=(Job.State.QUEUED, Job.State.RUNNING)).delete()[0]:
+            raise OmethiError(_("This study has not ended. Cancel it first."))
+        log(job.assessment, actor, "study.delete", f"Deleted the study “{job.title}”")
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def run(job: Job, progress: Progress) -> Json:
+    """The job's handler."""
+    finished = job.folder / "result.json"
+    if not finished.exists():
+        outcome = _study(job, progress)
+        with replacing(finished) as draft:
+            draft.write_text(json.dumps(outcome), encoding="utf-8")
+    shutil.rmtree(job.folder / UPLOADS, ignore_errors=True)
+    return json.loads(finished.read_text(encoding="utf-8"))
+
+
+def _study(job: Job, progress: Progress) -> Json:
+    progress(0.0, "Reading the table")
+    if "upload" in job.params:
+        table = _read_upload(job.folder / UPLOADS, job.params)
+    else:
+        table = history_table(Assessment.objects.get(jobs=job), job.params["batch"])
+    result = StudyRequest.from_json(job.params["request"]).run(table, resources(), progress)
+    report = replace(result.report, settings={"Table": job.params["name"], **result.report.settings})
+    job.folder.mkdir(parents=True, exist_ok=True)
+    write_report(job.folder / REPORT, report)
+    write_table(job.folder / PREDICTIONS, result.prediction_header, result.predictions)
+    (job.folder / SUMMARY).write_text(json.dumps(result.summary, indent=2, ensure_ascii=False), encoding="utf-8")
+    techniques = result.summary.get("techniques", {})
+    return {
+        "file": REPORT,
+        "warnings": list(report.warnings),
+        "lead": report.lead,
+        "headlines": [asdict(headline) for headline in report.headlines],
+        "settings": list(report.settings.items()),
+        "techniques": [name for name, found in techniques.items() if name in TECHNIQUES and not found.get("error")],
+        "best": result.summary.get("best"),
+    }
+
+
+def _enqueue(assessment: Assessment, request: StudyRequest, table: str, params: Json, actor: User | None) -> Job:
+    title = f"{request.study.capitalize()}: {table}"[:300]
+    log(assessment, actor, "study.start", f"Started the study “{title}”")
+    return enqueue(
+        Job.Kind.STUDY,
+        assessment=assessment,
+        title=title,
+        target=str(assessment.pk),
+        params=json.loads(json.dumps({"request": request.to_json(), "name": table, **params})),
+        queue="slow",
+        actor=actor,
+    )
+
+
+def _store(upload: Upload, folder: Path) -> str:
+    """Keeps the name's end, which tells the format and lets messages name the file."""
+    name = Path(upload.name).name[-60:]
+    folder.mkdir(parents=True)
+    with (folder / name).open("wb") as file:
+        shutil.copyfileobj(upload.content, file)
+    return name
+
+
+def _read_upload(folder: Path, params: Json) -> CodedTable:
+    if not folder.is_dir():
+        raise OmethiError(_("The uploaded table is no longer kept. Start a new study, and upload it again."))
+    items = folder / "items" / params["items"] if params["items"] else None
+    return TableSource(**params["source"]).read(folder / "table" / params["table"], items)

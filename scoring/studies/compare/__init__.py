@@ -1,0 +1,1 @@
+"""`compare`: the techniques for grading against a reference."""

@@ -1,0 +1,1 @@
+"""`evaluate`: training on one part of a coded table, and testing on the rest."""

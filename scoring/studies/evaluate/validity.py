@@ -1,0 +1,106 @@
+"""Whether machine codes can stand in for human ones: shift, the screen, subgroups, and people's own agreement."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from scoring.cascade.records import Json, Policy, Question
+from scoring.measures import mean_shift, prmse, proportion
+from scoring.measures.fairness import screen, subgroup_differences
+from scoring.measures.intervals import weighted_mean
+from scoring.studies.evaluate.trial import Trial
+from scoring.studies.outcomes import Outcome, is_blank, score_of
+from scoring.studies.summary import Agreement, pool
+from scoring.tables.codes import as_number
+from scoring.tables.reading.coded import CodedRow
+
+SMALLEST_CELL = 10
+"""A smaller subgroup's figures are withheld: they say little, and could point to a person."""
+SMALLEST_SCREENED = 30
+"""A smaller subgroup of one subsample would fail the screen by chance alone."""
+
+
+def human_agreement(question: Question, rows: Sequence[CodedRow], policy: Policy) -> Agreement:
+    """`score_1` against `score_2`, or the code against `score_2` where the subsample has no `score_1`."""
+    pairs = [pair for pair in _ratings([row for row in rows if not is_blank(row)]) if pair[0] and pair[1]]
+    scores = {code: _score(question, code) for pair in pairs for code in pair if code}
+    return Agreement.of(replace(question, scores=scores), policy, [(first or "", second) for first, second in pairs])
+
+
+def validity(trial: Trial, humans: Agreement) -> Json:
+    """One subsample's figures. All but `shift`, the change in the mean of all its scores, cover machine codes alone."""
+    question, written = trial.question, trial.written
+    machine = [outcome for outcome in written if outcome.by_machine]
+    human, system = _scores(question, machine)
+    differences = [
+        group.difference
+        for column in _columns(machine)
+        for group in subgroup_differences(human, system, [o.row.subgroups.get(column) for o in machine]).values()
+        if group.n >= SMALLEST_SCREENED
+    ]
+    ratings = [[_score(question, code) for code in pair] for pair in _ratings([outcome.row for outcome in machine])]
+    twice = sum(None not in pair for pair in ratings)
+    everyone = [score_of(question, outcome.row.code) for outcome in written]
+    final = [score_of(question, outcome.final_code) for outcome in written]
+    shift = mean_shift(everyone, final)
+    return {
+        "human_mean": weighted_mean(everyone, [score is not None for score in final]).value,
+        "shift": asdict(shift if machine else replace(shift, low=None, high=None)),
+        "machine_shift": asdict(mean_shift(human, system)),
+        "human_human": pool([humans]),
+        "prmse": prmse(system, ratings) if twice >= SMALLEST_SCREENED else None,
+        "screen": {
+            line.name: {"value": line.value, "limit": line.limit, "passed": line.passed}
+            for line in screen(human, system, human_qwk=humans.qwk, differences=differences)
+        },
+    }
+
+
+def subgroup_figures(trials: Sequence[Trial], policy: Policy) -> Json:
+    """By column and subgroup: effort reduction, machine agreement, and the difference of standardised means."""
+    agreements: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
+    differences = defaultdict(list)
+    for trial in trials:
+        for outcome in trial.written:
+            agreed = policy.agrees(trial.question.scores, outcome.row.code, outcome.verdict.code)
+            for cell in outcome.row.subgroups.items():
+                agreements[cell].append(agreed if outcome.by_machine else None)
+        machine = [outcome for outcome in trial.written if outcome.by_machine]
+        human, system = _scores(trial.question, machine)
+        for column in _columns(machine):
+            labels = [outcome.row.subgroups.get(column) for outcome in machine]
+            for name, group in subgroup_differences(human, system, labels).items():
+                differences[column, name].append(group)
+    figures: Json = {}
+    for column, name in sorted(agreements, key=lambda cell: (cell[0], as_number(cell[1]) or 0, cell[1])):
+        found, groups = agreements[column, name], differences[column, name]
+        coded = len(found) - found.count(None)
+        enough = coded >= SMALLEST_CELL
+        figures.setdefault(column, {})[name] = {
+            "n": len(found) if len(found) >= SMALLEST_CELL else None,
+            "effort_reduction": coded / len(found) if len(found) >= SMALLEST_CELL else None,
+            "agreement": asdict(proportion(found.count(True), coded)) if enough else None,
+            "difference": weighted_mean([g.difference for g in groups], [g.n for g in groups]).value
+            if enough
+            else None,
+        }
+    return figures
+
+
+def _ratings(rows: Sequence[CodedRow]) -> list[tuple[str | None, str | None]]:
+    # Beside `score_1` the code is often the two ratings' mean or a majority, and so no rating of its own.
+    separate = any(row.score_1 for row in rows)
+    return [(row.score_1 if separate else row.code, row.score_2) for row in rows]
+
+
+def _score(question: Question, code: str | None) -> float | None:
+    """A rater may have given a score that no final code has."""
+    return score_of(question, code) if code is None or code in question.scores else as_number(code)
+
+
+def _scores(question: Question, machine: Sequence[Outcome]) -> tuple[list[float | None], list[float | None]]:
+    return [score_of(question, o.row.code) for o in machine], [score_of(question, o.verdict.code) for o in machine]
+
+
+def _columns(outcomes: Sequence[Outcome]) -> list[str]:
+    return list(dict.fromkeys(column for outcome in outcomes for column in outcome.row.subgroups))

@@ -1,0 +1,1 @@
+"""`simulate`: the whole loop, replayed on a coded table."""

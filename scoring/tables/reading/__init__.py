@@ -1,0 +1,1 @@
+"""Reads users' tables of responses and items."""

@@ -1,0 +1,139 @@
+"""The exports of IQB's Testcenter and coding-box. An item is one variable of one unit."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from scoring.cascade.records import Missing
+from scoring.tables.names import RESPONSE_ROLES, recognise, tidy
+from scoring.tables.problems import Problems, listing
+from scoring.tables.reading.files.grid import Row, as_text
+from scoring.tables.reading.files.table import Table
+from scoring.tables.reading.layouts.base import Layout, picker
+from scoring.tables.reading.mapping import ColumnMap, Entry
+
+_MISSING = {"NOT_REACHED": Missing.NOT_REACHED, "INVALID": Missing.INVALID}
+_ATTACHMENTS = ("data:", "UEsDB")
+"""Drawings and GeoGebra files, which the player stores as strings."""
+
+
+class _Iqb(Layout):
+    needs: tuple[str, ...]
+
+    def recognises(self, table: Table, given: ColumnMap) -> bool:
+        return set(self.needs) - {"text"} <= set(recognise(table.header, self.roles))
+
+    def lacks(self, mapping: ColumnMap) -> str | None:
+        for role in self.needs:
+            if not mapping.columns.get(role):
+                return (
+                    f"this {self.title} export has no column {self.roles[role][0]}. "
+                    "Export the responses themselves, with their values; a table of codes alone has nothing to import"
+                )
+        return None
+
+
+class Testcenter(_Iqb):
+    __test__ = False
+    name = "testcenter"
+    title = "IQB Testcenter"
+    roles = {
+        "login": ("loginname",),
+        "login_code": ("code",),
+        "group": ("groupname",),
+        "booklet": ("bookletname",),
+        "unit": ("unitname",),
+        "responses": ("responses",),
+        "language": RESPONSE_ROLES["language"],
+    }
+    needs = ("login", "unit", "responses")
+
+    def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+        fields = picker(table, [mapping.columns.get(role) for role in self.roles])
+        subgroups = picker(table, mapping.keep)
+        # Only the whole file tells an unanswered text field from a picture or a set of check boxes.
+        is_text: dict[str, bool] = {}
+        for _, cells in table.rows(Problems(table.name)):
+            *_, unit, responses, _ = fields(cells)
+            for item, variable in (_variables(unit, responses) or {}).items():
+                value = variable.get("value")
+                is_text[item] = is_text.get(item) or (isinstance(value, str) and not value.startswith(_ATTACHMENTS))
+        for number, cells in rows:
+            login, login_code, group, booklet, unit, responses, language = fields(cells)
+            variables = _variables(unit, responses)
+            if variables is None or not (tidy(login) and tidy(unit)):
+                problems.add(number, "it lacks a login or a unit, or its responses are not Testcenter's JSON.")
+                continue
+            person = _joined(login, login_code, group)
+            for item, variable in variables.items():
+                if is_text[item]:
+                    missing = _MISSING.get(str(variable.get("status")))
+                    text, about = as_text(variable.get("value")), (language, _joined(person, booklet), person)
+                    yield Entry(number, item, text, *about, subgroups=subgroups(cells), missing=missing)
+        if others := [item for item, text in is_text.items() if not text]:
+            table.grid.notes.append(f"Variables that hold no text were left out: {listing(others)}.")
+
+
+class CodingBox(_Iqb):
+    name = "coding-box"
+    title = "IQB coding-box"
+    roles = {
+        "login": ("person_login",),
+        "login_code": ("person_code",),
+        "group": ("person_group",),
+        "booklet": ("booklet_name",),
+        "unit": ("unit_key", "unit"),
+        "variable": ("variable_id", "variable"),
+        "text": ("value",),
+        "status": ("status_v1",),
+        # Version 2 is the manual coding. Versions 1 and 3 are the autocoder's, and so are never history.
+        "code": ("code_v2",),
+        "score": ("score_v2",),
+        "language": RESPONSE_ROLES["language"],
+    }
+    needs = ("login", "unit", "variable", "text")
+
+    def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+        fields = picker(table, [mapping.columns.get(role) for role in self.roles])
+        subgroups = picker(table, mapping.keep)
+        if mapping.columns.get("code", "code_v2").lower() == "code_v2":
+            table.grid.notes.append(
+                "Only code_v2, the manual coding, counts as history. The autocoder's code_v1 and code_v3 were left "
+                "out; if people gave them, say so (--column code=code_v1)."
+            )
+        same_version = mapping.columns.get("code", "")[-2:] == mapping.columns.get("score", "")[-2:]
+        for number, cells in rows:
+            login, login_code, group, booklet, unit, variable, text, status, code, score, language = fields(cells)
+            person = _joined(login, login_code, group)
+            yield Entry(
+                number,
+                f"{tidy(unit)}_{tidy(variable)}" if tidy(unit) and tidy(variable) else "",
+                text,
+                language,
+                _joined(person, booklet),
+                person,
+                code=code,
+                score=score if code and same_version else "",
+                sampled="false",  # people coded what the autocoder could not
+                subgroups=subgroups(cells),
+                missing=_MISSING.get(tidy(status)),
+            )
+
+
+def _joined(*parts: str) -> str:
+    return "@".join(filter(None, map(tidy, parts)))
+
+
+def _variables(unit: str, responses: str) -> dict[str, dict[str, Any]] | None:
+    """The unit's variables by item, each in its latest state. None if the cell is not Testcenter's."""
+    found = {}
+    try:
+        for chunk in sorted(json.loads(responses.strip() or "[]"), key=lambda chunk: chunk.get("ts") or 0):
+            content = chunk.get("content") or "[]"
+            content = json.loads(content) if isinstance(content, str) else content
+            for variable in content if isinstance(content, list) else ():
+                parts = (tidy(unit), chunk.get("subForm"), variable["id"])
+                found["_".join(str(part) for part in parts if part)] = variable
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return None
+    return found

@@ -1,0 +1,87 @@
+"""Writes a score matrix as ConQuest's fixed-width data, with its labels and a command file."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+from scoring.cascade.records import Missing
+from scoring.errors import OmethiError
+from scoring.tables.writing.formats import format_of, replacing
+from scoring.tables.writing.matrices import WAITING, Matrix
+
+FORMATS = ("zip", "dat", "cqc")
+_LETTERS = {
+    Missing.OMITTED: "o",
+    Missing.NOT_REACHED: "r",
+    Missing.NOT_ADMINISTERED: "n",
+    Missing.INVALID: "i",
+    WAITING: "w",
+}
+
+
+def write_conquest(path: Path, matrix: Matrix) -> None:
+    """A .zip holds the three files. For a .dat or .cqc, the other two are written beside it."""
+    zipped = format_of(path, FORMATS) == "zip"
+    stem = re.sub(r"[^\w-]", "_", path.stem, flags=re.ASCII)
+    if not zipped and stem != path.stem:
+        raise OmethiError(f"{path.name}: ConQuest needs a name of plain letters, digits, - and _, such as {stem}.dat.")
+    with tempfile.TemporaryDirectory() as scratch:
+        files = _write_files(Path(scratch), stem, matrix)
+        if zipped:
+            with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+                for file in files:
+                    archive.write(file, file.name)
+        for file in () if zipped else files:
+            with replacing(path if file.suffix == path.suffix.lower() else path.with_name(file.name)) as draft:
+                shutil.copyfile(file, draft)
+
+
+def _write_files(folder: Path, stem: str, matrix: Matrix) -> list[Path]:
+    scores = _scores(matrix)
+    width = len(str(scores[-1]))
+    data, labels, commands = (folder / f"{stem}.{extension}" for extension in ("dat", "nam", "cqc"))
+    # The responses come first, so that their columns depend neither on the ids' length nor on their encoding.
+    end, longest = width * len(matrix.items), 1
+    with data.open("w", encoding="utf-8", newline="\r\n") as file:
+        for person in matrix.people:
+            cells = (_LETTERS[score] if isinstance(score, str) else str(score) for score in matrix.scores(person))
+            name = _word(person.id)
+            longest = max(longest, len(name.encode()))
+            file.write("".join(cell.rjust(width, "0" if cell.isdigit() else cell) for cell in cells) + f" {name}\n")
+    names = (f"{number} {_word(item.key)}" for number, item in enumerate(matrix.items, 1))
+    labels.write_text("\n".join(["===> item", *names, ""]), encoding="utf-8", newline="\r\n")
+    codes = ",".join(str(score).zfill(width) for score in scores)
+    meanings = ", ".join(f"{letter} {kind.replace('_', ' ')}" for kind, letter in _LETTERS.items())
+    lines = [
+        f"/* Whatever is not under codes is missing: {meanings}. */",
+        f"datafile {data.name};",
+        f"format responses 1-{end} (a{width}) pid {end + 2}-{end + 1 + longest};",
+        f"labels << {labels.name};",
+        f"codes {codes};",
+        f"score ({codes}) ({','.join(map(str, scores))}) ! items (1-{len(matrix.items)});",
+        "model item + item*step;" if len(scores) > 2 else "model item;",
+        "estimate;",
+        f"show >> {stem}.shw;",
+        f"itanal >> {stem}.itn;",
+    ]
+    commands.write_text("\n".join([*lines, ""]), encoding="ascii", newline="\r\n")
+    return [data, labels, commands]
+
+
+def _scores(matrix: Matrix) -> list[int]:
+    scores = {0, 1}
+    for item in matrix.items:
+        for score in (code.score for code in item.codes if code.score is not None):
+            if score < 0 or score != int(score):
+                raise OmethiError(
+                    f"Item {item.key} has the score {score:g}, and ConQuest takes whole scores from 0. "
+                    "Give its codes such scores, or export the scores layout."
+                )
+            scores.add(int(score))
+    return sorted(scores)
+
+
+def _word(name: str) -> str:
+    return re.sub(r"[\s\"';]", "_", name)

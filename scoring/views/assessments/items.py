@@ -1,0 +1,137 @@
+"""Items: the list of subsamples, and editing wording, codes and the stimulus."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from scoring.models import CascadeVersion, Item, Member, Role, Stimulus, Subsample
+from scoring.services.assessments import codes
+from scoring.services.assessments.items import LARGEST_STIMULUS, edit_item, edit_wording, remove_stimulus, set_stimulus
+from scoring.services.coding.tallies import Counts
+from scoring.services.figures.attention import codeless_items
+from scoring.services.figures.overview import overview
+from scoring.views.access import requires
+from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, ScaleForm, StimulusForm
+from scoring.views.showing import natural, page_of, posted, refusals, search_term
+
+
+@requires(Role.LEAD)
+def items(request: HttpRequest, member: Member) -> HttpResponse:
+    search, figures = search_term(request), overview(member.assessment)
+    found = member.assessment.items.filter(Q(key__icontains=search) | Q(domain__icontains=search))
+    page = page_of(request, sorted(found.only("key", "domain", "assessment"), key=lambda item: natural(item.key)), 20)
+    shown = {item.pk for item in page}
+    subsamples = [one for one in figures.subsamples if one.item_id in shown]
+    live = CascadeVersion.objects.filter(pk__in=[one.live_version_id for one in subsamples])
+    automated = set(live.filter(evidence__automated=True).values_list("subsample_id", flat=True))
+    rows: dict[int, list[tuple[object, ...]]] = {item.pk: [] for item in page}
+    for one in subsamples:
+        counts, audit = figures.by_subsample.get(one.pk, Counts()), figures.measured.by_subsample.get(one.pk)
+        rows[one.item_id].append((one, one.pk in automated, counts, audit))
+    context = {"page": page, "search": search, "rows": [(item, rows[item.pk]) for item in page]}
+    return render(request, "items/list.html", context)
+
+
+@requires(Role.LEAD)
+def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    """Leads read it; coordinators edit it."""
+    shown, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
+    if request.method == "POST" and member.role != Role.COORDINATOR:
+        raise PermissionDenied
+    form = ItemForm(request.POST if action == "edit" else None, shown)
+    picture = StimulusForm(request.POST, request.FILES) if action == "stimulus" else StimulusForm()
+    if form.is_valid():
+        edit_item(shown, actor=member.user, **form.cleaned_data)
+        return _saved(request, shown)
+    if picture.is_valid():
+        with refusals(picture):
+            content = picture.cleaned_data["image"].read(LARGEST_STIMULUS + 1)
+            set_stimulus(shown, content=content, description=picture.cleaned_data["description"], actor=member.user)
+            return _saved(request, shown)
+    if action == "remove_stimulus":
+        remove_stimulus(shown, actor=member.user)
+        return _saved(request, shown)
+    context = {
+        "item": shown,
+        "form": form,
+        "picture": picture,
+        "stimulus": Stimulus.objects.filter(item=shown).defer("content").first(),
+        "subsamples": shown.subsamples.defer("transformer_part", "reference_part").order_by("language"),
+    }
+    return render(request, "items/item.html", context)
+
+
+@requires(Role.RATER)
+def stimulus(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    image = get_object_or_404(Stimulus, item__assessment=member.assessment, item=pk)
+    return HttpResponse(bytes(image.content), image.content_type, headers={"Cache-Control": "private, no-cache"})
+
+
+@requires(Role.COORDINATOR)
+def scale(request: HttpRequest, member: Member) -> HttpResponse:
+    codeless = codeless_items(member.assessment)
+    form = ScaleForm(posted(request), codeless)
+    if form.is_valid():
+        with refusals(form):
+            chosen, highest = codeless.filter(pk__in=form.cleaned_data["items"]), form.cleaned_data["highest"]
+            codes.add_scale(chosen, highest=highest, actor=member.user)
+            messages.success(request, _("Added the codes 0 to %(highest)d.") % {"highest": highest})
+            return redirect("scale" if codeless.all().exists() else "assessment", member.assessment.key)
+    return render(request, "items/scale.html", {"form": form, "codeless": codeless})
+
+
+@requires(Role.COORDINATOR)
+def new_code(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    owner, form = get_object_or_404(member.assessment.items, pk=pk), CodeForm(posted(request), None)
+    if form.is_valid():
+        with refusals(form):
+            codes.add_code(owner, actor=member.user, **form.cleaned_data)
+            return _saved(request, owner)
+    return render(request, "items/code.html", {"item": owner, "form": form})
+
+
+@requires(Role.COORDINATOR)
+def code(request: HttpRequest, member: Member, pk: int, code_pk: int) -> HttpResponse:
+    owner, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
+    edited = get_object_or_404(owner.codes, pk=code_pk)
+    form = CodeForm(request.POST if action == "edit" else None, edited)
+    merge = MergeForm(request.POST if action == "merge" else None, edited)
+    if form.is_valid():
+        with refusals(form):
+            codes.edit_code(edited, actor=member.user, **form.cleaned_data)
+            return _saved(request, owner)
+    if merge.is_valid():
+        with refusals(merge):
+            count = codes.merge_code(edited, into=owner.codes.get(pk=merge.cleaned_data["into"]), actor=member.user)
+            done = ngettext("Merged: %(count)d response changed.", "Merged: %(count)d responses changed.", count)
+            return _saved(request, owner, done % {"count": count})
+    if action == "remove":
+        with refusals(request):
+            codes.remove_code(edited, actor=member.user)
+            return _saved(request, owner)
+    return render(request, "items/code.html", {"item": owner, "code": edited, "form": form, "merge": merge})
+
+
+@requires(Role.LEAD)
+def wording(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    subsample = get_object_or_404(Subsample, item__assessment=member.assessment, pk=pk)
+    form = GuideForm(posted(request), subsample)
+    for name in ("stem", "guide"):
+        form.fields[name].widget.attrs["placeholder"] = getattr(subsample.item, name)
+    parts = [(one, CodeWordingForm.in_language(posted(request), one, subsample)) for one in subsample.item.codes.all()]
+    if form.is_valid() and all(part.is_valid() for _code, part in parts):
+        own = {one.value: {name: text for name, text in part.cleaned_data.items() if text} for one, part in parts}
+        code_wording = {value: texts for value, texts in own.items() if texts}
+        edit_wording(subsample, actor=member.user, **form.cleaned_data, code_wording=code_wording)
+        messages.success(request, _("Saved. Raters see the change before their next code."))
+        return redirect("subsample", member.assessment.key, pk)
+    return render(request, "items/wording.html", {"subsample": subsample, "form": form, "parts": parts})
+
+
+def _saved(request: HttpRequest, edited: Item, message: str = "") -> HttpResponse:
+    messages.success(request, message or _("Saved. Raters see the change before their next code."))
+    return redirect("item", edited.assessment.key, edited.pk)

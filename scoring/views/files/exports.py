@@ -1,0 +1,107 @@
+"""The page that starts exports and lists their files."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from scoring.cascade.languages import language_name
+from scoring.cascade.records import Missing
+from scoring.models import Assessment, Batch, Job, Member, Role, Subsample
+from scoring.services.coding.tallies import counts
+from scoring.services.exports import LAYOUTS, ExportRequest, start_export
+from scoring.services.exports.selection import subgroups_of
+from scoring.views.access import requires, user_of
+from scoring.views.files.import_mapping import MISSING_LABELS, without_flags
+from scoring.views.showing import refusals
+
+_LAYOUTS = {
+    "long": (_("Responses"), _("One row a response, with its text, code, score and where the code came from.")),
+    "scores": (_("Scores"), _("One row a person and one column an item, for TAM, mirt or SPSS.")),
+    "codes": (_("Codes"), _("The same matrix with the codes as given, missing codes included.")),
+    "conquest": (_("ConQuest"), _("Fixed-width scores with their labels and a command file.")),
+    "ratings": (_("Ratings"), _("One row a rating, the machine’s included, for rater models.")),
+    "codebook": (_("Codebook"), _("Items and their codes. It can be imported as an items file.")),
+}
+_FORMATS = {"csv": "CSV", "tsv": "TSV", "xlsx": "Excel", "jsonl": "JSON Lines", "sav": "SPSS", "zip": "ZIP"}
+
+
+class ExportForm(forms.Form):
+    """It has the fields that its layout and its assessment have a use for."""
+
+    extension = forms.ChoiceField(label=_("Format"))
+    batches = forms.MultipleChoiceField(label=_("Batches"), required=False)
+    domains = forms.MultipleChoiceField(label=_("Domains"), required=False)
+    languages = forms.MultipleChoiceField(label=_("Languages"), required=False)
+    zero = forms.MultipleChoiceField(
+        label=_("Score these as 0"),
+        help_text=_("The other kinds become missing values. A response that waits for a code never becomes 0."),
+        required=False,
+    )
+    keep = forms.MultipleChoiceField(label=_("Extra columns"), required=False)
+    history = forms.BooleanField(label=_("Include history, the responses that arrived with a code"), required=False)
+
+    def __init__(self, assessment: Assessment, name: str, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        layout, self.layout = LAYOUTS[name], name
+        self.initial = {"history": not layout.matrix, "zero": list(ExportRequest.zero), **self.initial}
+        batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+        languages = set(Subsample.objects.filter(item__assessment=assessment).values_list("language", flat=True))
+        domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
+        extra = [("language", _("Language")), *((name, name) for name in subgroups_of(batches))]
+        choices: dict[str, list] = {
+            "batches": [(f"#{batch.pk}", batch.name) for batch in batches if name != "codebook"],
+            "domains": [(domain, domain) for domain in sorted(domains)],
+            "languages": [(tag, language_name(tag)) for tag in sorted(languages)] if len(languages) > 1 else [],
+            "zero": list(MISSING_LABELS.items()) if layout.scored else [],
+            "keep": extra if name in ("scores", "codes") else [],
+        }
+        for field, offered in choices.items():
+            self.fields[field].widget = forms.CheckboxSelectMultiple()
+            self.fields[field].choices = offered  # type: ignore[attr-defined]
+            if not offered:
+                del self.fields[field]
+        formats = [(extension, _FORMATS[extension]) for extension in layout.formats if extension in _FORMATS]
+        self.fields["extension"].choices = formats  # type: ignore[attr-defined]
+        if name == "codebook":
+            del self.fields["history"]
+
+    def filters(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("batches", "domains", "languages") if name in self.fields]
+
+    def request(self) -> ExportRequest:
+        chosen = self.cleaned_data
+        lists = {name: tuple(chosen.get(name, ())) for name in ("batches", "domains", "languages", "keep")}
+        zero = tuple(map(Missing, chosen.get("zero", ())))
+        return ExportRequest(layout=self.layout, history=chosen.get("history"), zero=zero, **lists)
+
+
+@requires(Role.COORDINATOR)
+def exports(request: HttpRequest, member: Member) -> HttpResponse:
+    assessment = member.assessment
+    layout = name if (name := request.GET.get("layout")) in LAYOUTS else "long"
+    initial = {"batches": [f"#{pk}" for pk in request.GET.getlist("batch")]}
+    form = ExportForm(assessment, str(layout), request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with refusals(form):
+            start_export(assessment, form.request(), extension=form.cleaned_data["extension"], actor=user_of(request))
+            return redirect(request.get_full_path())
+    jobs = list(assessment.jobs.filter(kind=Job.Kind.EXPORT).select_related("created_by")[:15])
+    for job in jobs:
+        job.error = without_flags(job.error)
+        job.result["warnings"] = [without_flags(warning) for warning in job.result.get("warnings", ())]
+    context = {
+        "form": form,
+        "layouts": _LAYOUTS.items(),
+        "about": _LAYOUTS[str(layout)],
+        "counts": counts(assessment),
+        "has_items": assessment.items.exists(),
+        "jobs": jobs,
+    }
+    return render(request, "exports/page.html", context)
+
+
+urlpatterns = [path("exports/", exports, name="exports")]

@@ -1,0 +1,168 @@
+"""Uploading files, mapping their columns, following the import, and the list of batches."""
+
+import tempfile
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from scoring.errors import OmethiError
+from scoring.models import Batch, Job, Member, Role
+from scoring.services.coding.tallies import Counts, counts_by
+from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
+from scoring.services.imports.preview import Preview, open_upload, preview
+from scoring.services.imports.uploads import Upload, find_upload
+from scoring.tables import limits
+from scoring.tables.reading.files.formats import EXTENSIONS
+from scoring.tables.reading.layouts import LAYOUTS
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.writing.formats import write_table
+from scoring.views.access import requires, user_of
+from scoring.views.files import import_mapping as form
+from scoring.views.showing import page_of, refusals
+
+_SHOWN_PROBLEMS = 50
+
+
+@requires(Role.COORDINATOR)
+def imports(request: HttpRequest, member: Member) -> HttpResponse:
+    assessment = member.assessment
+    if request.method == "POST":
+        if files := {part: request.FILES[part] for part in ("responses", "items") if part in request.FILES}:
+            upload = save_upload(assessment, **files)  # type: ignore[arg-type]
+            return redirect("import_mapping", assessment.key, upload.token)
+        messages.error(request, _("Choose a file of responses, an items file, or both."))
+    page = page_of(request, assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").order_by("-id"))
+    counts = counts_by(assessment, "batch_id")
+    context = {
+        "page": page,
+        "batches": [(batch, counts.get(batch.pk, Counts())) for batch in page],
+        "running": assessment.jobs.filter(kind=Job.Kind.IMPORT, state__in=[Job.State.QUEUED, Job.State.RUNNING]),
+        "extensions": ",".join(EXTENSIONS),
+        "workbook_megabytes": limits.WORKBOOK_BYTES // limits.MEGABYTE,
+    }
+    return render(request, "imports/list.html", context)
+
+
+@requires(Role.COORDINATOR)
+def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
+    key, upload = member.assessment.key, find_upload(member.assessment, token)
+    if upload is None:
+        messages.info(
+            request, _("That upload was imported or discarded. If it is not among the batches, upload it again.")
+        )
+        return redirect("imports", key)
+    action, batch = request.POST.get("action"), request.POST.get("batch", "")[:255]
+    if action == "discard":
+        upload.discard()
+        return redirect("imports", key)
+    if request.method == "GET" and request.GET.get("job", "").isdecimal():
+        params = _job(member, int(request.GET["job"][:18])).params
+        given, batch = ColumnMap.from_json(params["mapping"]), params["batch"]
+        found = preview(member.assessment, upload, given)
+    else:
+        given, found = _posted(member, upload, request.POST)
+    if action in ("import", "check") and not found.error:
+        job = start_import(
+            member.assessment, upload, mapping=given, batch=batch, dry_run=action == "check", actor=user_of(request)
+        )
+        return redirect("import_result", key, job.pk)
+    context = {
+        "upload": upload,
+        "found": found,
+        "batch": batch,
+        "error": form.without_flags(found.error),
+        "notes": map(form.without_flags, found.notes),
+        "problems": [(problem.row, form.without_flags(problem.message)) for problem in found.problems],
+        "nameless": any(not row.code for row in found.rows) and not any(row.person_id for row in found.rows),
+        "layouts": reversed(LAYOUTS.values()),
+        "shown_for": form.shown_for(found.mapping),
+        "columns": form.columns_of(found),
+        "uses": form.uses_of(found),
+        "missing_kinds": form.MISSING_LABELS.items(),
+    }
+    return render(request, "imports/mapping.html", context)
+
+
+def _posted(member: Member, upload: Upload, posted: QueryDict) -> tuple[ColumnMap, Preview]:
+    given = form.file_choices(posted)
+    try:
+        table = open_upload(upload, given)
+        given = form.with_columns(given, posted, table) if table else given
+    except OmethiError as error:
+        return given, Preview(error=str(error), mapping=replace(given, layout=None))
+    return given, preview(member.assessment, upload, given, table)
+
+
+@requires(Role.COORDINATOR)
+def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = _job(member, pk)
+    upload, params = find_upload(member.assessment, job.params["upload"]), job.params
+    if request.method == "POST" and upload:
+        choice = request.POST.get("on_conflict")
+        again = start_import(
+            member.assessment,
+            upload,
+            mapping=ColumnMap.from_json(params["mapping"]),
+            batch=params["batch"],
+            on_conflict=OnConflict(choice if choice in tuple(OnConflict) else params["on_conflict"]),
+            # A conflict that a check found is resolved in another check.
+            dry_run=params["dry_run"] and choice is not None,
+            actor=user_of(request),
+        )
+        return redirect("import_result", member.assessment.key, again.pk)
+    problems = upload.bad_rows() if upload and job.state == Job.State.FAILED else []
+    context = {
+        "job": job,
+        "upload": upload,
+        "outcome": job.result if job.state == Job.State.DONE else None,
+        "warnings": [form.without_flags(warning) for warning in job.result.get("warnings", ())],
+        "error": form.without_flags(job.error),
+        "problems": [
+            row | {"problem": form.without_flags(row["problem"])} for row in islice(problems, _SHOWN_PROBLEMS)
+        ],
+        "problem_count": len(problems),
+        "conflicts": sum(row["conflict"] for row in problems),
+    }
+    return render(request, "imports/result.html", context)
+
+
+@requires(Role.COORDINATOR)
+def bad_rows(request: HttpRequest, member: Member, token: str) -> HttpResponse:
+    upload = find_upload(member.assessment, token)
+    if not upload or not (problems := upload.bad_rows()):
+        raise Http404
+    with tempfile.TemporaryDirectory(dir=upload.folder) as folder:
+        file = Path(folder) / "bad-rows.csv"
+        write_table(file, list(problems[0]), (list(row.values()) for row in problems))
+        headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}
+        return HttpResponse(file.read_bytes(), content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@require_POST
+@requires(Role.COORDINATOR)
+def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    batch = get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)
+    with refusals(request):
+        remove_batch(batch, actor=user_of(request))
+        messages.success(request, _("The batch was removed."))
+    return redirect("imports", member.assessment.key)
+
+
+def _job(member: Member, pk: int) -> Job:
+    return get_object_or_404(member.assessment.jobs, pk=pk, kind=Job.Kind.IMPORT, params__has_key="upload")
+
+
+urlpatterns = [
+    path("imports/", imports, name="imports"),
+    path("imports/uploads/<slug:token>/", mapping, name="import_mapping"),
+    path("imports/uploads/<slug:token>/bad-rows.csv", bad_rows, name="import_bad_rows"),
+    path("imports/<int:pk>/", result, name="import_result"),
+    path("batches/<int:pk>/remove/", remove, name="remove_batch"),
+]

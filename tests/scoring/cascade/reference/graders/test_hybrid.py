@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from scoring.cascade.reference.graders import Grader, Task, hybrid
+from scoring.cascade.storage.grader_settings import GraderSettings
+from tests.scoring.cascade.small_items import item, pairs_and_codes
+
+TRAINING = pairs_and_codes([item(number, 12, top=1 + number % 2) for number in range(8)])
+
+
+def test_it_grades_an_item_that_it_never_saw_on_that_items_scale(resources):
+    pairs, codes = pairs_and_codes([item(99, 20, top=3)])
+    grader = Grader.fit("hybrid", Task.CLASSIFICATION, *TRAINING, resources)
+    assert [max(row, key=row.get) for row in grader.probabilities(pairs)] == codes
+    scores = Grader.fit("hybrid", Task.REGRESSION, *TRAINING, resources).scores(pairs)
+    assert scores == pytest.approx([float(code) for code in codes], abs=1)
+
+
+def test_the_closed_form_equals_fitting_without_the_response_or_the_item():
+    generator = np.random.default_rng(0)
+    points, wanted, items = generator.normal(size=(30, 40)), generator.normal(size=(30, 2)), np.arange(30) % 4
+    kernel = points @ points.T / 40
+    for groups in (np.arange(30), items):
+        found, left_out = hybrid._solve(kernel, wanted, groups)[1], groups == 2
+        kept = ~left_out
+        weights, _ = hybrid._solve(kernel[np.ix_(kept, kept)], wanted[kept], np.zeros(kept.sum(), int))
+        refitted = (kernel[np.ix_(left_out, kept)] + hybrid.INTERCEPT) @ weights + wanted[kept].mean(0)
+        assert found[left_out] == pytest.approx(refitted)
+
+
+def test_held_out_predictions_cannot_tell_random_codes(resources):
+    pairs, _ = pairs_and_codes([item(number, 20) for number in range(15)])
+    codes = np.random.default_rng(0).integers(2, size=len(pairs))
+    grader = Grader.fit("hybrid", Task.CLASSIFICATION, pairs, [str(code) for code in codes], resources)
+    for outputs in grader.model.held_out.values():
+        assert (outputs.argmax(1) == codes).mean() < 0.59
+
+
+def test_it_carries_on_without_an_entailment_model_that_cannot_be_had(resources, tmp_path):
+    offline = replace(resources, graders=GraderSettings(english_entailment_model=str(tmp_path / "absent")))
+    grader = Grader.fit("hybrid", Task.CLASSIFICATION, *TRAINING, offline)
+    assert "without its entailment model" in grader.model.settings["warnings"][0]
+    assert len(grader.probabilities(TRAINING[0][:2])) == 2
+
+
+def test_a_table_past_the_limit_is_sampled_and_says_so(resources, monkeypatch):
+    monkeypatch.setattr(hybrid, "MOST_PAIRS", 40)
+    grader = Grader.fit("hybrid", Task.REGRESSION, *TRAINING, resources)
+    assert grader.model.settings["warnings"] == ["hybrid learned from 40 of the 96 responses."]
+
+
+def test_erasing_a_response_erases_its_entailment_vector(allowed):
+    pairs, codes = TRAINING
+    Grader.fit("hybrid", Task.CLASSIFICATION, pairs[:12], codes[:12], allowed)
+    [cache] = allowed.vectors.folder.glob("pair-*")
+    allowed.forget([pairs[0].answer.text])
+    asked = []
+    allowed.vectors.fetch(cache.stem, [pair.text for pair in pairs[:12]], lambda t: asked.extend(t) or np.ones((1, 32)))
+    assert asked == [pairs[0].answer.text]

@@ -1,0 +1,22 @@
+from scoring.cascade.routing.retraining import should_fine_tune, should_retrain
+
+
+def test_classifiers_retrain_on_a_fifth_more_votes():
+    assert not should_retrain(100, 119, waiting=5)
+    assert should_retrain(100, 120, waiting=5)
+    assert not should_retrain(0, 9, waiting=5)
+
+
+def test_a_complete_calibration_sample_retrains_at_once():
+    assert not should_retrain(85, 89, waiting=5, sample=89, sample_wanted=90)
+    assert should_retrain(85, 90, waiting=5, sample=90, sample_wanted=90)
+
+
+def test_nothing_trains_when_nobody_waits():
+    assert not should_retrain(100, 500, waiting=0)
+    assert not should_fine_tune(None, 500, waiting=0)
+
+
+def test_fine_tuning_waits_for_enough_votes_and_then_for_twice_as_many():
+    assert [should_fine_tune(None, votes, waiting=9) for votes in (99, 100)] == [False, True]
+    assert [should_fine_tune(150, votes, waiting=9) for votes in (299, 300)] == [False, True]
