@@ -8,12 +8,15 @@ from rest_framework.views import exception_handler
 
 from scoring.errors import OmethiError
 from scoring.tables.problems import BadRows
+from scoring.tables.questions import Unanswered
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, BadRows):
         detail = f"{error.count} of the rows cannot be taken, so nothing was changed."
         return Response({"detail": detail, "problems": error.to_json()}, status=400)
+    if isinstance(error, Unanswered):
+        return Response({"detail": str(error), "questions": error.to_json()}, status=400)
     if isinstance(error, OmethiError):
         return Response({"detail": str(error)}, status=400)
     if isinstance(error, RequestDataTooBig):

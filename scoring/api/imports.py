@@ -43,6 +43,7 @@ class UploadSerializer(serializers.Serializer[Any]):
     codes = texts("A wide table's columns of human codes, such as Points=R12.", default=list)
     empty = serializers.ChoiceField(EMPTY_MEANINGS, default=None, help_text="What a wide table's empty cell means.")
     on_conflict = serializers.ChoiceField([choice.value for choice in OnConflict], default=OnConflict.REFUSE.value)
+    confirm = serializers.BooleanField(default=False, help_text="Accept the proposed reply to each question.")
     dry_run = serializers.BooleanField(default=False)
 
     def validate(self, upload: dict[str, Any]) -> dict[str, Any]:

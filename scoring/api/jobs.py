@@ -30,6 +30,7 @@ class ProblemSerializer(serializers.Serializer[Any]):
 
 class ProblemsSerializer(serializers.Serializer[Any]):
     problems = ProblemSerializer(many=True)
+    questions = serializers.ListField(child=serializers.DictField(), help_text="Those that the import stopped to ask.")
 
 
 class JobView(CoordinatorView):
@@ -52,9 +53,10 @@ class JobDetail(JobView, generics.RetrieveAPIView[Any]):
 @extend_schema(tags=["jobs"], responses=ProblemsSerializer)
 class JobProblems(JobView):
     def get(self, request: Request, key: str, pk: int) -> Response:
-        """The bad rows for which an import was refused. They are kept for a day."""
+        """The bad rows or the questions for which an import was refused. They are kept for a day."""
         upload = find_upload(self.assessment, self.get_object().params.get("upload", ""))
-        return Response(ProblemsSerializer({"problems": upload.bad_rows() if upload else []}).data)
+        problems, questions = (upload.bad_rows(), upload.open_questions()) if upload else ([], [])
+        return Response(ProblemsSerializer({"problems": problems, "questions": [q.to_json() for q in questions]}).data)
 
 
 @extend_schema(tags=["jobs"], request=None)

@@ -99,6 +99,7 @@ class DeliverySerializer(serializers.Serializer[Any]):
     responses = PostedResponseSerializer(many=True, allow_empty=False, max_length=LARGEST_PAGE)  # type: ignore[call-arg]
     batch = serializers.CharField(max_length=255, default="API", help_text="They join the open batch of this name.")
     on_conflict = serializers.ChoiceField([choice.value for choice in OnConflict], default=OnConflict.REFUSE.value)
+    confirm = serializers.BooleanField(default=False, help_text="Accept the proposed reply to each question.")
 
 
 class DeliveryReceiptSerializer(serializers.Serializer[Any]):
@@ -158,7 +159,7 @@ class ResponseList(ResponseView, generics.ListAPIView[Any]):
             rows=rows,
             batch=body["batch"],
             append=True,
-            mapping=ColumnMap(keep=kept),
+            mapping=ColumnMap(keep=kept, confirm=body["confirm"]),
             on_conflict=OnConflict(body["on_conflict"]),
         )
         result = import_responses(key, delivery, actor=self.actor, progress=give_up_waiting)

@@ -15,6 +15,7 @@ from omethi_site.home import migrate_home
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
 from scoring.tables.problems import BadRows
+from scoring.tables.questions import Unanswered
 from scoring.tables.spreadsheet_text import is_storable
 
 DJANGO_OPTIONS = {"version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color"}
@@ -52,6 +53,8 @@ class OmethiCommand(BaseCommand):
             if self.needs_database:
                 migrate_home(settings.OMETHI_HOME)
             result = self.run(**options)
+        except Unanswered as error:
+            raise CommandError(error.describe(samples=True)) from error
         except OmethiError as error:
             raise CommandError(str(error)) from error
         except DatabaseError as error:
@@ -73,8 +76,10 @@ class OmethiCommand(BaseCommand):
         except CommandError as error:
             self.stderr.write(f"Error: {error}")
             if "--json" in argv:
-                problems = error.__cause__.to_json() if isinstance(error.__cause__, BadRows) else []
-                self.stdout.write(json.dumps({"error": str(error), "problems": problems}))
+                cause = error.__cause__
+                failure = {"error": str(error), "problems": cause.to_json() if isinstance(cause, BadRows) else []}
+                asked = {"questions": cause.to_json()} if isinstance(cause, Unanswered) else {}
+                self.stdout.write(json.dumps(failure | asked))
             sys.exit(error.returncode)
         finally:
             connections.close_all()

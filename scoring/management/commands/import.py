@@ -49,6 +49,7 @@ class Command(OmethiCommand):
             help="for an id that is stored differently",
         )
         add("--problems", type=Path, metavar="FILE", help="write all bad rows to this file")
+        add("--confirm", action="store_true", help="accept the proposed reply to each question")
         add("--dry-run", action="store_true", help="say what would change, and change nothing")
 
     def run(self, **options: Any) -> Json:

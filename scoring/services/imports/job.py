@@ -1,5 +1,7 @@
 """Imports an upload in the background."""
 
+import json
+
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
@@ -11,6 +13,7 @@ from scoring.services.imports.request import ImportRequest, OnConflict
 from scoring.services.imports.uploads import Upload, find_upload
 from scoring.services.jobs.queue import enqueue
 from scoring.tables.problems import BadRows
+from scoring.tables.questions import Unanswered
 from scoring.tables.reading.mapping import ColumnMap
 
 _QUICK_BYTES = 20_000_000
@@ -26,7 +29,7 @@ def start_import(
     dry_run: bool = False,
     actor: User | None,
 ) -> Job:
-    """The job's result is `ImportResult.to_json()`. A refusal fails it, and leaves the bad rows with the upload."""
+    """The job's result is `ImportResult.to_json()`. A refusal fails it, and leaves its causes with the upload."""
     size = sum(file.stat().st_size for file in upload.folder.iterdir())
     return enqueue(
         Job.Kind.IMPORT,
@@ -67,10 +70,16 @@ def run(job: Job, progress: Progress) -> Json:
         dry_run=params["dry_run"],
     )
     upload.problems.unlink(missing_ok=True)
+    upload.questions.unlink(missing_ok=True)
     try:
         result = run_import(assessment.key, request, actor=job.created_by, progress=progress, claimed=True)
     except BadRows as refusal:
         refusal.write(upload.problems)
+        raise
+    except Unanswered as stop:
+        upload.questions.write_text(json.dumps(stop.to_json()))
+        without_samples = [question | {"samples": []} for question in stop.to_json()]
+        Job.objects.filter(pk=job.pk).update(result={"questions": without_samples})
         raise
     if not request.dry_run:
         upload.discard()

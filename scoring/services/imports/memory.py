@@ -15,7 +15,8 @@ _REMEMBERED = ("layout", "answers", "codes", "keep", "empty")
 
 def remember(table: Table, given: ColumnMap, kept: tuple[str, ...]) -> Json:
     """The value for `Batch.mapping`."""
-    return {"header": _signature(table), "choices": given.to_json(), "subgroups": list(kept)}
+    choices = replace(given, replies={}, confirm=False)
+    return {"header": _signature(table), "choices": choices.to_json(), "subgroups": list(kept)}
 
 
 def share_subgroups(batch: Batch, host: Batch) -> None:

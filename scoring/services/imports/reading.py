@@ -63,6 +63,8 @@ def checked_rows(
         stage.fill(reader, progress)
         if not stage.size and not reader.problems.count:
             raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
+        if not reader.problems.count:
+            reader.questions.refuse_if_open()
         for item, kind in sorted(stage.blanks):
             catalogue.schemes[item].code_for(kind)
         result.warnings += reader.notes

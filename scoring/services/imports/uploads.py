@@ -13,6 +13,7 @@ from django.core.files import File
 
 from scoring.cascade.records import Json
 from scoring.models import Assessment
+from scoring.tables.questions import ImportQuestion
 
 _KEPT_SECONDS = 24 * 3600
 _PARTS = ("responses", "items")
@@ -43,6 +44,15 @@ class Upload:
             return []
         with self.problems.open(encoding="utf-8") as file:
             return [json.loads(line) for line in file]
+
+    @property
+    def questions(self) -> Path:
+        """The file with the questions that its latest import stopped at. Their samples are kept nowhere else."""
+        return self.folder / "questions.json"
+
+    def open_questions(self) -> list[ImportQuestion]:
+        saved = json.loads(self.questions.read_text()) if self.questions.is_file() else []
+        return [ImportQuestion.from_json(question) for question in saved]
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

@@ -32,6 +32,10 @@ class ColumnMap:
     """The kind of each missing code. None says that a code such as 9 is a score."""
     encoding: str | None = None
     sheet: str | None = None
+    replies: Mapping[str, str] = field(default_factory=dict)
+    """The reply to each question that a page has shown, by its key."""
+    confirm: bool = False
+    """Whether the proposals for all other questions are accepted."""
 
     def to_json(self) -> Json:
         return asdict(self) | {"keep": list(self.keep)}

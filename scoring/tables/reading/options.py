@@ -24,6 +24,7 @@ def mapping_of(options: Mapping[str, Any]) -> ColumnMap:
         missing=missing_codes(options["missing"]),
         encoding=options["encoding"],
         sheet=options["sheet"],
+        confirm=options["confirm"],
     )
 
 

@@ -20,6 +20,7 @@ from scoring.tables.codes import (
 )
 from scoring.tables.names import fold, is_total, tidy
 from scoring.tables.problems import Problems, excerpt, listing
+from scoring.tables.questions import Questions
 from scoring.tables.reading.files.grid import DateCell
 from scoring.tables.reading.files.table import Table, open_table
 from scoring.tables.reading.layouts import choose_layout
@@ -63,6 +64,7 @@ class ResponseReader:
 
     def __init__(self, table: Table, given: ColumnMap, schemes: dict[str, Scheme]) -> None:
         self.table = table
+        self.questions = Questions(given.replies, given.confirm)
         self.layout = choose_layout(table, given)
         self.mapping = self.layout.guess(table, given)
         table.refuse_twins(name for role, name in self.mapping.columns.items() if role not in given.columns)

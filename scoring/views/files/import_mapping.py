@@ -67,7 +67,13 @@ def file_choices(form: QueryDict) -> ColumnMap:
     typed = {name: form.get(name, "").strip() or None for name in ("layout", "language", "item", "encoding", "sheet")}
     kinds = {str(kind): kind for kind in Missing}
     missing = {name[8:]: kinds.get(form.get(name, "")) for name in form if name.startswith("missing:")}
-    return replace(ColumnMap(empty=kinds.get(form.get("empty", "")), missing=missing), **typed)  # type: ignore[arg-type]
+    return replace(
+        ColumnMap(empty=kinds.get(form.get("empty", "")), missing=missing, replies=replies_in(form)), **typed
+    )  # type: ignore[arg-type]
+
+
+def replies_in(form: QueryDict) -> dict[str, str]:
+    return {name.removeprefix("reply:"): form.get(name, "") for name in form if name.startswith("reply:")}
 
 
 def shown_for(choices: ColumnMap) -> str:

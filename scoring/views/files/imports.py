@@ -106,18 +106,20 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     upload, params = find_upload(member.assessment, job.params["upload"]), job.params
     if request.method == "POST" and upload:
         choice = request.POST.get("on_conflict")
+        given = ColumnMap.from_json(params["mapping"])
         again = start_import(
             member.assessment,
             upload,
-            mapping=ColumnMap.from_json(params["mapping"]),
+            mapping=replace(given, replies={**given.replies, **form.replies_in(request.POST)}),
             batch=params["batch"],
             on_conflict=OnConflict(choice if choice in tuple(OnConflict) else params["on_conflict"]),
-            # A conflict that a check found is resolved in another check.
-            dry_run=params["dry_run"] and choice is not None,
+            # A conflict or a question that a check found is resolved in another check.
+            dry_run=params["dry_run"] and job.state != Job.State.DONE,
             actor=user_of(request),
         )
         return redirect("import_result", member.assessment.key, again.pk)
     problems = upload.bad_rows() if upload and job.state == Job.State.FAILED else []
+    questions = upload.open_questions() if upload and job.state == Job.State.FAILED else []
     context = {
         "job": job,
         "upload": upload,
@@ -127,6 +129,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "problems": [
             row | {"problem": form.without_flags(row["problem"])} for row in islice(problems, _SHOWN_PROBLEMS)
         ],
+        "questions": [(question, question.proposal) for question in questions],
         "problem_count": len(problems),
         "conflicts": sum(row["conflict"] for row in problems),
     }
