@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.cascade.classifiers.interface import Prediction, check_format, codes_of, predictions_from
 from scoring.cascade.classifiers.kernels.least_squares import decisions, solve_exactly, solve_on_basis
-from scoring.cascade.classifiers.kernels.probabilities import calibrate, probabilities
+from scoring.cascade.classifiers.kernels.probabilities import fit_probabilities, probabilities
 from scoring.cascade.classifiers.kernels.similarity import BLOCK, Features, Kernel
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
 from scoring.cascade.storage.pretrained import locate, locate_saved
@@ -73,7 +73,7 @@ class Svm:
             solution = solve_exactly(similarities, targets, members)
         else:
             solution = solve_on_basis(similarities, basis, targets, members)
-        calibration, held_out = calibrate(solution.out_of_fold, familiarity, targets, fold_of)
+        calibration, held_out = fit_probabilities(solution.out_of_fold, familiarity, targets, fold_of)
         out_of_fold = predictions_from(codes, held_out)
         return cls(
             resources,

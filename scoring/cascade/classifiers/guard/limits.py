@@ -9,7 +9,7 @@ import numpy as np
 import regex
 
 from scoring.cascade.classifiers.guard.signs import SIGNS, Knowledge
-from scoring.cascade.classifiers.guard.wording import Wording, common_spellings, mark, read, script_of
+from scoring.cascade.classifiers.guard.wording import Wording, common_spellings, hash_of, read, script_of
 from scoring.cascade.classifiers.interface import check_format
 from scoring.cascade.classifiers.kernels.ngrams import SYLLABIC_LANGUAGES
 from scoring.cascade.languages import base_language, likely_script
@@ -17,10 +17,10 @@ from scoring.cascade.records import Answer, Example, Json, Question
 from scoring.cascade.storage.resources import Resources
 
 FORMAT = 1
-COUNTED_TEXTS = 3000
-LIMIT_SETTERS = 300
-FEW = 10
-FAIR_LIST = 500
+MAX_COUNTED_TEXTS = 3000
+MAX_CREDITED = 300
+MIN_CREDITED = 10
+MIN_COMMON_SPELLINGS = 500
 SENTENCE_END = regex.compile(r"(?<=[.!?؟:])\s+|[。！？\n]")
 LETTER_OF_SCRIPT = {
     **dict.fromkeys(("Hans", "Hant", "Jpan"), "水"),
@@ -42,11 +42,11 @@ class Guard:
     def fit(cls, question: Question, examples: Sequence[Example]) -> Self:
         language = question.language
         texts = {example.answer.text: example.code for example in examples}
-        responses = {text: read(text, language) for text in list(texts)[:COUNTED_TEXTS]}
+        responses = {text: read(text, language) for text in list(texts)[:MAX_COUNTED_TEXTS]}
         given = [read(text, language) for text in (question.stem, *question.references) if text.strip()]
         counts = Counter(common_spellings(language))
         for wording in (*responses.values(), *given):
-            counts.update(wording.marks)
+            counts.update(wording.hashes)
         sentences = [read(sentence, language).pairs for sentence in SENTENCE_END.split(question.stem) if sentence]
         is_content = [each for wording in (*responses.values(), *given) for each in wording.is_content]
         needs_function_words = sum(is_content) < 0.65 * len(is_content)
@@ -57,10 +57,10 @@ class Guard:
         scores = {code: score for code, score in question.scores.items() if score is not None}
         credited = {code for code, score in scores.items() if score > min(scores.values())}
         honest = [wording for text, wording in responses.items() if texts[text] in credited or not credited]
-        if len(honest) < FEW:
+        if len(honest) < MIN_CREDITED:
             limits = _first_limits(language)
         else:
-            limits = _limits(honest[:LIMIT_SETTERS], replace(knowledge, own=1))
+            limits = _limits(honest[:MAX_CREDITED], replace(knowledge, own=1))
         return cls(language, knowledge, limits, frozenset(map(_whole, texts)))
 
     def unusual(self, answers: Sequence[Answer]) -> list[str | None]:
@@ -69,10 +69,10 @@ class Guard:
 
     def save(self, resources: Resources) -> Json:
         counts = self.knowledge.counts
-        marks = sorted(counts)
+        hashes = sorted(counts)
         arrays: dict[str, np.ndarray] = {
-            "marks": np.array(marks, np.uint32),
-            "counts": np.array([counts[each] for each in marks], np.uint16),
+            "marks": np.array(hashes, np.uint32),
+            "counts": np.array([counts[each] for each in hashes], np.uint16),
             "coded": np.array(sorted(self.coded), np.uint32),
             "stem": np.array([pair for pairs in self.knowledge.stem_sentences for pair in pairs], np.uint32),
             "stem_ends": np.cumsum([0, *map(len, self.knowledge.stem_sentences)]),
@@ -104,7 +104,7 @@ class Guard:
 
 
 def _whole(text: str) -> int:
-    return mark(" ".join(text.casefold().split()))
+    return hash_of(" ".join(text.casefold().split()))
 
 
 def _scripts(language: str, responses: Sequence[Wording], given: Sequence[Wording]) -> set[str]:
@@ -131,6 +131,8 @@ def _limits(honest: Sequence[Wording], knowledge: Knowledge) -> dict[str, float]
 
 
 def _first_limits(language: str) -> dict[str, float]:
-    """The limits before there are enough coded responses. Spelling is judged only against a fair list of words."""
-    can_judge = base_language(language) not in SYLLABIC_LANGUAGES and len(common_spellings(language)) >= FAIR_LIST
+    """The limits before there are enough coded responses. Spelling is judged only where many words are known."""
+    can_judge = (
+        base_language(language) not in SYLLABIC_LANGUAGES and len(common_spellings(language)) >= MIN_COMMON_SPELLINGS
+    )
     return {name: sign.floor for name, sign in SIGNS.items()} | {"strange_spelling": 0.65 if can_judge else 1.0}

@@ -24,8 +24,8 @@ class Knowledge:
     own: int = 0
     """1 while the text being judged is itself among those counted."""
 
-    def others_with(self, mark: int) -> int:
-        return self.counts.get(mark, 0) - self.own
+    def others_with(self, hashed: int) -> int:
+        return self.counts.get(hashed, 0) - self.own
 
 
 def other_script(text: Wording, known: Knowledge) -> float:

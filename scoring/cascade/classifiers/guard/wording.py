@@ -23,7 +23,7 @@ MASHED = regex.compile(
         + [row[start : start + 4] for row in KEYBOARD_ROWS for start in range(len(row) - 3) if start != 2]
     )
 )
-"""No vowel, a knot of consonants, a stutter, or a run along the keyboard other than the "erty" of "liberty"."""
+"""No vowel, four consonants in a row, repeated letters, or a run along the keyboard (but not "erty")."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Wording:
     """How many letters it has of each script."""
 
     @property
-    def marks(self) -> set[int]:
+    def hashes(self) -> set[int]:
         """All that the guard remembers of a coded response."""
         return {*self.words, *self.pairs, *self.spellings}
 
@@ -59,8 +59,8 @@ def read(text: str, language: str) -> Wording:
         scripts[script_of(letter)] += count
     is_word = [bool(LETTERS.fullmatch(word)) for word in single]
     return Wording(
-        words=tuple(mark(word) for word in single),
-        pairs=tuple(mark(f"{first} {second}") for first, second in pairwise(single)),
+        words=tuple(hash_of(word) for word in single),
+        pairs=tuple(hash_of(f"{first} {second}") for first, second in pairwise(single)),
         is_content=tuple(is_word[i] and word not in function_words for i, word in enumerate(single)),
         mashed_letters=tuple(len(word) if is_word[i] and _is_mashed(word) else 0 for i, word in enumerate(single)),
         spellings=_spellings(text, language),
@@ -76,7 +76,7 @@ def common_spellings(language: str) -> tuple[int, ...]:
     return _spellings(" ".join(common), language)
 
 
-def mark(text: str) -> int:
+def hash_of(text: str) -> int:
     return zlib.crc32(text.encode(errors="surrogatepass"))
 
 
@@ -93,7 +93,8 @@ def _spellings(text: str, language: str) -> tuple[int, ...]:
         spellings = {letter for run in runs for letter in run}
     else:
         spellings = {f"<{run}>"[start : start + 3] for run in runs for start in range(len(run))}
-    return tuple(mark(f"\n{spelling}") for spelling in spellings)
+    # Spellings and words share one table of counts. No word holds a newline, so the prefix keeps them apart.
+    return tuple(hash_of(f"\n{spelling}") for spelling in spellings)
 
 
 @lru_cache(maxsize=65_536)

@@ -1,1 +1,1 @@
-"""The parts of a kernel machine on short texts: n-grams, similarity, the solver and its calibration."""
+"""The parts of a kernel machine on short texts: n-grams, similarity, the solver and its probabilities."""

@@ -1,4 +1,4 @@
-"""A least-squares SVM, whose out-of-fold decisions follow from the one fit in closed form.
+"""Kernel ridge regression (a least-squares SVM), whose out-of-fold decisions follow from one fit in closed form.
 
 With H the matrix that turns targets into fitted values and r the residuals, leaving out a fold f gives the residuals
 (I - H[f, f])^-1 r[f]. So no fold is ever refitted, and leaving out one example at a time costs no more than any other.
@@ -29,17 +29,31 @@ def decisions(similarities: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (similarities.astype(float) + INTERCEPT) @ weights
 
 
-def solve_exactly(kernel: np.ndarray, targets: np.ndarray, folds: Sequence[np.ndarray]) -> Solution:
-    """Every example is in the basis. `folds` holds each fold's positions."""
-    system = kernel.astype(float) + INTERCEPT
-    system[np.diag_indices_from(system)] += RIDGE
+def solve_exactly(
+    kernel: np.ndarray,
+    targets: np.ndarray,
+    folds: Sequence[np.ndarray],
+    *,
+    ridge: float = RIDGE,
+    intercept: float = INTERCEPT,
+    centred: bool = False,
+) -> Solution:
+    """Every example is in the basis. `folds` holds each fold's positions; an example in none is left out alone.
+
+    With `centred` the weights predict deviations from the targets' mean, which too is taken without the fold.
+    """
+    system = kernel.astype(float)
+    system += intercept
+    system[np.diag_indices_from(system)] += ridge
     inverse = linalg.inv(system, overwrite_a=True, assume_a="pos")
-    weights = inverse @ targets
-    residuals = weights / np.diag(inverse)[:, None]
+    solved, per_unit_of_mean, total = inverse @ targets, centred * inverse.sum(1, keepdims=True), targets.sum(0)
+    residuals = (solved - per_unit_of_mean * (total - targets) / (len(targets) - 1)) / np.diag(inverse)[:, None]
     for fold in folds:
         if len(fold) > 1:
-            residuals[fold] = np.linalg.solve(inverse[np.ix_(fold, fold)], weights[fold])
-    return Solution(weights, targets - residuals)
+            others = len(targets) - len(fold)
+            mean = (total - targets[fold].sum(0)) / others if others else 1 / max(len(total), 2)
+            residuals[fold] = np.linalg.solve(inverse[np.ix_(fold, fold)], solved[fold] - per_unit_of_mean[fold] * mean)
+    return Solution(solved - per_unit_of_mean * targets.mean(0), targets - residuals)
 
 
 def solve_on_basis(kernel: np.ndarray, basis: np.ndarray, targets: np.ndarray, folds: Sequence[np.ndarray]) -> Solution:

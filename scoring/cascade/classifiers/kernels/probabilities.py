@@ -2,8 +2,8 @@
 
 A code's logit is its own decision times a slope that grows with the answer's familiarity, plus a little of every other
 code's decision, since neighbouring codes are confused more often than distant ones. Every weight is drawn towards a
-plain softmax. That steadies small samples, and keeps the model from reading an example's code off the slight dip
-that leaving it out makes in its own code's decision.
+plain softmax. That steadies small samples. It also stops the model from inferring an example's code from the small
+drop in that code's decision when the example is left out.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ def probabilities(weights: np.ndarray, decisions: np.ndarray, familiarity: np.nd
     return np.exp(_log_probabilities(weights, *_inputs(decisions, familiarity)))
 
 
-def calibrate(
+def fit_probabilities(
     decisions: np.ndarray, familiarity: np.ndarray, targets: np.ndarray, folds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights, and each example's probabilities under weights fitted without its fold."""
@@ -36,7 +36,7 @@ def calibrate(
 
 
 def _inputs(decisions: np.ndarray, familiarity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What bears on one code alone, and what bears on all."""
+    """The terms of each code's own logit, and the terms that all logits share."""
     own = np.stack([decisions, decisions * 2 * (familiarity[:, None] - USUAL_FAMILIARITY)], axis=2)
     return own, np.column_stack([np.ones(len(decisions)), decisions - 1 / decisions.shape[1]])
 

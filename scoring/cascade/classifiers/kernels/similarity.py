@@ -19,7 +19,7 @@ from scoring.cascade.records import Answer
 BLOCK = 1024
 """Answers compared at a time, which bounds memory."""
 
-# One setting serves every item: tuned for each, it would flatter the out-of-fold predictions that the promise rests on.
+# The same for every item. Tuning them for each would bias the out-of-fold predictions that the promise rests on.
 CHARACTER_DECAY, WORD_DECAY, LENGTH_DECAY = 0.9, 0.2, 0.15
 MEANING_DECAY, MEANING_SHARE = 1.8, 0.4
 OTHER_SELECTION = 0.3

@@ -7,6 +7,7 @@ linear layers, which do nearly all the work, get just the real tokens.
 import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -65,15 +66,7 @@ class Classifier(nn.Module):
 
     def lower(self, tokens: Sequence[Sequence[int]]) -> tuple[Tensor, ...]:
         """For each text, a vector for each token from the last frozen layer."""
-        model = self.encoder.model
-        lengths = [len(text) for text in tokens]
-        packing = Packing.of(lengths)
-        ids = torch.tensor([[token for text in tokens for token in text]], device=device())
-        first_position = 0 if model.config.model_type == "bert" else model.config.pad_token_id + 1
-        states = model.embeddings(
-            input_ids=ids, position_ids=packing.positions[None] + first_position, token_type_ids=torch.zeros_like(ids)
-        )
-        return through(model.encoder.layer[: self.frozen_layers], states[0], packing).split(lengths)
+        return lower_states(self.encoder.model, self.frozen_layers, tokens)
 
     def probabilities(self, tokens: Sequence[Sequence[int]]) -> np.ndarray:
         """A row for each text and a column for each class."""
@@ -83,6 +76,22 @@ class Classifier(nn.Module):
             for batch in like_lengths(tokens):
                 found[batch] = self(self.lower([tokens[i] for i in batch])).cpu().double().softmax(-1).numpy()
         return found
+
+
+def lower_states(
+    model: nn.Module, layers: int, tokens: Sequence[Sequence[int]], segments: Sequence[Sequence[int]] = ()
+) -> tuple[Tensor, ...]:
+    """For each text, a vector for each token after the first `layers`. `segments` parts the two texts of a pair."""
+    lengths = [len(text) for text in tokens]
+    packing = Packing.of(lengths)
+    ids, types = (torch.tensor([list(chain(*rows))], device=device()) for rows in (tokens, segments))
+    first_position = 0 if model.config.model_type == "bert" else model.config.pad_token_id + 1
+    states = model.embeddings(
+        input_ids=ids,
+        position_ids=packing.positions[None] + first_position,
+        token_type_ids=types.clamp(max=model.config.type_vocab_size - 1) if segments else torch.zeros_like(ids),
+    )
+    return through(model.encoder.layer[:layers], states[0], packing).split(lengths)
 
 
 def through(layers: Iterable[nn.Module], states: Tensor, packing: Packing) -> Tensor:

@@ -1,6 +1,6 @@
 """Stores a fine-tuned classifier as its difference from the base model, at two bits a weight.
 
-Fine-tuning moves each weight by a sliver, and the moves within a row are close to normally distributed, so four
+Fine-tuning moves each weight very little, and the moves within a row are close to normally distributed, so four
 levels and a scale for each row keep most of them. Biases, norms and the head are stored as they are.
 """
 

@@ -11,11 +11,11 @@ from transformers import get_cosine_schedule_with_warmup
 
 from scoring.cascade.classifiers.neural.classifier import Classifier
 from scoring.cascade.classifiers.neural.deltas import compress
+from scoring.cascade.classifiers.neural.early_stopping import stop_early
 from scoring.cascade.classifiers.neural.encoder import Encoder
 from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
 from scoring.cascade.records import Progress
-from scoring.errors import OmethiError
 
 PASS_TOKENS = 1536
 """A batch with more tokens goes through in several passes, which bounds memory and gives the same gradient."""
@@ -55,7 +55,7 @@ def train(
     shuffler = np.random.default_rng(seed)
     frozen_layers = int(encoder.model.config.num_hidden_layers * settings.frozen_share)
     classifier = Classifier(encoder, classes, frozen_layers).requires_grad_(True).train()
-    # Single steps jump about. What is judged and kept is their running mean over about half an epoch.
+    # The weights are noisy from step to step, so their running mean over about half an epoch is validated and kept.
     averaged = Classifier(encoder, classes, frozen_layers).requires_grad_(False)
     averaged.load_state_dict(classifier.state_dict())
     optimiser = torch.optim.AdamW(classifier.parameters(), settings.learning_rate, weight_decay=0.0, fused=True)
@@ -65,9 +65,8 @@ def train(
 
     kept: dict[int, torch.Tensor] = {}
     keeps = sum(map(len, training.tokens)) <= KEPT_TOKENS
-    errors: list[float] = []
-    best: dict[str, np.ndarray] = {}
-    for epoch in range(settings.epochs):
+
+    def run_epoch(epoch: int) -> float:
         for step, batch in enumerate(np.array_split(shuffler.permutation(len(training.tokens)), steps)):
             progress((epoch * steps + step) / total, f"Fine-tuning, epoch {epoch + 1} of at most {settings.epochs}")
             _add_gradient(classifier, training, batch, kept if keeps else {})
@@ -76,16 +75,11 @@ def train(
             optimiser.zero_grad()
             for mean, weight in zip(averaged.parameters(), classifier.parameters(), strict=True):
                 mean.lerp_(weight.detach(), min(1.0, 2 / steps))
-        # The Brier score, unlike cross-entropy, is not ruled by the few responses that a rater miscoded.
+        # The Brier score, unlike cross-entropy, is not dominated by the few responses that a rater miscoded.
         misses = averaged.probabilities(validation.tokens) - np.eye(classes)[validation.labels]
-        errors.append(float((misses**2).sum(1).mean()))
-        if not math.isfinite(errors[-1]):
-            raise OmethiError("Fine-tuning diverged. Check that the transformer model's files are intact.")
-        since_best = epoch - int(np.argmin(errors))
-        if since_best == 0:
-            best = compress(averaged)
-        elif since_best >= settings.patience:
-            break
+        return float((misses**2).sum(1).mean())
+
+    best, errors = stop_early(map(run_epoch, range(settings.epochs)), lambda: compress(averaged), settings.patience)
     return Trained(best, frozen_layers, errors)
 
 

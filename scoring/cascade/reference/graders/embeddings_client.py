@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scoring.cascade.records import Progress, no_progress
-from scoring.cascade.reference.graders.techniques import import_extra
+from scoring.cascade.reference.graders.techniques import import_optional
 from scoring.cascade.storage.grader_settings import EmbeddingsService
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
@@ -35,7 +35,7 @@ def allowed_service(resources: Resources) -> EmbeddingsService:
 def embed(texts: Sequence[str], resources: Resources, progress: Progress = no_progress) -> np.ndarray:
     """A row for each text. Each distinct text is sent once, and what arrived before a failure is kept."""
     service = allowed_service(resources)
-    openai = import_extra("openai", "openai")
+    openai = import_optional("openai", "openai")
     space = f"service-{hashlib.sha256(f'{service.url} {service.model}'.encode()).hexdigest()[:16]}"
     # The client retries 429 and 5xx itself, as late as Retry-After asks. Given no key it would take OPENAI_API_KEY,
     # and a redirect would take the text to a host that nobody allowed.

@@ -13,7 +13,7 @@ from scoring.cascade.reference.graders.techniques import Model, technique_named
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 
-FEWEST_PAIRS = 10
+MIN_PAIRS = 10
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Grader:
         """Raises `TooFewExamples`, or `ModelUnavailable` when an encoder, an extra or the service cannot be had."""
         model_class = technique_named(technique).model_class()
         _require_references(pairs)
-        if len(pairs) < FEWEST_PAIRS:
+        if len(pairs) < MIN_PAIRS:
             raise TooFewExamples(
-                f"Grading against a reference needs {FEWEST_PAIRS} coded responses to train on, "
+                f"Grading against a reference needs {MIN_PAIRS} coded responses to train on, "
                 f"and there are {len(pairs)}. Code some more."
             )
         if task == Task.REGRESSION:

@@ -4,13 +4,13 @@ Leaving out a response, or a whole item, has a closed form, so each fit also giv
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
-from scipy import linalg
 
-from scoring.cascade.classifiers.kernels.probabilities import USUAL_FAMILIARITY, calibrate, probabilities
+from scoring.cascade.classifiers.kernels.least_squares import solve_exactly
+from scoring.cascade.classifiers.kernels.probabilities import USUAL_FAMILIARITY, fit_probabilities, probabilities
 from scoring.cascade.progress import between, in_chunks
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.pair_features import PairFeatures
@@ -23,7 +23,7 @@ from scoring.errors import ModelUnavailable
 
 RIDGE = 0.05
 INTERCEPT = 0.3
-MOST_PAIRS = 6000
+MAX_PAIRS = 6000
 """The fit's time grows with the cube of this, and its memory with the square."""
 
 PREDICTED_TOGETHER = 2048
@@ -50,9 +50,9 @@ class Hybrid:
         progress: Progress,
     ) -> Self:
         model = cls(_describe(pairs, classes, resources), {}, resources)
-        if len(pairs) > MOST_PAIRS:
-            model.settings["warnings"].append(f"hybrid learned from {MOST_PAIRS:,} of the {len(pairs):,} responses.")
-            kept = evenly_over_items(pairs, MOST_PAIRS, seed)
+        if len(pairs) > MAX_PAIRS:
+            model.settings["warnings"].append(f"hybrid learned from {MAX_PAIRS:,} of the {len(pairs):,} responses.")
+            kept = evenly_over_items(pairs, MAX_PAIRS, seed)
             pairs, targets = [pairs[row] for row in kept], targets[kept]
         basis = model._features(pairs, between(progress, 0, 0.8))
         wanted = np.eye(classes)[targets] if classes else targets[:, None]
@@ -60,17 +60,16 @@ class Hybrid:
         kernel = model._kernel = PairKernel(basis)
         compared, items = kernel.compare(basis), np.unique(basis.items, return_inverse=True)[1]
         arrays = model.arrays = basis.to_arrays() | {"targets": wanted, "typicality": compared.typicality}
-        each_alone = np.arange(len(pairs))
-        arrays["seen.weights"], without_response = _solve(
-            kernel.with_history(compared, compared.typicality), wanted, each_alone
-        )
+        solve = partial(solve_exactly, targets=wanted, ridge=RIDGE, intercept=INTERCEPT, centred=True)
+        by_response = solve(kernel.with_history(compared, compared.typicality), folds=())
         progress(0.9, "Fitting")
-        arrays["unseen.weights"], without_item = _solve(kernel.without_history(compared), wanted, items)
-        progress(0.95, "Calibrating")
+        by_item = solve(kernel.without_history(compared), folds=[np.flatnonzero(items == n) for n in np.unique(items)])
+        arrays |= {"seen.weights": by_response.weights, "unseen.weights": by_item.weights}
+        without_response = by_response.out_of_fold
         if classes:
-            seen = calibrate(without_response, compared.familiarity, wanted, each_alone)
+            seen = fit_probabilities(without_response, compared.familiarity, wanted, np.arange(len(pairs)))
             unfamiliar = np.full(len(pairs), USUAL_FAMILIARITY)
-            unseen = calibrate(without_item, unfamiliar, wanted, items)
+            unseen = fit_probabilities(by_item.out_of_fold, unfamiliar, wanted, items)
             model.arrays |= {"seen": seen[0], "unseen": unseen[0]}
             model.held_out = {False: seen[1], True: unseen[1]}
         else:
@@ -136,26 +135,8 @@ def _describe(pairs: Sequence[Pair], classes: int, resources: Resources) -> Json
     return {"languages": languages, "classes": classes, "encoders": encoders, "warnings": warnings}
 
 
-def _solve(kernel: np.ndarray, wanted: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weights, and each pair's decisions when its group is left out. Groups are numbered from 0."""
-    system = kernel.astype(float)
-    system += INTERCEPT
-    system[np.diag_indices_from(system)] += RIDGE
-    inverse = linalg.inv(system, overwrite_a=True, assume_a="pos")
-    # The fit is to deviations from the mean, and the mean too must be that of the rows that stay.
-    solved, solved_ones, total = inverse @ wanted, inverse.sum(1, keepdims=True), wanted.sum(0)
-    held_out = np.empty_like(wanted)
-    for group in range(groups.max() + 1):
-        rows = np.flatnonzero(groups == group)
-        staying = len(wanted) - len(rows)
-        mean = (total - wanted[rows].sum(0)) / staying if staying else 1 / max(len(total), 2)
-        misses = np.linalg.solve(inverse[np.ix_(rows, rows)], solved[rows] - solved_ones[rows] * mean)
-        held_out[rows] = wanted[rows] - misses
-    return solved - solved_ones * wanted.mean(0), held_out
-
-
 def _correction_terms(decisions: np.ndarray, item_means: np.ndarray) -> np.ndarray:
-    """Scores pile up at full credit, and spread more in a hard item than in an easy one. A linear fit misses both."""
+    """Many scores are at full credit, and scores vary more in a hard item. A linear fit misses both."""
     credit = decisions[:, 0]
     spread = (credit - item_means) * (1 - item_means)
     bends = np.maximum(credit - 0.94, 0), np.maximum(0.6 - credit, 0)

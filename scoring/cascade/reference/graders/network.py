@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from scoring.cascade.classifiers.neural.early_stopping import stop_early
 from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.records import Progress
-from scoring.errors import OmethiError
 
 UNITS = 64
 DROPOUT = 0.3
@@ -89,8 +89,8 @@ def train(
     rate = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(10 * (step + 1) / total, (1 - step / total) / 0.9) if schedule.decays else 1
     )
-    errors: list[float] = []
-    for epoch in range(schedule.epochs):
+
+    def run_epoch(epoch: int) -> float:
         network.train()
         for rows in _shuffled_batches(training, inputs, shuffler):
             progress(rate.last_epoch / total, f"Training, epoch {epoch + 1} of at most {schedule.epochs}")
@@ -100,14 +100,10 @@ def train(
             optimiser.step()
             rate.step()
             optimiser.zero_grad()
-        errors.append(float(((network.predict([inputs[row] for row in validation]) - wanted[validation]) ** 2).mean()))
-        if not math.isfinite(errors[-1]):
-            raise OmethiError("Training diverged. Check that the encoder's files are intact.")
-        since_best = epoch - int(np.argmin(errors))
-        if since_best == 0:
-            best = copy.deepcopy(network.state_dict())
-        elif since_best >= schedule.patience:
-            break
+        return float(((network.predict([inputs[row] for row in validation]) - wanted[validation]) ** 2).mean())
+
+    epochs = map(run_epoch, range(schedule.epochs))
+    best, _ = stop_early(epochs, lambda: copy.deepcopy(network.state_dict()), schedule.patience)
     network.load_state_dict(best)
 
 

@@ -139,5 +139,5 @@ def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    """A vector that is nothing but rounding error stays short."""
+    """Scales to length 1, except a vector so short that it is only rounding error."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-3)

@@ -9,18 +9,18 @@ from scoring.cascade.reference.graders.pair_features import PairFeatures
 
 BLOCK = 512
 USUAL_TYPICALITY = np.array([0.5, 0.3, 0.3], np.float32)
-LEAST_SPREAD = 0.05
-"""A feature that hardly varies in training must not rule the distance of a response in which it does."""
+MIN_SPREAD = 0.05
+"""A feature that hardly varies in training must not dominate the distance of a response in which it does."""
 
 
-class Bell:
+class Gaussian:
     """A Gaussian kernel whose width follows the spread of its basis."""
 
     def __init__(self, basis: np.ndarray, sharpness: float, *, each_column: bool) -> None:
         basis = basis.astype(np.float32)
         self.centre = basis.mean(0)
-        spread = np.maximum(basis.std(0), LEAST_SPREAD) * basis.shape[1] ** 0.5
-        overall = max(float(np.linalg.norm(basis.std(0))), LEAST_SPREAD)
+        spread = np.maximum(basis.std(0), MIN_SPREAD) * basis.shape[1] ** 0.5
+        overall = max(float(np.linalg.norm(basis.std(0))), MIN_SPREAD)
         self.scale = np.float32(sharpness**0.5) / (spread if each_column else overall)
         self.basis = (basis - self.centre) * self.scale
         self.squares = (self.basis**2).sum(1)
@@ -47,14 +47,14 @@ class PairKernel:
     """Compares pairs with a fixed basis. A sum of products of kernels, it is positive semi-definite.
 
     The weights follow maximum-likelihood estimates from the training rows of public data. They are the same for every
-    assessment: fitted anew, they would flatter the held-out predictions on which the promise rests.
+    assessment: fitted anew, they would bias the held-out predictions on which the promise rests.
     """
 
     def __init__(self, basis: PairFeatures) -> None:
         self.basis = basis
-        self._closeness = Bell(basis.closeness, 0.25, each_column=True)
-        self._entailment = Bell(basis.entailment, 0.25, each_column=True)
-        self._difference = Bell(basis.difference, 0.5, each_column=False)
+        self._closeness = Gaussian(basis.closeness, 0.25, each_column=True)
+        self._entailment = Gaussian(basis.entailment, 0.25, each_column=True)
+        self._difference = Gaussian(basis.difference, 0.5, each_column=False)
         self._meaning = basis.meaning.astype(np.float32).T
         self._characters, self._words, self._stems = map(Overlap, (basis.characters, basis.words, basis.stems))
 
@@ -69,8 +69,8 @@ class PairKernel:
         return compared.kernel + 0.3 * self._closeness(compared.closeness)
 
     def with_history(self, compared: Compared, basis_typicality: np.ndarray) -> np.ndarray:
-        bell = Bell(np.hstack([self.basis.closeness, basis_typicality]), 0.25, each_column=True)
-        return compared.kernel + 0.3 * bell(np.hstack([compared.closeness, compared.typicality]))
+        gaussian = Gaussian(np.hstack([self.basis.closeness, basis_typicality]), 0.25, each_column=True)
+        return compared.kernel + 0.3 * gaussian(np.hstack([compared.closeness, compared.typicality]))
 
     def _block(self, block: PairFeatures, place_in_basis: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         entailment = self._entailment(block.entailment)

@@ -13,8 +13,8 @@ from scoring.cascade.matching.trigrams import trigrams
 from scoring.cascade.records import Answer, Question
 from scoring.cascade.storage.resources import with_context
 
-MOST_CHARACTERS = 4000
-"""No encoder reads further, and a pasted book must not stall the rest."""
+MAX_CHARACTERS = 4000
+"""No encoder reads further, and a very long text would slow the other features."""
 
 
 class Task(StrEnum):
@@ -31,7 +31,7 @@ class Pair:
 
     @property
     def text(self) -> str:
-        return with_context(self.answer)[:MOST_CHARACTERS]
+        return with_context(self.answer)[:MAX_CHARACTERS]
 
     @cached_property
     def reference(self) -> str:
@@ -55,7 +55,7 @@ def _normaliser(language: str) -> Normaliser:
 
 
 def evenly_over_items(pairs: Sequence[Pair], most: int, seed: int) -> list[int]:
-    """The positions of a random sample that takes from the largest items first what it cannot keep."""
+    """The positions of at most `most` random pairs. The largest items lose pairs first."""
     taken: Counter[tuple[str, str]] = Counter()
     turns = {}
     for row in np.random.default_rng(seed).permutation(len(pairs)).tolist():

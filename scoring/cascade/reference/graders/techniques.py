@@ -92,10 +92,10 @@ def encoders_for(languages: Iterable[str], resources: Resources) -> Encoders:
     )
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_optional(module: str, technique: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
         raise ModelUnavailable(
-            f"The technique {extra} needs a package that is not installed. Run: pip install 'omethi[{extra}]'"
+            f"The technique {technique} needs a package that is not installed. Run: pip install {module.split('.')[0]}"
         ) from error

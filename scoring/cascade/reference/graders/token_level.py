@@ -3,12 +3,11 @@
 import copy
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from scoring.cascade.classifiers.neural.classifier import ARCHITECTURES, Packing, through
+from scoring.cascade.classifiers.neural.classifier import ARCHITECTURES, Packing, lower_states, through
 from scoring.cascade.classifiers.neural.encoder import Encoder, like_lengths, load_encoder
 from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.progress import between
@@ -21,12 +20,12 @@ from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable, OmethiError
 
-MAX_TOKENS = 150
+MAX_PAIR_TOKENS = 150
 TUNED_LAYERS = 2
 KEPT_TOKENS = 400_000
 """What the lower layers made of this many tokens stays in memory (0.6 GB for BERT base), for both techniques."""
 
-MOST_TOKENS = 2_000_000
+MAX_TRAINING_TOKENS = 2_000_000
 """Training holds a vector for each token in memory."""
 
 
@@ -50,7 +49,7 @@ class FineTunedBert(Headed):
         return {"languages": languages, "encoders": [locate(encoders_for(languages, resources).bert).to_json()]}
 
     def inputs(self, pairs: Sequence[Pair], progress: Progress) -> list[Tensor]:
-        limit = min(MAX_TOKENS, self.encoder.model.config.max_position_embeddings - 2)
+        limit = min(MAX_PAIR_TOKENS, self.encoder.model.config.max_position_embeddings - 2)
         encoded = self.encoder.tokenizer(
             [pair.reference for pair in pairs],
             [pair.text for pair in pairs],
@@ -58,21 +57,22 @@ class FineTunedBert(Headed):
             max_length=limit,
             return_token_type_ids=True,
         )
-        keys = [tuple(zip(*row, strict=True)) for row in zip(encoded.input_ids, encoded.token_type_ids, strict=True)]
-        if (tokens := sum(map(len, keys))) > MOST_TOKENS:
+        keys = list(zip(map(tuple, encoded.input_ids), map(tuple, encoded.token_type_ids), strict=True))
+        if (tokens := sum(map(len, encoded.input_ids))) > MAX_TRAINING_TOKENS:
             raise OmethiError(
-                f"BERT can train on {MOST_TOKENS:,} tokens, and these responses have {tokens:,}. "
+                f"BERT can train on {MAX_TRAINING_TOKENS:,} tokens, and these responses have {tokens:,}. "
                 "Use fewer rows, or another technique."
             )
         kept = _kept_states(self.pretrained)
         states = {key: kept[key] for key in keys if key in kept}
         missing = list(dict.fromkeys(key for key in keys if key not in kept))
         known = len(states)
-        for batch in like_lengths([range(len(key)) for key in missing]):
+        for batch in like_lengths([ids for ids, _ in missing]):
             progress((len(states) - known) / len(missing), "Embedding responses")
             chosen = [missing[position] for position in batch]
-            states.update(zip(chosen, _lower(self.encoder.model, chosen), strict=True))
-        if sum(map(len, kept.keys() | states.keys())) > KEPT_TOKENS:
+            lower = lower_states(self.encoder.model, -TUNED_LAYERS, *zip(*chosen, strict=True))
+            states.update(zip(chosen, (one.half().cpu() for one in lower), strict=True))
+        if sum(len(ids) for ids, _ in kept.keys() | states.keys()) > KEPT_TOKENS:
             kept.clear()
         if tokens <= KEPT_TOKENS:
             kept.update(states)
@@ -118,17 +118,3 @@ class Bert(FineTunedBert):
 @lru_cache(maxsize=1)
 def _kept_states(model: Pretrained) -> dict[tuple, Tensor]:
     return {}
-
-
-def _lower(model: Any, texts: Sequence[tuple[tuple[int, int], ...]]) -> tuple[Tensor, ...]:
-    """For each text, given as token ids with their segments, a vector for each token from the last frozen layer."""
-    lengths = [len(text) for text in texts]
-    packing = Packing.of(lengths)
-    ids, segments = torch.tensor([token for text in texts for token in text], device=device()).T[:, None]
-    states = model.embeddings(
-        input_ids=ids,
-        token_type_ids=segments.clamp(max=model.config.type_vocab_size - 1),
-        position_ids=packing.positions[None]
-        + (0 if model.config.model_type == "bert" else model.config.pad_token_id + 1),
-    )
-    return through(model.encoder.layer[:-TUNED_LAYERS], states[0], packing).half().cpu().split(lengths)

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.headed import Headed
 from scoring.cascade.reference.graders.pairs import Pair, content_words
-from scoring.cascade.reference.graders.techniques import import_extra
+from scoring.cascade.reference.graders.techniques import import_optional
 from scoring.cascade.storage.resources import Resources
 
-MOST_WORDS = 75
+MAX_WORDS = 75
 UNKNOWN, SEPARATOR, FIRST_WORD = range(3)
 WORD2VEC_EPOCHS = 20
 SPREAD = 0.2
@@ -62,7 +62,7 @@ class Word2vec(Bilstm):
     dimensions = 200
 
     def prepare(self, pairs: Sequence[Pair], seed: int) -> None:
-        models = import_extra("gensim.models", "word2vec")
+        models = import_optional("gensim.models", "word2vec")
         weight = self.network.reader.weight.requires_grad_(False)
         if not self.ids:
             return
@@ -84,6 +84,6 @@ def _texts(pairs: Sequence[Pair]) -> list[list[int]]:
 
 def _words(text: str, language: str) -> list[int]:
     """Hashes, so that a saved model holds no word that a student wrote."""
-    words = content_words(text, language)[:MOST_WORDS]
+    words = content_words(text, language)[:MAX_WORDS]
     digests = (hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest() for word in words)
     return [int.from_bytes(digest) for digest in digests]

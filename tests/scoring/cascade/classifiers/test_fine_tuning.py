@@ -140,3 +140,10 @@ def test_the_real_xlm_r_learns_in_a_few_steps_and_is_stored_small(resources):
     assert part["brier_by_epoch"][1] < part["brier_by_epoch"][0]
     assert accuracy(Transformer.load(part, real).predict(answers(new)), new) == 1
     assert real.store.path(part["weights"]).stat().st_size < 20e6
+
+
+def test_the_fingerprints_of_the_first_release_are_recognised():
+    coded = [Example(Answer(f"é {n % 9}", "yes"), str(n % 2), id=n if n < 10 else None) for n in range(20)]
+    part = {"seen": {"0": "qBE+KJW13p77ayLaSBhF3A==", "1": "hrPTPA=="}}
+    assert held_out(part, coded) == list(range(4, 19))
+    assert validation_slice(coded) == [1, 9, 18]

@@ -25,6 +25,18 @@ def test_out_of_fold_decisions_equal_those_of_a_refit(fold_count):
         assert solution.out_of_fold[fold] == pytest.approx(decisions(kernel[np.ix_(fold, rest)], refit.weights))
 
 
+@pytest.mark.parametrize("fold_count", [2, 7, COUNT])
+def test_a_centred_fit_leaves_the_fold_out_of_the_mean_too(fold_count):
+    kernel, targets = problem(fold_count)
+    folds = np.array_split(np.arange(COUNT), fold_count)
+    solution = solve_exactly(kernel, targets, folds, ridge=0.05, centred=True)
+    for fold in folds:
+        rest = np.setdiff1d(np.arange(COUNT), fold)
+        mean = targets[rest].mean(0)
+        refit = solve_exactly(kernel[np.ix_(rest, rest)], targets[rest] - mean, [], ridge=0.05)
+        assert solution.out_of_fold[fold] == pytest.approx(mean + decisions(kernel[np.ix_(fold, rest)], refit.weights))
+
+
 @pytest.mark.parametrize("fold_count", [2, 5, COUNT - 10])
 def test_on_a_basis_too_they_equal_those_of_a_refit(fold_count):
     kernel, targets = problem(fold_count)

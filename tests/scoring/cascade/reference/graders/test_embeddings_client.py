@@ -84,5 +84,5 @@ def test_a_saved_model_carries_no_permission_and_refuses_another_model(allowed, 
 @pytest.mark.parametrize(("technique", "module"), [("openai", "openai"), ("word2vec", "gensim.models")])
 def test_a_missing_extra_names_the_install_command(allowed, monkeypatch, technique, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ModelUnavailable, match=rf"pip install 'omethi\[{technique}\]'"):
+    with pytest.raises(ModelUnavailable, match=f"pip install {module.removesuffix('.models')}$"):
         Grader.fit(technique, Task.CLASSIFICATION, *pairs_and_codes([item(1, 12)]), allowed)

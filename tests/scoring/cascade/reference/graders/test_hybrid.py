@@ -18,18 +18,6 @@ def test_it_grades_an_item_that_it_never_saw_on_that_items_scale(resources):
     assert scores == pytest.approx([float(code) for code in codes], abs=1)
 
 
-def test_the_closed_form_equals_fitting_without_the_response_or_the_item():
-    generator = np.random.default_rng(0)
-    points, wanted, items = generator.normal(size=(30, 40)), generator.normal(size=(30, 2)), np.arange(30) % 4
-    kernel = points @ points.T / 40
-    for groups in (np.arange(30), items):
-        found, left_out = hybrid._solve(kernel, wanted, groups)[1], groups == 2
-        kept = ~left_out
-        weights, _ = hybrid._solve(kernel[np.ix_(kept, kept)], wanted[kept], np.zeros(kept.sum(), int))
-        refitted = (kernel[np.ix_(left_out, kept)] + hybrid.INTERCEPT) @ weights + wanted[kept].mean(0)
-        assert found[left_out] == pytest.approx(refitted)
-
-
 def test_held_out_predictions_cannot_tell_random_codes(resources):
     pairs, _ = pairs_and_codes([item(number, 20) for number in range(15)])
     codes = np.random.default_rng(0).integers(2, size=len(pairs))
@@ -46,7 +34,7 @@ def test_it_carries_on_without_an_entailment_model_that_cannot_be_had(resources,
 
 
 def test_a_table_past_the_limit_is_sampled_and_says_so(resources, monkeypatch):
-    monkeypatch.setattr(hybrid, "MOST_PAIRS", 40)
+    monkeypatch.setattr(hybrid, "MAX_PAIRS", 40)
     grader = Grader.fit("hybrid", Task.REGRESSION, *TRAINING, resources)
     assert grader.model.settings["warnings"] == ["hybrid learned from 40 of the 96 responses."]
 
