@@ -12,6 +12,9 @@ class Item(models.Model):
 
     assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="items")
     key = models.CharField(max_length=200)
+    # What later files may still call it, and the questions that they may still head its column with.
+    former_keys = models.JSONField(default=list)
+    former_stems = models.JSONField(default=list)
     domain = models.CharField(max_length=200, blank=True)
     stem = models.TextField(blank=True)
     guide = models.TextField(blank=True)
@@ -49,6 +52,8 @@ class Code(models.Model):
     )
     description = models.TextField(blank=True)
     example = models.TextField(blank=True)
+    # Responses brought it and no items file lists it, so it goes with the last batch that uses it.
+    from_responses = models.BooleanField(default=False)
     # It was merged into another. Closed batches keep it and its score, but raters are no longer offered it.
     retired = models.BooleanField(default=False)
     merged_into = models.CharField(max_length=50, blank=True, default="")

@@ -81,6 +81,8 @@ class Response(models.Model):
     imported = models.BooleanField(db_default=False)
     # It arrived with another site's machine code, which has no version here and stands until one decides it.
     carried = models.BooleanField(db_default=False)
+    # The `external_id` of the response in its subsample that it repeats. A copy is excluded while that one is here.
+    copy_of = models.CharField(max_length=255, blank=True, db_default="")
 
     match_key = models.CharField(max_length=32, blank=True, db_default="")
     code = models.CharField(max_length=50, blank=True, db_default="")
@@ -120,6 +122,7 @@ class Response(models.Model):
         ]
         indexes = [
             models.Index(name="response_group", fields=["subsample", "match_key"]),
+            models.Index(name="response_person", fields=["subsample", "person_id"], condition=Q(person_id__gt="")),
             models.Index(name="response_queue", fields=["subsample", "rank"], condition=Q(wanted__gt=0)),
             models.Index(name="response_disputed", fields=["subsample"], condition=Q(disputed=True)),
             models.Index(name="response_flagged", fields=["subsample"], condition=Q(flagged=True)),

@@ -14,6 +14,7 @@ from django.db import DatabaseError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Activity, Assessment, Invitation, Job, User
@@ -51,8 +52,7 @@ def write_backup(path: Path, *, actor: User | None = None, progress: Progress = 
     ):
         draft.chmod(0o600)
         progress(0.0, "Copying the database")
-        # A report of progress is a write, which the snapshot's own transaction must not make.
-        write_snapshot(Path(folder) / DATABASE, no_progress)
+        write_snapshot(Path(folder) / DATABASE, between(progress, 0, 0.5))
         backup.writestr(CONTENTS, json.dumps({"format": FORMAT}))
         backup.write(Path(folder) / DATABASE, DATABASE)
         studies = [file for job in Job.objects.filter(kind=Job.Kind.STUDY) for file in job.folder.glob("*.*")]

@@ -17,6 +17,7 @@ from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
 from scoring.models import Worker
 from scoring.services.bulk import insert_rows
+from scoring.services.consistent import consistent_read
 
 SNAPSHOT = "snapshot"
 CHUNK = 2000
@@ -24,13 +25,12 @@ CHUNK = 2000
 
 def write_snapshot(path: Path, progress: Progress) -> None:
     """The database at one moment. Writers carry on meanwhile."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(path)])
-            return
-        with _opened(path), transaction.atomic():
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            _copy(DEFAULT_DB_ALIAS, SNAPSHOT, progress)
+    else:
+        with _opened(path), consistent_read(progress) as report:
+            _copy(DEFAULT_DB_ALIAS, SNAPSHOT, report)
 
 
 def load_snapshot(path: Path, progress: Progress) -> None:

@@ -10,10 +10,11 @@ from scoring.cascade.records import Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, User
 from scoring.services.activity import log
+from scoring.services.consistent import consistent_read
 from scoring.services.exports.listings import write_codebook, write_long, write_ratings
 from scoring.services.exports.people import matrix_of
 from scoring.services.exports.request import ExportRequest, ExportResult
-from scoring.services.exports.selection import Selection
+from scoring.services.exports.selection import ExportScope
 from scoring.tables.problems import excerpt
 from scoring.tables.writing import conquest
 from scoring.tables.writing.formats import FORMATS, format_of
@@ -22,7 +23,7 @@ from scoring.tables.writing.matrices import Matrix, write_codes, write_scores
 
 @dataclass(frozen=True)
 class ExportLayout:
-    write: Callable[[Path, Selection], None]
+    write: Callable[[Path, ExportScope], None]
     formats: tuple[str, ...] = FORMATS
     """The first is the default."""
     matrix: bool = False
@@ -30,8 +31,8 @@ class ExportLayout:
     """It turns each kind of missing into 0 or into a missing value."""
 
 
-def _of_matrix(write: Callable[[Path, Matrix], None]) -> Callable[[Path, Selection], None]:
-    def write_matrix(path: Path, selection: Selection) -> None:
+def _of_matrix(write: Callable[[Path, Matrix], None]) -> Callable[[Path, ExportScope], None]:
+    def write_matrix(path: Path, selection: ExportScope) -> None:
         with matrix_of(selection) as matrix:
             write(path, matrix)
 
@@ -56,10 +57,11 @@ def export(
     actor: User | None = None,
     progress: Progress = no_progress,
 ) -> ExportResult:
-    """Writes the whole file or none, in the format of the path's extension."""
-    selection = select(assessment, path, request, progress)
-    layout, result = LAYOUTS[request.layout], selection.result
-    layout.write(path, selection)
+    """Writes the whole file or none, in the format of the path's extension, from one moment's data."""
+    with consistent_read(progress) as report:
+        selection = select(assessment, path, request, report)
+        layout, result = LAYOUTS[request.layout], selection.result
+        layout.write(path, selection)
     if result.waiting:
         result.warnings.insert(0, f"Responses that still wait for a code, and so have no score: {result.waiting:,}.")
     if result.provisional:
@@ -76,7 +78,7 @@ def export(
     return result
 
 
-def select(assessment: Assessment, path: Path, request: ExportRequest, progress: Progress = no_progress) -> Selection:
+def select(assessment: Assessment, path: Path, request: ExportRequest, progress: Progress = no_progress) -> ExportScope:
     """Checks the layout, the format and the filters."""
     if request.layout not in LAYOUTS:
         raise OmethiError(
@@ -85,4 +87,4 @@ def select(assessment: Assessment, path: Path, request: ExportRequest, progress:
         )
     layout = LAYOUTS[request.layout]
     format_of(path, layout.formats)
-    return Selection(assessment, request, ExportResult(path.name, request.layout), progress)
+    return ExportScope(assessment, request, ExportResult(path.name, request.layout), progress)

@@ -7,7 +7,7 @@ from typing import Any
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
 from scoring.models import Audit, Decision, Rating
-from scoring.services.exports.selection import Selection, is_final, subgroups_of
+from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.reading.items import REFERENCE_SEPARATOR
 from scoring.tables.writing.formats import Cell, plain, write_table
@@ -28,7 +28,7 @@ _NO_CODE = CodeSpec("", None)
 _HUMANS = frozenset(map(str, HUMAN_SOURCES))
 
 
-def write_long(path: Path, selection: Selection) -> None:
+def write_long(path: Path, selection: ExportScope) -> None:
     subgroups = subgroups_of(selection.batches)
     fields = ("external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "version_id")
 
@@ -50,7 +50,7 @@ def write_long(path: Path, selection: Selection) -> None:
     _write(path, selection, [*LONG, *(f"{name}_" if name in LONG else name for name in subgroups)], rows())
 
 
-def write_ratings(path: Path, selection: Selection) -> None:
+def write_ratings(path: Path, selection: ExportScope) -> None:
     def rows() -> Iterator[list[Cell]]:
         for batch, chunk in selection.chunks(
             "external_id", "person_id", "confidence", "version_id", history=selection.request.history is not False
@@ -67,7 +67,7 @@ def write_ratings(path: Path, selection: Selection) -> None:
     _write(path, selection, RATINGS, rows())
 
 
-def _ratings(chunk: list[Any], selection: Selection) -> dict[int, list[tuple]]:
+def _ratings(chunk: list[Any], selection: ExportScope) -> dict[int, list[tuple]]:
     """By response: the machine's code as an audit froze it or as it stands, and then people's live ratings."""
     span = {"response_id__gte": chunk[0].id, "response_id__lte": chunk[-1].id}
     number = selection.version_number
@@ -98,7 +98,7 @@ def _ratings(chunk: list[Any], selection: Selection) -> dict[int, list[tuple]]:
     return found
 
 
-def write_codebook(path: Path, selection: Selection) -> None:
+def write_codebook(path: Path, selection: ExportScope) -> None:
     """One row a code, then one for each language that has its own wording. It can be imported as an items file."""
 
     def wording(of: Any) -> list[Cell]:
@@ -122,7 +122,7 @@ def write_codebook(path: Path, selection: Selection) -> None:
     _write(path, selection, CODEBOOK, rows())
 
 
-def _write(path: Path, selection: Selection, header: Sequence[str], rows: Iterable[list[Cell]]) -> None:
+def _write(path: Path, selection: ExportScope, header: Sequence[str], rows: Iterable[list[Cell]]) -> None:
     def counted() -> Iterator[list[Cell]]:
         for row in rows:
             selection.result.rows += 1

@@ -11,14 +11,14 @@ from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Batch
-from scoring.services.exports.selection import Selection, is_final, subgroups_of
+from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.writing.matrices import Matrix, MatrixItem, Person
 
 
 @contextmanager
-def matrix_of(selection: Selection) -> Iterator[Matrix]:
+def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
     """People stand in the order of their ids, and items in the order in which they were added."""
     keep, known = selection.request.keep, ["language", *subgroups_of(selection.batches)]
     for name in keep:
@@ -48,7 +48,7 @@ def matrix_of(selection: Selection) -> Iterator[Matrix]:
         yield Matrix(items, _people(spool, selection), keep, selection.request.zero)
 
 
-def _fill(spool: sqlite3.Connection, selection: Selection) -> int:
+def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:
     """Returns how many responses were left out as history.
 
     A delivery system codes omissions itself. Such missing codes are no history where they came with the person's
@@ -80,11 +80,11 @@ def _fill(spool: sqlite3.Connection, selection: Selection) -> int:
     return left_out
 
 
-def _codes(selection: Selection, item: str) -> list[CodeSpec]:
+def _codes(selection: ExportScope, item: str) -> list[CodeSpec]:
     return list(next(place for place in selection.places.values() if place.item == item).codes.values())
 
 
-def _account_for_history(selection: Selection, left_out: int, anything_else: bool) -> None:
+def _account_for_history(selection: ExportScope, left_out: int, anything_else: bool) -> None:
     note = f"Responses left out because they arrived coded: {left_out:,}. To have them, include history (--history)."
     if left_out and anything_else:
         selection.result.warnings.append(note)
@@ -94,7 +94,7 @@ def _account_for_history(selection: Selection, left_out: int, anything_else: boo
         raise OmethiError(_("The matrix would be empty: no response matches the filters."))
 
 
-def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]:
+def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Person]:
     keep, batches = selection.request.keep, {batch.pk: batch.name for batch in selection.batches}
     twice = 0
     examples: list[str] = []
@@ -109,10 +109,6 @@ def _people(spool: sqlite3.Connection, selection: Selection) -> Iterator[Person]
                 if len(examples) < 3:
                     names = " and ".join(dict.fromkeys((batches[origins[place.item]], batches[batch])))
                     examples.append(f"{excerpt(person)} on {place.item} (batch {names})")
-            if code and code not in place.codes:
-                raise OmethiError(
-                    _("The codes of item %(item)s changed during the export. Export again.") % {"item": place.item}
-                )
             codes[place.item], origins[place.item] = place.codes.get(code), batch
             if keep:
                 about = {"language": place.language} | (json.loads(subgroups) or {}) | about

@@ -1,4 +1,4 @@
-"""The responses that an export covers, read in short queries so that raters never wait for it."""
+"""The responses that an export covers, read a few thousand at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _ALWAYS = ("id", "subsample_id", "imported", "code", "source")
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ExportedSubsample:
     """What a response's subsample stands for."""
 
     item: str
@@ -31,7 +31,7 @@ class Place:
     codes: dict[str, CodeSpec]
 
 
-class Selection:
+class ExportScope:
     """It counts waiting and provisional responses into `result` as they are read."""
 
     def __init__(
@@ -45,8 +45,6 @@ class Selection:
         self._versions = dict(versions.values_list("id", "number"))
 
     def version_number(self, version_id: int | None) -> int | None:
-        if version_id is not None and version_id not in self._versions:  # published since the export began
-            self._versions.update(CascadeVersion.objects.filter(pk=version_id).values_list("id", "number"))
         return self._versions.get(version_id) if version_id else None
 
     def chunks(self, *fields: str, history: bool) -> Iterator[tuple[Batch, list[Any]]]:
@@ -63,10 +61,6 @@ class Selection:
                 self.progress(min(done / total, 1), f"Read {done:,} responses")
                 if rows:
                     yield batch, rows
-            if not Batch.objects.filter(pk=batch.pk).exclude(state=Batch.State.LOADING).exists():
-                raise OmethiError(
-                    _("Batch %(batch)s was removed during the export. Export again.") % {"batch": batch.name}
-                )
 
 
 def subgroups_of(batches: list[Batch]) -> list[str]:
@@ -103,7 +97,7 @@ def _items(assessment: Assessment, domains: tuple[str, ...]) -> list[Item]:
     return [item for item in items if not domains or item.domain in domains]
 
 
-def _places(assessment: Assessment, items: list[Item], languages: tuple[str, ...]) -> dict[int, Place]:
+def _places(assessment: Assessment, items: list[Item], languages: tuple[str, ...]) -> dict[int, ExportedSubsample]:
     rows = list(Subsample.objects.filter(item__assessment=assessment).values_list("id", "item_id", "language"))
     known = sorted({language for _, _, language in rows})
     wanted = set() if languages else set(known)
@@ -116,7 +110,7 @@ def _places(assessment: Assessment, items: list[Item], languages: tuple[str, ...
         wanted |= covered
     about = {item.pk: (item, {code.value: spec_of(code) for code in item.codes.all()}) for item in items}
     return {
-        pk: Place(about[item_id][0].key, language, about[item_id][0].domain, about[item_id][1])
+        pk: ExportedSubsample(about[item_id][0].key, language, about[item_id][0].domain, about[item_id][1])
         for pk, item_id, language in rows
         if item_id in about and language in wanted
     }

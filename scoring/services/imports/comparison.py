@@ -9,7 +9,7 @@ from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
 from scoring.models import Batch, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.request import ImportResult, OnConflict
-from scoring.services.imports.staging import Stage, Staged
+from scoring.services.imports.staging import StagedRow, StagedRows
 from scoring.tables.problems import Problems, excerpt
 
 _LOOKUP = 2_000
@@ -23,14 +23,14 @@ class Replacement:
     subsample_id: int
     response_id: int
     item: str
-    row: Staged
+    row: StagedRow
 
 
 @dataclass
-class Comparison:
+class Reconciliation:
     """What becomes of each staged row."""
 
-    stage: Stage
+    stage: StagedRows
     choice: OnConflict
     problems: Problems
     result: ImportResult
@@ -52,7 +52,7 @@ class Comparison:
                 done += len(chunk)
                 progress(done / self.stage.size, "Comparing with the stored responses")
 
-    def _compare(self, subsample_id: int, item: str, rows: list[Staged]) -> None:
+    def _compare(self, subsample_id: int, item: str, rows: list[StagedRow]) -> None:
         responses = Response.objects.visible().filter(subsample_id=subsample_id)
         matches = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
         stored = {response.external_id: response for response in matches}
@@ -113,7 +113,7 @@ def _taken(subsample_id: int, ids: list[str]) -> list[str]:
         return [external_id for (external_id,) in cursor.fetchall()]
 
 
-def _difference(row: Staged, old: Any, brought: str | None) -> tuple[str, str, str] | None:
+def _difference(row: StagedRow, old: Any, brought: str | None) -> tuple[str, str, str] | None:
     """How a row disagrees with the stored response, and the two sides. A row without a human code disputes no code."""
     if row.text != old.text:
         return "with another text", old.text, row.text

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 
 from scoring.models import Batch, Response
-from scoring.services.imports.staging import Stage, derived_prefix
+from scoring.services.imports.staging import StagedRows, derived_prefix
 from scoring.tables.problems import listing
 
 Key = tuple[str | int, str, str, bool]
@@ -13,7 +13,7 @@ _TELLING_TEXTS = 3
 """With fewer different texts and no people, two classes may well have written the same."""
 
 
-def adopt_earlier_ids(stage: Stage, assessment: str) -> list[str]:
+def adopt_earlier_ids(stage: StagedRows, assessment: str) -> list[str]:
     """Gives the stored ids to the rows of each batch that the file repeats whole. Returns notes for the user.
 
     Less than a whole batch proves nothing: students give the same answers, and ids start again in each cycle.
@@ -41,7 +41,7 @@ def adopt_earlier_ids(stage: Stage, assessment: str) -> list[str]:
     return [note.format(listing(names, 5)) for note, names in notes.items() if names]
 
 
-def _matches(stage: Stage, batch: Batch, subsamples: dict[tuple[str, str], int]) -> list[tuple[str, str, int]]:
+def _matches(stage: StagedRows, batch: Batch, subsamples: dict[tuple[str, str], int]) -> list[tuple[str, str, int]]:
     """For each of the batch's responses its id, its person and its row's place in the stage; or nothing."""
     if not subsamples.keys() <= stage.subsamples.keys():
         return []

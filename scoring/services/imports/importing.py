@@ -17,7 +17,7 @@ from scoring.services.assessments.settings import check_key, create_assessment
 from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.comparison import Comparison
+from scoring.services.imports.comparison import Reconciliation
 from scoring.services.imports.cumulative import adopt_earlier_ids
 from scoring.services.imports.loading import load
 from scoring.services.imports.memory import share_subgroups
@@ -26,7 +26,6 @@ from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
 from scoring.services.jobs.runner import foreground_job
-from scoring.tables.problems import listing
 from scoring.tables.reading.items import read_items
 from scoring.tables.reading.layouts.long import is_own_export
 
@@ -78,14 +77,14 @@ def _check_request(key: str, request: ImportRequest) -> None:
 
 def _judge(
     request: ImportRequest, checked: Checked | None, catalogue: Catalogue, result: ImportResult, progress: Progress
-) -> Comparison | None:
+) -> Reconciliation | None:
     comparison = None
     if checked:
         batches = Batch.objects.filter(assessment__key=result.assessment).exclude(state=Batch.State.LOADING)
         seen_before = batches.filter(file_hash=checked.stage.digest).exists()
         if request.on_conflict is not OnConflict.ADD or seen_before:
             result.warnings += adopt_earlier_ids(checked.stage, result.assessment)
-        comparison = Comparison(checked.stage, request.on_conflict, checked.reader.problems, result, seen_before)
+        comparison = Reconciliation(checked.stage, request.on_conflict, checked.reader.problems, result, seen_before)
         comparison.run(catalogue, progress)
         comparison.problems.refuse_if_any()
         _count(comparison, result)
@@ -94,12 +93,12 @@ def _judge(
     if checked and result.dropped_columns and not is_own_export(checked.reader.table):
         result.warnings.append(
             _("These columns were left out: %(dropped_columns)s.")
-            % {"dropped_columns": listing(result.dropped_columns)}
+            % {"dropped_columns": ", ".join(result.dropped_columns)}
         )
     return comparison
 
 
-def _count(comparison: Comparison, result: ImportResult) -> None:
+def _count(comparison: Reconciliation, result: ImportResult) -> None:
     origins = comparison.stage.origins()
     result.history, result.blank = origins[Source.IMPORTED], origins[Source.BLANK]
     result.machine_coded, result.to_code, result.added = origins["machine"], origins[""], sum(origins.values())
@@ -116,7 +115,7 @@ def _land(
     assessment: Assessment | None,
     request: ImportRequest,
     checked: Checked | None,
-    comparison: Comparison | None,
+    comparison: Reconciliation | None,
     catalogue: Catalogue,
     result: ImportResult,
     actor: User | None,

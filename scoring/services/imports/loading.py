@@ -11,7 +11,7 @@ from django.db.backends.utils import CursorWrapper
 from scoring.cascade.records import UNROUTED_RANK, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.staging import Stage
+from scoring.services.imports.staging import StagedRows
 
 CHUNK = 5_000
 _RESPONSES, _RATINGS, _DECISIONS = (model._meta.db_table for model in (Response, Rating, Decision))
@@ -47,7 +47,7 @@ _NEW = "r.id > %s AND r.batch_id + 0 = %s"
 _ONE_RESPONSE = f"SELECT id FROM {_RESPONSES} WHERE subsample_id = %s AND external_id = %s"
 
 
-def load(batch: Batch, stage: Stage, size: int, catalogue: Catalogue, progress: Progress) -> None:
+def load(batch: Batch, stage: StagedRows, size: int, catalogue: Catalogue, progress: Progress) -> None:
     _aim(stage, batch, catalogue)
     with _copier(stage) as copy:
         for start in range(0, size, CHUNK):
@@ -80,7 +80,7 @@ def second_ratings(first_code: str, second_code: str) -> list[tuple[str, str]]:
     return [rating for rating in ratings if rating[0] and second_code]
 
 
-def _aim(stage: Stage, batch: Batch, catalogue: Catalogue) -> None:
+def _aim(stage: StagedRows, batch: Batch, catalogue: Catalogue) -> None:
     """Tells the stage the site's ids, and each item's codes for blank responses."""
     stage.line_up()
     stage.db.executescript(
@@ -100,7 +100,7 @@ def _aim(stage: Stage, batch: Batch, catalogue: Catalogue) -> None:
 
 
 @contextmanager
-def _copier(stage: Stage) -> Iterator[Callable[[CursorWrapper, str], Any]]:
+def _copier(stage: StagedRows) -> Iterator[Callable[[CursorWrapper, str], Any]]:
     """The quickest way in this database to insert what a query on the stage selects."""
 
     def by_copy(cursor: CursorWrapper, query: str) -> None:

@@ -15,7 +15,7 @@ from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall, remember
 from scoring.services.imports.request import ImportRequest, ImportResult
-from scoring.services.imports.staging import Stage
+from scoring.services.imports.staging import StagedRows
 from scoring.tables.reading.files.table import table_of
 from scoring.tables.reading.responses import ResponseReader, open_responses
 
@@ -24,7 +24,7 @@ from scoring.tables.reading.responses import ResponseReader, open_responses
 class Checked:
     """A file whose rows are read, and wait to be compared with the stored ones."""
 
-    stage: Stage
+    stage: StagedRows
     reader: ResponseReader
     mapping: Json
 
@@ -58,7 +58,7 @@ def checked_rows(
     # In the home and not the system's folder, which may be small, and is no place for students' texts.
     with (
         tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
-        closing(Stage(Path(folder))) as stage,
+        closing(StagedRows(Path(folder))) as stage,
     ):
         stage.fill(reader, progress)
         if not stage.size and not reader.problems.count:

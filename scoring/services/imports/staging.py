@@ -24,7 +24,7 @@ _NUMBERS = ("subsample", "row", "sampled", "anonymous")
 _COLUMNS = (*_CONTENT, *_OTHERS, *_NUMBERS)
 
 
-class Staged(NamedTuple):
+class StagedRow(NamedTuple):
     """A response with its final ids. A tuple, since millions are made."""
 
     place: int
@@ -48,7 +48,7 @@ def derived_prefix(digest: str) -> str:
     return f"{digest[:12]}-"
 
 
-class Stage:
+class StagedRows:
     """The responses of one file, in the table `staged` of a database of their own."""
 
     def __init__(self, folder: Path) -> None:
@@ -112,19 +112,19 @@ class Stage:
         """Gives the row at each place a response id and a person id."""
         self.db.executemany("UPDATE staged SET response_id = ?, person_id = ? WHERE place = ?", ids)
 
-    def at(self, places: Iterable[int]) -> list[Staged]:
+    def at(self, places: Iterable[int]) -> list[StagedRow]:
         chosen = ", ".join(map(str, places))
-        rows = self.db.execute(f"SELECT {', '.join(Staged._fields)} FROM staged WHERE place IN ({chosen})")
-        return list(map(Staged._make, rows))
+        rows = self.db.execute(f"SELECT {', '.join(StagedRow._fields)} FROM staged WHERE place IN ({chosen})")
+        return list(map(StagedRow._make, rows))
 
-    def drop(self, rows: Iterable[Staged]) -> None:
+    def drop(self, rows: Iterable[StagedRow]) -> None:
         self.db.executemany("DELETE FROM staged WHERE place = ?", [(row.place,) for row in rows])
 
-    def other_id(self, row: Staged) -> str:
+    def other_id(self, row: StagedRow) -> str:
         """The id for a row that is added beside a stored response with its own."""
         return f"{row.response_id}~{self.digest[:8]}"
 
-    def rename(self, rows: Iterable[Staged]) -> None:
+    def rename(self, rows: Iterable[StagedRow]) -> None:
         renamed = [(self.other_id(row), row.place) for row in rows]
         self.db.executemany("UPDATE staged SET response_id = ? WHERE place = ?", renamed)
 

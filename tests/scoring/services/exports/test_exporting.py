@@ -1,12 +1,15 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import call_command
+from django.db import connections
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Rating, Response
 from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
 from scoring.services.exports import ExportRequest, export, selection
@@ -154,3 +157,24 @@ def test_omissions_that_the_delivery_system_coded_stay_in_the_matrix(assessment,
     path = saved(tmp_path, "person_id,item,text,code\nann,q1,,9\nann,q2,x,\nbo,q1,,9\n" + history)
     import_responses("trial", ImportRequest(path, mapping=ColumnMap(language="en", missing={"9": Missing.OMITTED})))
     assert exported(assessment, "person_id", "q1", layout="scores") == [(person, 0) for person in people]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("layout", ["long", "ratings", "scores"])
+def test_an_export_is_one_state_and_blocks_no_writer(coded, tmp_path, layout):
+    def merge():
+        item = Item.objects.get(key="q1")
+        merge_code(item.codes.get(value="21"), into=add_code(item, value="3", score=3, actor=None), actor=None)
+        connections.close_all()
+
+    def meanwhile(share, message):
+        Assessment.objects.update(name=message)  # as a job notes its progress
+        if message == "Read 2 responses":
+            with ThreadPoolExecutor(1) as other:
+                other.submit(merge).result(timeout=20)
+
+    files, request = [tmp_path / f"{n}.jsonl" for n in range(3)], ExportRequest(layout, history=True)
+    export(coded, files[0], request)
+    export(coded, files[1], request, progress=meanwhile)
+    export(coded, files[2], request)
+    assert files[0].read_text() == files[1].read_text() != files[2].read_text()
