@@ -72,6 +72,13 @@ class Example:
     id: int | None = None
     picked: bool = False
     """People coded it out of an open batch for a reason other than chance, which changed what is left to code."""
+    blind_code: str | None = None
+    """Its first blind code, where a ruling or a later coding has replaced that."""
+
+    @property
+    def evidence_code(self) -> str:
+        """What a prediction is held against. `code` only trains: a lead may have set it after seeing the machine's."""
+        return self.blind_code or self.code
 
 
 @dataclass(frozen=True)
