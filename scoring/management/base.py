@@ -10,6 +10,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError, OperationalError, connections
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
 
 from omethi_site.home import migrate_home
 from scoring.cascade.records import Json
@@ -30,6 +33,7 @@ class OmethiCommand(BaseCommand):
     _as_json = False
     _reported = 0.0
     _last_line = ""
+    _bar: Progress | None = None
 
     def run(self, **options: Any) -> Json | None:
         """Do the work, and return what `--json` prints."""
@@ -65,11 +69,13 @@ class OmethiCommand(BaseCommand):
             raise CommandError(f"{error.filename}: {error.strerror}." if error.filename else str(error)) from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
+        finally:
+            self._clear_bar()
         if self._as_json:
             self.stdout.write(json.dumps(result or {}, allow_nan=False))
 
     def run_from_argv(self, argv: list[str]) -> None:
-        """Unlike Django's, it keeps the promise of `--json` when the command fails."""
+        """Unlike Django's, it prints a JSON object under `--json` when the command fails, too."""
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
         try:
             self.execute(**self._parse(argv))
@@ -96,15 +102,35 @@ class OmethiCommand(BaseCommand):
             raise CommandError(f"{cause}. `{parser.prog} --help` lists the options.", returncode=2) from None
 
     def warn(self, warnings: Iterable[str]) -> None:
+        self._clear_bar()
         for warning in warnings:
             self.stderr.write(f"Note: {warning}")
 
     def say(self, text: str) -> None:
         """Tell a person; under `--json`, standard output is for the result alone."""
+        self._clear_bar()
         (self.stderr if self._as_json else self.stdout).write(text)
 
     def progress(self, share: float, message: str) -> None:
+        """A bar on a terminal, and elsewhere a line at most every two seconds."""
+        if not self._bar and self.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
+            text = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
+            columns = BarColumn(24), TaskProgressColumn(), TimeElapsedColumn(), text
+            self._bar = Progress(*columns, console=console, transient=True, expand=True, redirect_stdout=False)
+            self._bar.add_task(message, total=1)
+            self._bar.start()
+        if self._bar:
+            task = self._bar.tasks[0]
+            if task.finished and share < 1:  # The command has gone on to its next job.
+                self._bar.reset(task.id)
+            self._bar.update(task.id, completed=share, description=message)
+            return
         line = f"{share:4.0%}  {message}"
         if line != self._last_line and time.monotonic() - self._reported >= 2:
             self._reported, self._last_line = time.monotonic(), line
             self.stderr.write(line)
+
+    def _clear_bar(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

@@ -6,10 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Source
-from scoring.management.arguments import (
-    add_table_options,
-    keywords,
-)
+from scoring.management.arguments import add_table_options, keywords
 from scoring.management.base import OmethiCommand
 from scoring.services.learning.cascades import resources
 from scoring.studies.reports.rendering import write_report
@@ -70,13 +67,7 @@ class CascadeStudyCommand(StudyCommand):
         super().add_arguments(parser)
         add = parser.add_argument
         add("--policy", choices=POLICIES, default=Policy.name, help="default %(default)s")
-        add(
-            "--components",
-            type=keywords,
-            default=",".join(COMPONENTS),
-            metavar="LIST",
-            help="default %(default)s",
-        )
+        add("--components", type=keywords, default=",".join(COMPONENTS), metavar="LIST", help="default %(default)s")
         add("--target", type=float, default=Policy.target, help="machine agreement to keep (default %(default)s)")
         add("--assurance", type=float, default=Policy.assurance, help="how sure that must be (default %(default)s)")
         add("--agree-on-score", action="store_true", help="count two codes with one score as agreeing")
