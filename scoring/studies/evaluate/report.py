@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from scoring.cascade.records import Json, Policy, Source
 from scoring.cascade.storage.resources import Resources
-from scoring.studies.evaluate.flow_chart import flow_chart
 from scoring.studies.evaluate.validity_report import label_of, validity_sections
-from scoring.studies.reports.charts import Axis, line_chart, scatter_chart, strip_chart
+from scoring.studies.reports.charts import Axis, flow_chart, line_chart, scatter_chart, strip_chart
 from scoring.studies.reports.report import Chart, Report, Section, Table, decimal, percent
 from scoring.studies.reports.sections import (
     SOURCE_NAMES,
@@ -19,7 +18,7 @@ from scoring.studies.reports.sections import (
 
 
 def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resources, *, own_split: bool) -> Report:
-    subsamples = len(summary["subsamples"])
+    subsamples, test_sets = len(summary["subsamples"]), summary["by_split"]
     lead = (
         f"The cascade learnt from {summary['trained_on']:,} coded responses under the {policy.name} policy. It was "
         f"then given {summary['n']:,} others, in {subsamples:,} subsample{'s' * (subsamples != 1)}, uncoded."
@@ -29,10 +28,7 @@ def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resou
     sections = [
         _effort(summary, policy),
         *breakdown_sections(summary),
-        *(
-            [Section("By test set", [performance_table("test set", summary["by_split"])])]
-            * (len(summary["by_split"]) > 1)
-        ),
+        *([Section("By test set", [performance_table("test set", test_sets)])] if len(test_sets) > 1 else []),
         _components(summary),
         _subsamples(summary),
         *validity_sections(summary),
@@ -71,24 +67,12 @@ def _effort(summary: Json, policy: Policy) -> Section:
             )
         )
     if summary["n"]:
-        blocks.append(flow_chart(summary["flow"], summary["n"]))
-    blocks.append(
-        Table(
-            "Why components passed responses on",
-            (
-                "Component",
-                "Reached it",
-                "Coded",
-                "Not in use for the subsample",
-                "Unlike the history",
-                "No match, or unsure",
-            ),
-            [
-                (SOURCE_NAMES[name], *(f"{count:,}" for count in step.values()))
-                for name, step in summary["flow"].items()
-            ],
-        )
-    )
+        coded = {SOURCE_NAMES[name]: step["coded"] for name, step in summary["flow"].items()}
+        coded[SOURCE_NAMES["rater"]] = summary["n"] - machine["n"]
+        blocks.append(flow_chart("The way that responses took through the components", coded, [*SOURCE_NAMES.values()]))
+    header = ("Component", "Reached it", "Coded", "Not in use for the subsample", "Unlike the history")
+    rows = [(SOURCE_NAMES[name], *(f"{count:,}" for count in step.values())) for name, step in summary["flow"].items()]
+    blocks.append(Table("Why components passed responses on", (*header, "No match, or unsure"), rows))
     return Section("Effort and agreement", blocks)
 
 
@@ -116,44 +100,34 @@ def _components(summary: Json) -> Section:
     )
     header = ("Domain", "Component", "Responses", "Agreement", "QWK")
     blocks: list[str | Table | Chart] = [Table("Agreement of each component", header, rows, note, text_columns=2)]
-
-    def alone_qwk(name: str) -> Callable[[Json], float | None]:
-        return lambda figures: figures.get("alone", {}).get(name, {}).get("qwk")
-
     if alone:
-        first = f"{SOURCE_NAMES[alone[0]]} alone"
-        note = "A point is a subsample. The cascade's figure counts its human codes as perfect."
-        blocks += _scatter(summary, (first, alone_qwk(alone[0])), ("Cascade", lambda f: f["overall"]["qwk"]), note)
+        note = "A point is a subsample."
+        blocks += _scatter(summary, alone[0], None, f"{note} The cascade's figure counts its human codes as perfect.")
         for name in alone[1:]:
-            other = f"{SOURCE_NAMES[name]} alone"
-            blocks += _scatter(
-                summary, (other, alone_qwk(name)), (first, alone_qwk(alone[0])), "A point is a subsample."
-            )
+            blocks += _scatter(summary, name, alone[0], note)
     return Section("By component", blocks)
 
 
-def _scatter(
-    summary: Json,
-    x: tuple[str, Callable[[Json], float | None]],
-    y: tuple[str, Callable[[Json], float | None]],
-    note: str,
-) -> list[Chart]:
+def _scatter(summary: Json, x: str, y: str | None, note: str) -> list[Chart]:
+    """The QWK of classifier `y` alone, or without one of the whole cascade, against that of classifier `x` alone."""
     series: dict[str, list[tuple[str, float, float]]] = {}
     for figures in summary["subsamples"]:
-        across, up = x[1](figures), y[1](figures)
+        alone = {name: found["qwk"] for name, found in figures.get("alone", {}).items()}
+        across, up = alone.get(x), alone.get(y) if y else figures["overall"]["qwk"]
         if across is not None and up is not None:
             series.setdefault(figures["domain"], []).append((label_of(figures), across, up))
-    axes = Axis(f"QWK: {x[0]}", high=1), Axis(f"QWK: {y[0]}", high=1)
-    return [scatter_chart(f"{y[0]} against {x[0]}", series, *axes, note=note)] if series else []
+    x_name, y_name = f"{SOURCE_NAMES[x]} alone", f"{SOURCE_NAMES[y]} alone" if y else "Cascade"
+    axes = Axis(f"QWK: {x_name}", high=1), Axis(f"QWK: {y_name}", high=1)
+    return [scatter_chart(f"{y_name} against {x_name}", series, *axes, note=note)] if series else []
 
 
 def _subsamples(summary: Json) -> Section:
-    def strips(caption: str, axis: Axis, figure: Callable[[Json], float | None]) -> Chart:
+    def strips(name: str, axis: Axis, figure: Callable[[Json], float | None]) -> Chart:
         points: dict[str, list[tuple[str, float]]] = {domain: [] for domain in summary["by_domain"]}
         for figures in summary["subsamples"]:
             if (value := figure(figures)) is not None:
                 points[figures["domain"]].append((label_of(figures), value))
-        return strip_chart(caption, points, axis)
+        return strip_chart(f"{name} of each subsample", points, axis)
 
     rows = [
         (
@@ -169,24 +143,10 @@ def _subsamples(summary: Json) -> Section:
         for figures in summary["subsamples"]
     ]
     header = ("Subsample", "What its training showed", "Trained on", "Tested on", "Effort reduction")
-    return Section(
-        "By subsample",
-        [
-            strips(
-                "Effort reduction of each subsample",
-                Axis("Effort reduction", True, 0, 1),
-                lambda f: f["effort_reduction"],
-            ),
-            strips(
-                "Machine agreement of each subsample",
-                Axis("Machine agreement", True, high=1),
-                lambda f: f["machine"]["accuracy"],
-            ),
-            strips(
-                "Overall QWK of each subsample",
-                Axis("QWK, counting human codes as perfect", high=1),
-                lambda f: f["overall"]["qwk"],
-            ),
-            Table("Each subsample", (*header, "Machine agreement", "Machine QWK", "Overall QWK"), rows, text_columns=2),
-        ],
-    )
+    blocks: list[Table | Chart] = [
+        strips("Effort reduction", Axis("Effort reduction", True, 0, 1), lambda f: f["effort_reduction"]),
+        strips("Machine agreement", Axis("Machine agreement", True, high=1), lambda f: f["machine"]["accuracy"]),
+        strips("Overall QWK", Axis("QWK, counting human codes as perfect", high=1), lambda f: f["overall"]["qwk"]),
+        Table("Each subsample", (*header, "Machine agreement", "Machine QWK", "Overall QWK"), rows, text_columns=2),
+    ]
+    return Section("By subsample", blocks)

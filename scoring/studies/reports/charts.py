@@ -1,19 +1,58 @@
-"""The charts of the reports, as inline SVG."""
+"""The charts of the reports, drawn by Matplotlib as inline SVG."""
 
-from collections.abc import Mapping, Sequence
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from itertools import cycle
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from scoring.measures import Estimate
 from scoring.studies.reports.report import UNDEFINED, Chart, decimal, percent, with_interval
-from scoring.studies.reports.svg import WIDTH, Axis, Scale, colour, drawing, shape, text
 
-__all__ = ["Axis", "bar_chart", "line_chart", "scatter_chart", "share_chart", "strip_chart"]
+COLOURS = ("#0d8378", "#8558d6", "#3570e0", "#bb4787", "#b06c0a", "#6b7684", "#4d8420", "#c23a3a")
+"""The first five are the site's for FLM, the transformer, the SVM, the reference component and raters."""
+GREY = "#8a95a3"
+"""Shows on a light page and on a dark one. The page's style sheet colours the text."""
+MAX_NAME = 28
+SETTINGS = {
+    "svg.fonttype": "none",  # Text stays text, so the browser shows every script.
+    "svg.hashsalt": "omethi",  # The same figures give the same file.
+    "text.parse_math": False,
+    "font.size": 9,
+    "font.family": "DejaVu Sans",
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": f"{GREY}55",
+    "xtick.bottom": False,
+    "ytick.left": False,
+}
+NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+styled = style.context(["default", SETTINGS])
 
-HEIGHT = 360
-ROW = 28
-NAMES = 190
-LONGEST_NAME = 28
+
+@dataclass(frozen=True)
+class Axis:
+    """An end that is left open fits the data."""
+
+    title: str
+    percent: bool = False
+    low: float | None = None
+    high: float | None = None
+
+    def write(self, value: float | None) -> str:
+        return percent(value) if self.percent else decimal(value)
 
 
+@styled
 def line_chart(
     caption: str,
     series: Mapping[str, Sequence[tuple[float, float]]],
@@ -25,114 +64,131 @@ def line_chart(
     note: str = "",
 ) -> Chart:
     """A line for each series. `rule` is a named level, such as the target, and `marks` are named points."""
-    points = [point for line in series.values() for point in line] + [mark[1:] for mark in marks]
-    across = Scale(x, (point[0] for point in points), 70, WIDTH - 24)
-    up = Scale(y, [point[1] for point in points] + ([rule[1]] if rule else []), HEIGHT - 46, 20)
-    parts = _columns(across, up.end, up.start) + _levels(up, across)
+    axes, colours = _axes(), _colours(series)
+    for name, points in series.items():
+        axes.plot(*np.reshape(points, (-1, 2)).T, color=colours[name], clip_on=False)
     if rule:
-        parts.append(shape("line", "rule", x1=across.start, x2=across.end, y1=up(rule[1]), y2=up(rule[1])))
-        parts.append(text(across.start + 6, up(rule[1]) - 9, rule[0], "start"))
-    for number, (name, line) in enumerate(series.items()):
-        path = " ".join(f"{across(a):.1f},{up(b):.1f}" for a, b in line)
-        parts.append(shape("polyline", f"line {colour(number)}", name, points=path))
+        axes.axhline(rule[1], color=GREY, linestyle="--")
+        axes.annotate(rule[0], (0, rule[1]), (4, 4), xycoords=("axes fraction", "data"), textcoords="offset points")
     for name, a, b in marks:
-        parts.append(shape("circle", "name", name, cx=across(a), cy=up(b), r=5))
-        side = 1 if across(a) < WIDTH / 2 else -1
-        parts.append(text(across(a) + 9 * side, up(b) + 13, name, "start" if side > 0 else "end", "name"))
-    return Chart(caption, drawing(caption, HEIGHT, parts), list(series) if len(series) > 1 else (), note)
+        _dot(axes, a, b, GREY)
+        axes.annotate(name, (a, b), (-6, -10), textcoords="offset points", ha="right", annotation_clip=False)
+    return Chart(caption, _svg(axes, x, y), colours, note)
 
 
+@styled
 def scatter_chart(
     caption: str, series: Mapping[str, Sequence[tuple[str, float, float]]], x: Axis, y: Axis, *, note: str = ""
 ) -> Chart:
-    """Named points on one scale for both axes, with the diagonal on which the two figures are equal."""
-    values = [value for points in series.values() for point in points for value in point[1:]]
-    across, up = Scale(x, values, 70, 560), Scale(y, values, HEIGHT - 46, 12)
-    parts = _columns(across, up.end, up.start) + _levels(up, across)
-    low, high = max(across.ticks[0], up.ticks[0]), min(across.ticks[-1], up.ticks[-1])
-    parts.append(shape("line", "rule", x1=across(low), y1=up(low), x2=across(high), y2=up(high)))
-    for number, points in enumerate(series.values()):
-        for name, a, b in points:
-            title = f"{name}: {decimal(a)}, {decimal(b)}"
-            parts.append(shape("circle", f"dot {colour(number)}", title, cx=across(a), cy=up(b), r=5))
-    return Chart(caption, drawing(caption, HEIGHT, parts), list(series) if len(series) > 1 else (), note)
+    """Named points, with the diagonal on which the two figures are equal."""
+    axes, colours = _axes(), _colours(series)
+    tips = {
+        _dot(axes, a, b, colours[group]): f"{name}: {x.write(a)}, {y.write(b)}"
+        for group, points in series.items()
+        for name, a, b in points
+    }
+    ends = min(axes.get_xlim() + axes.get_ylim()), max(axes.get_xlim() + axes.get_ylim())
+    axes.plot(ends, ends, color=GREY, linestyle="--", zorder=1)
+    axes.set(box_aspect=1, anchor="W", xlim=ends, ylim=ends)
+    return Chart(caption, _svg(axes, x, y, tips), colours, note)
 
 
+@styled
 def bar_chart(caption: str, bars: Mapping[str, Estimate], axis: Axis, *, note: str = "") -> Chart:
     """A bar from zero for each estimate, with a whisker for its interval."""
-    ends = [end for bar in bars.values() for end in (bar.value, bar.low, bar.high) if end is not None]
-    across, bottom = Scale(axis, [0.0, *ends], NAMES, WIDTH - 80), ROW * len(bars) + 6
-    write = percent if axis.percent else decimal
-    parts = _columns(across, 0, bottom) + _names(list(bars))
-    for number, (name, bar) in enumerate(bars.items()):
-        middle = _middle(number)
-        parts.append(text(WIDTH - 8, middle, write(bar.value), "end", "name"))
-        if bar.value is not None:
-            left, right = sorted((across(0), across(bar.value)))
-            title = f"{name}: {with_interval(bar, write)}"
-            parts.append(shape("rect", "bar c0", title, x=left, y=middle - 8, width=right - left, height=16))
+    axes, tips = _rows(list(bars)), {}
+    for row, (name, bar) in enumerate(bars.items()):
+        axes.text(1.09, row, axis.write(bar.value), ha="right", va="center", transform=axes.get_yaxis_transform())
+        (shape,) = axes.barh(row, bar.value or 0, 0.6, color=COLOURS[0], alpha=0.45)
+        tips[shape] = f"{name}: {with_interval(bar, axis.write)}"
         if bar.low is not None and bar.high is not None:
-            parts.append(shape("line", "whisker", x1=across(bar.low), x2=across(bar.high), y1=middle, y2=middle))
-    return Chart(caption, drawing(caption, bottom + 46, parts), note=note)
+            axes.plot([bar.low, bar.high], [row, row], color=COLOURS[0], marker="|")
+    return Chart(caption, _svg(axes, axis, tips=tips), note=note)
 
 
-def strip_chart(
-    caption: str, strips: Mapping[str, Sequence[tuple[str, float]]], axis: Axis, *, note: str = ""
-) -> Chart:
-    """A row of named points for each group, which shows their distribution."""
-    across = Scale(axis, (value for points in strips.values() for _, value in points), NAMES, WIDTH - 24)
-    bottom, write = ROW * len(strips) + 6, percent if axis.percent else decimal
-    parts = _columns(across, 0, bottom) + _names(list(strips))
-    for number, points in enumerate(strips.values()):
-        for place, (name, value) in enumerate(sorted(points, key=lambda point: point[1])):
-            level = _middle(number) + (0, -6, 6)[place % 3]
-            title = f"{name}: {write(value)}"
-            parts.append(shape("circle", f"dot {colour(number)}", title, cx=across(value), cy=level, r=5))
-    return Chart(caption, drawing(caption, bottom + 46, parts), note=note)
+@styled
+def strip_chart(caption: str, strips: Mapping[str, Sequence[tuple[str, float]]], axis: Axis) -> Chart:
+    """A row of named points for each group. Neighbouring points are staggered, so that none hides another."""
+    axes = _rows(list(strips))
+    tips = {
+        _dot(axes, value, row + offset, colour): f"{name}: {axis.write(value)}"
+        for row, (points, colour) in enumerate(zip(strips.values(), cycle(COLOURS)))
+        for (name, value), offset in zip(sorted(points, key=lambda point: point[1]), cycle((0, -0.2, 0.2)))
+    }
+    return Chart(caption, _svg(axes, axis, tips=tips))
 
 
-def share_chart(
-    caption: str, rows: Mapping[str, Sequence[float | None]], legend: Sequence[str], *, note: str = ""
-) -> Chart:
+@styled
+def share_chart(caption: str, rows: Mapping[str, Sequence[float | None]], legend: Sequence[str]) -> Chart:
     """A bar for each row, divided into shares in the order of `legend`."""
-    full = WIDTH - 24 - NAMES
-    parts = _names(list(rows))
-    for number, shares in enumerate(rows.values()):
-        left, middle = float(NAMES), _middle(number)
-        if not any(shares):
-            parts.append(text(left, middle, UNDEFINED, "start"))
-        for series, share in enumerate(shares):
+    axes, colours, tips = _rows(list(rows)), _colours(legend), {}
+    for row, shares in enumerate(rows.values()):
+        left = 0.0
+        for name, share in zip(legend, shares, strict=True):
             if share:
-                title, width = f"{legend[series]}: {percent(share)}", share * full
-                parts.append(
-                    shape("rect", f"bar {colour(series)}", title, x=left, y=middle - 11, width=width, height=22)
-                )
-                parts.append(text(left + width / 2, middle, percent(share), kind="inside") if width > 50 else "")
-                left += width
-    return Chart(caption, drawing(caption, ROW * len(rows) + 6, parts), legend, note)
+                tips[axes.barh(row, share, left=left, color=colours[name])[0]] = f"{name}: {percent(share)}"
+                axes.text(left + share / 2, row, percent(share) * (share > 0.08), color="w", ha="center", va="center")
+                left += share
+        if not left:
+            axes.text(0, row, UNDEFINED, va="center")
+    return Chart(caption, _svg(axes, Axis("", True, 0, 1), tips=tips), colours)
 
 
-def _middle(row: int) -> float:
-    return 3 + ROW * (row + 0.5)
+@styled
+def flow_chart(caption: str, coded: Mapping[str, int], legend: Sequence[str]) -> Chart:
+    """One stream of responses, from which each coder in turn takes its count. `legend` orders the colours."""
+    axes, colours, total = _axes(), _colours(legend), sum(coded.values())
+    along, gap, end, left = np.linspace(0, 1, 30), total / 8, len(coded) - 1, total
+    for place, (name, count) in enumerate(coded.items()):
+        top = total - left + place * gap
+        axes.bar([place, end], [left, count], end / 60, top, color=colours[name], zorder=2)
+        axes.fill_between([place, end], top, top + count, color=colours[name], alpha=0.3, linewidth=0)
+        axes.text(end * 1.02, top + count / 2, f"{name}: {count:,} ({percent(count / total)})", va="center")
+        if place < end:
+            axes.text(place, top + left + gap / 2, f"{left:,} reach {name}", va="center")
+            left -= count
+            edge = top + count + gap * (1 - np.cos(np.pi * along)) / 2
+            axes.fill_between(place + along, edge, edge + left, color=colours[legend[-1]], alpha=0.3, linewidth=0)
+    axes.set(xticks=[], yticks=[], xmargin=0, ylim=(total + end * gap, 0))
+    return Chart(caption, _svg(axes))
 
 
-def _names(names: Sequence[str]) -> list[str]:
-    half = LONGEST_NAME // 2
-    short = (name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}" for name in names)
-    return [text(NAMES - 10, _middle(number), name, "end", "name") for number, name in enumerate(short)]
+def _axes(inches: float = 3.75) -> Axes:
+    return Figure((9, inches), layout="constrained").add_subplot(frame_on=False)
 
 
-def _columns(across: Scale, top: float, bottom: float) -> list[str]:
-    parts = [text((across.start + across.end) / 2, bottom + 34, across.axis.title, kind="name")]
-    for tick in across.ticks:
-        parts.append(shape("line", "grid", x1=across(tick), x2=across(tick), y1=top, y2=bottom))
-        parts.append(text(across(tick), bottom + 13, across.label(tick)))
-    return parts
+def _rows(names: Sequence[str]) -> Axes:
+    axes, half = _axes(0.55 + 0.3 * len(names)), MAX_NAME // 2
+    short = [name if len(name) <= MAX_NAME else f"{name[: half - 1]}…{name[-half:]}" for name in names]
+    axes.set(yticks=range(len(names)), yticklabels=short, ylim=(max(len(names), 1) - 0.5, -0.5))
+    return axes
 
 
-def _levels(up: Scale, across: Scale) -> list[str]:
-    parts = [text(10, (up.start + up.end) / 2, up.axis.title, kind="name", upright=True)]
-    for tick in up.ticks:
-        parts.append(shape("line", "grid", x1=across.start, x2=across.end, y1=up(tick), y2=up(tick)))
-        parts.append(text(across.start - 8, up(tick), up.label(tick), "end"))
-    return parts
+def _colours(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(COLOURS)))
+
+
+def _dot(axes: Axes, x: float, y: float, colour: str) -> Artist:
+    return axes.plot(x, y, "o", color=colour, alpha=0.75, clip_on=False, in_layout=False)[0]
+
+
+def _svg(axes: Axes, x: Axis | None = None, y: Axis | None = None, tips: Mapping[Artist, str] = {}) -> Markup:
+    """`tips` holds what a browser shows when the pointer rests on a shape."""
+    for axis, drawn, set_limits in ((x, axes.xaxis, axes.set_xlim), (y, axes.yaxis, axes.set_ylim)):
+        if axis:
+            set_limits(axis.low, axis.high)
+            drawn.set_label_text(axis.title)
+            drawn.grid()
+            if axis.percent:
+                drawn.set_major_formatter(PercentFormatter(1))
+    titles = {}
+    for number, (artist, tip) in enumerate(tips.items()):
+        artist.set_gid(f"tip-{number}")
+        titles[artist.get_gid()] = Markup("<title>{}</title>").format(tip)
+    file = StringIO()
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on glyphs that only the browser needs
+        axes.figure.savefig(file, format="svg", transparent=True, metadata=NO_METADATA)
+    svg = file.getvalue()
+    # Matplotlib writes no tooltips, and its groups' ids would recur in every chart of the page.
+    svg = re.sub(r'<g id="([^"]*)"(/?>)', lambda group: f"<g{group[2]}{titles.get(group[1], '')}", svg)
+    return Markup(svg[svg.index("<svg") :])

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from markupsafe import Markup
+
 from scoring.cascade.records import Json
 from scoring.measures import Estimate
 
@@ -31,12 +33,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """Made by `charts`, which escapes every label. Nothing else in a report is markup."""
-
     caption: str
-    svg: str
-    legend: Sequence[str] = ()
-    """The name of each series, in the order of their colours."""
+    svg: Markup
+    legend: Mapping[str, str] = field(default_factory=dict)
+    """The colour of each series."""
     note: str = ""
 
 

@@ -8,6 +8,7 @@ from scoring.studies.reports.charts import share_chart
 from scoring.studies.reports.report import Chart, Headline, Section, Table, decimal, percent, with_error
 
 SOURCE_NAMES = {"flm": "FLM", "transformer": "Transformer", "svm": "SVM", "reference": "Reference", "rater": "Raters"}
+AGREEMENT_COLUMNS = ("Machine agreement", "Machine QWK", "Overall agreement", "Overall QWK")
 MEANS_NOTE = (
     "Machine figures cover the machine's codes alone. Overall figures add the deferred responses and count their "
     "human codes as perfect. Each is a mean over subsamples, weighted by size, ± its standard error. "
@@ -65,15 +66,7 @@ def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None 
     rows = [*groups.items(), *([("All", total)] if total and len(groups) > 1 else [])]
     return Table(
         f"Agreement and effort reduction by {kind}",
-        (
-            kind.capitalize(),
-            "Responses",
-            "Effort reduction",
-            "Machine agreement",
-            "Machine QWK",
-            "Overall agreement",
-            "Overall QWK",
-        ),
+        (kind.capitalize(), "Responses", "Effort reduction", *AGREEMENT_COLUMNS),
         [
             (
                 name,
@@ -89,9 +82,8 @@ def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None 
 
 
 def agreement_cells(figures: Json) -> tuple[str, str]:
-    return with_error(figures["accuracy"], figures["accuracy_se"], percent), with_error(
-        figures["qwk"], figures["qwk_se"]
-    )
+    accuracy = with_error(figures["accuracy"], figures["accuracy_se"], percent)
+    return accuracy, with_error(figures["qwk"], figures["qwk_se"])
 
 
 def _shares(kind: str, groups: Mapping[str, Json], total: Json) -> Chart | Table:

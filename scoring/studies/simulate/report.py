@@ -74,8 +74,8 @@ def _chart(summary: Json) -> Chart:
     return line_chart(
         "Responses that still need a human code",
         series,
-        Axis("Rater hours"),
-        Axis("Codes needed"),
+        Axis("Rater hours", low=0),
+        Axis("Codes needed", low=0),
         note=(
             f"Time assumes {SECONDS_A_CODE} seconds a code, and none for training. The line drops when a component "
             "starts to code, and rises when a new version hands responses back."
