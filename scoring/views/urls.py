@@ -5,20 +5,9 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 from django.views.i18n import set_language
 
-from scoring.views import (
-    accounts,
-    activity,
-    batches,
-    health,
-    home,
-    items,
-    jobs,
-    members,
-    overview,
-    responses,
-    settings,
-    subsamples,
-)
+from scoring.views import health, jobs
+from scoring.views.accounts import members, users
+from scoring.views.assessments import activity, batches, home, items, overview, responses, settings, subsamples
 
 assessment_pages = [
     path("", overview.assessment, name="assessment"),
@@ -58,12 +47,12 @@ urlpatterns = [
     path("activity/", activity.all_activity, name="all_activity"),
     path("healthz", health.healthz, name="healthz"),
     path("language/", login_not_required(set_language), name="set_language"),
-    path("login/", accounts.SignIn.as_view(), name="login"),
+    path("login/", users.SignIn.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
-    path("password/", accounts.ChangePassword.as_view(), name="password_change"),
-    path("welcome/<slug:secret>/", accounts.invitation, name="invitation"),
-    path("users/", accounts.users, name="users"),
-    path("users/<int:pk>/", accounts.change_user, name="change_user"),
+    path("password/", users.ChangePassword.as_view(), name="password_change"),
+    path("welcome/<slug:secret>/", users.invitation, name="invitation"),
+    path("users/", users.users, name="users"),
+    path("users/<int:pk>/", users.change_user, name="change_user"),
     path("jobs/", jobs.all_jobs, name="all_jobs"),
     path("jobs/<int:pk>/progress/", jobs.job_progress, name="job_progress"),
     path("jobs/<int:pk>/cancel/", jobs.job_cancel, name="job_cancel"),
