@@ -20,6 +20,7 @@ from scoring.cascade.records import (
     Progress,
     Question,
     Reason,
+    Source,
     Verdict,
     no_progress,
 )
@@ -27,7 +28,7 @@ from scoring.cascade.stages import Stage, blend
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Cascade:
@@ -65,7 +66,7 @@ class Cascade:
         the new one keeps its models.
         """
         progress(0.0, "Tailoring the normaliser")
-        normaliser = tailor(question.language, examples)
+        normaliser = tailor(question.language, examples, cautious=policy.name == "assured")
         looks = previous.manifest["looks"] if previous else None
         training = Training(
             question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress
@@ -94,6 +95,8 @@ class Cascade:
     @classmethod
     def load(cls, manifest: Json, resources: Resources) -> Self:
         """Model files are read on the first `classify`."""
+        if manifest.get("format") == 1:
+            manifest = _upgraded(manifest)
         if manifest.get("format") != FORMAT:
             raise OmethiError(
                 f"This cascade version has format {manifest.get('format')}, and this release reads format {FORMAT}. "
@@ -158,3 +161,16 @@ class Cascade:
         if position not in self._components:
             self._components[position] = self.stages[position].load(self.resources)
         return self._components[position]
+
+
+def _upgraded(manifest: Json) -> Json:
+    """In format 1 the reference grader coded an item on other items' evidence alone, which no longer counts."""
+    stages = [stage for stage in manifest["stages"] if stage["source"] != Source.REFERENCE]
+    if stages == manifest["stages"]:
+        return manifest | {"format": FORMAT}
+    evidence = Evidence(
+        "People code this item: the reference component has not been tested on its own responses.",
+        trained_on=manifest["evidence"]["trained_on"],
+        sample_wanted=manifest["evidence"]["sample_wanted"],
+    )
+    return manifest | {"format": FORMAT, "stages": stages, "evidence": evidence.to_json()}

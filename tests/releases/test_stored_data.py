@@ -45,6 +45,16 @@ def assert_same_codes(found, recorded):
     assert {source for _, source, _ in found.values()} == {source for _, source, _ in recorded.values()}
 
 
+def keep_saved_cascades(site):
+    """A later release may train again by its own rules, unless the saved version is pinned."""
+    site.python("from django.db.models import F; Subsample.objects.update(pinned_version=F('live_version'))")
+
+
+def own_evidence(codes):
+    """In 0.1.0 the reference grader coded on other items' evidence. Those codes are not given any more."""
+    return {response: one for response, one in codes.items() if one[1] != "reference"}
+
+
 def test_a_release_has_been_recorded():
     assert RELEASES
 
@@ -56,8 +66,9 @@ def test_a_home_folder_gives_the_same_exports_and_its_cascades_the_same_codes(re
     owner = site.python(f"from scoring.services.accounts.tokens import *; print(user_for_token({expected['token']!r}))")
     assert owner == "keeper"
     assert transformer_probabilities(site) == pytest.approx(expected["transformer"], abs=0.01)
+    keep_saved_cascades(site)
     for key in KEYS:
-        found, recorded = codes_for(site, key, expected["next"][key]), expected["codes"][key]
+        found, recorded = codes_for(site, key, expected["next"][key]), own_evidence(expected["codes"][key])
         assert_same_codes(found, recorded)
         assert {version for *_, version in found.values()} == {version for *_, version in recorded.values()}
 
@@ -75,7 +86,7 @@ def test_an_archive_gives_the_same_history_and_codes(release, expected, models, 
     assert sorted((row["item"], row["text"], row["code"]) for row in site.export("later")) == sorted(
         (row["item"], row["text"], row["code"]) for row in human
     )
-    # The pooled grader of the small items trains again in a new assessment, so its codes may differ.
+    keep_saved_cascades(site)
     found = codes_for(site, "later", [row for row in expected["next"]["assured"] if row["item"] == "plant"])
-    assert_same_codes(found, {key: one for key, one in expected["codes"]["assured"].items() if one[1] != "reference"})
+    assert_same_codes(found, own_evidence(expected["codes"]["assured"]))
     assert {version for *_, version in found.values()} == {1}

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
-from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible
+from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible, joins_agree
 from scoring.cascade.matching.normaliser import Normaliser, Step, normalise_context
 from scoring.cascade.matching.stop_list import Entry, tailor_stop_words
 from scoring.cascade.records import Answer, Example, Source, Verdict
 
 Pool: TypeAlias = Mapping[str, Mapping[str, int]]
 """For each match key, how many responses people gave each code."""
+
+MAY_JOIN_MEANINGS = (Step.DIACRITICS, Step.STEM, Step.STOP_WORDS, Step.BAG_OF_WORDS)
 
 
 def build_pool(pairs: Iterable[tuple[str, str]]) -> Pool:
@@ -36,8 +38,12 @@ def match(votes: Mapping[str, int]) -> Verdict | None:
     )
 
 
-def tailor(language: str, examples: Iterable[Example]) -> Normaliser:
-    """The steps and stop words that put most of the examples into eligible groups."""
+def tailor(language: str, examples: Iterable[Example], *, cautious: bool = False) -> Normaliser:
+    """The steps and stop words that put most of the examples into eligible groups.
+
+    The paper keeps whatever does no harm to the examples. With `cautious`, a step or a stop word that can join
+    different meanings is used only if the examples show that it makes no difference to the code.
+    """
     counted: dict[Answer, Votes] = defaultdict(dict)
     for (text, context, code), count in Counter((e.answer.text, e.answer.context, e.code) for e in examples).items():
         counted[Answer(text, context)][code] = count
@@ -46,18 +52,26 @@ def tailor(language: str, examples: Iterable[Example]) -> Normaliser:
     def covered(normaliser: Normaliser) -> Coverage:
         return coverage(((context, normaliser.normalise(text)), votes) for context, text, votes in rows)
 
-    stock = Normaliser.default(language)
-    chosen = replace(stock, steps=())
+    def borne_out(before: Normaliser, after: Normaliser) -> bool:
+        return joins_agree(
+            ((context, before.normalise(text)), (context, after.normalise(text)), votes)
+            for context, text, votes in rows
+        )
+
+    stock = frozenset() if cautious else Normaliser.default(language).stop_words
+    chosen = Normaliser(language, (), stock)
     best = covered(chosen)
     for step in Step:
         candidate = replace(chosen, steps=(*chosen.steps, step))
+        if cautious and step in MAY_JOIN_MEANINGS and not borne_out(chosen, candidate):
+            continue
         if (found := covered(candidate)).matched >= best.matched:
             chosen, best = candidate, found
     if Step.STOP_WORDS not in chosen.steps:
         chosen = replace(chosen, stop_words=frozenset())
 
     entries = [Entry(context, text, chosen.terms(text), votes) for context, text, votes in rows]
-    stop_words = tailor_stop_words(entries, chosen.stop_words, stock.stop_words)
+    stop_words = tailor_stop_words(entries, chosen.stop_words, stock)
     if stop_words == chosen.stop_words:
         return chosen
     steps = tuple(step for step in Step if step in chosen.steps or step is Step.STOP_WORDS)

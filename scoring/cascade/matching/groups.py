@@ -1,5 +1,6 @@
 """The rule that makes a group of like responses eligible, and how much of a history it covers."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, TypeAlias
 
@@ -52,3 +53,20 @@ def coverage_of(groups: Iterable[Votes]) -> Coverage:
             matched += matches
             agreeing += dominant
     return Coverage(matched, agreeing)
+
+
+def joins_agree(members: Iterable[tuple[Hashable, Hashable, Votes]]) -> bool:
+    """Whether the groups that a step joins have the same codes. Each member names its group before and after.
+
+    The joins must be as many and as uniform as the responses of an eligible group. A join counts once however many
+    students wrote its two forms, since it shows only that these two mean the same.
+    """
+    joined: dict[Hashable, dict[Hashable, Votes]] = defaultdict(dict)
+    for before, after, votes in members:
+        joined[after][before] = merged(joined[after].get(before, {}), votes)
+    joins = agreeing = 0
+    for forms in joined.values():
+        codes = [max(sorted(votes), key=votes.__getitem__) for votes in forms.values()]
+        joins += len(codes) - 1
+        agreeing += max(map(codes.count, codes)) - 1
+    return joins >= FEWEST_MATCHES and 100 * agreeing >= AGREEING_PERCENT * joins

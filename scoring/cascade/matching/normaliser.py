@@ -16,8 +16,8 @@ from scoring.cascade.matching.tokens import FOLDED, PLAIN, STEMMED, Kind, Token
 from scoring.cascade.records import Answer, Json
 from scoring.errors import OmethiError
 
-NORMALISER_VERSION = 1
-"""Rises whenever the code or a lexicon changes a normal form, since stored match keys are then out of date."""
+NORMALISER_VERSION = 2
+"""Rises whenever the code, a lexicon or tailoring changes a normal form, since stored match keys are then stale."""
 
 _IRREGULAR_SPACE = re.compile(r"^\s+|\s{2,}|[^\S ]|\s$")
 

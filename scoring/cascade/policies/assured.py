@@ -13,7 +13,7 @@ from scoring.cascade.policies.promise import Promise, Trial
 from scoring.cascade.policies.rehearsal import Rehearsal
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.policies.training import Plan, Training
-from scoring.cascade.records import Policy, Source
+from scoring.cascade.records import COMPONENTS, Policy, Source
 from scoring.cascade.stages import Stage
 
 
@@ -75,43 +75,13 @@ def plan(training: Training) -> Plan:
         components=_notes(policy, chosen.candidate, promise, threshold, absent),
         curve=curve(shown.confidence, shown.wrong, shown.size, training.policy.assurance),
     )
-    own = Plan(
+    return Plan(
         matches=promise is not None and Source.FLM in policy.components,
         stages=(Stage(source, chosen.candidate.parts, threshold),) if source else (),
         evidence=with_disagreements(evidence, training, (default if default.source else chosen.candidate).held_out),
         looks=looks.to_json(),
         grounds=grounds_of(training) if promise else None,
     )
-    return _with_reference(own, training) if Source.REFERENCE in policy.components else own
-
-
-def _with_reference(own: Plan, training: Training) -> Plan:
-    """The pooled promise speaks for an item's responses as a whole, and not for what its own components leave over."""
-    from scoring.cascade.reference.pooled import Offer, offer  # It builds on this package's threshold rule.
-
-    if not training.question.references:
-        offered = Offer(None, "This item has no reference answer.")
-    elif own.evidence.automated:
-        offered = Offer(None, "The item's own codes carry its promise.")
-    elif training.reference is None:
-        offered = Offer(None, "It has not been trained for this language yet.")
-    else:
-        offered = offer(training.reference, training.question, training.policy)
-    stage = offered.stage
-    note = ComponentNote(Source.REFERENCE, stage is not None, offered.why, stage.threshold if stage else None)
-    evidence = replace(own.evidence, components=(*own.evidence.components, note))
-    if stage is None:
-        return replace(own, evidence=evidence)
-    evidence = replace(
-        evidence,
-        summary=offered.why,
-        automated=True,
-        sample_size=offered.sample_size,
-        agreement=offered.agreement,
-        lower_bound=offered.lower_bound,
-        expected_effort=offered.effort,
-    )
-    return replace(own, stages=(*own.stages, stage), evidence=evidence)
 
 
 def choose(
@@ -158,4 +128,4 @@ def _notes(
         why = "The transformer's and the SVM's probabilities are averaged. " if blended else ""
         return ComponentNote(source, True, f"{why}The bound clears the target down to this confidence.", threshold)
 
-    return tuple(note(source) for source in (Source.FLM, Source.TRANSFORMER, Source.SVM) if source in policy.components)
+    return tuple(note(source) for source in COMPONENTS if source in policy.components)

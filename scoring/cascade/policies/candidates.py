@@ -1,4 +1,4 @@
-"""The classifiers that the `assured` policy can put after FLM: the SVM, the transformer, or their blend."""
+"""The classifiers that the `assured` policy can put after FLM: the SVM, the transformer and the reference grader."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from scoring.cascade.components import Prediction, TooFewExamples
 from scoring.cascade.policies.training import Training
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Source
+from scoring.cascade.reference.training import held_out_grades
 from scoring.cascade.stages import blend
 from scoring.errors import ModelUnavailable
 
@@ -26,7 +27,7 @@ def candidates(training: Training) -> tuple[Candidate, list[Candidate], dict[Sou
     """The default, its challengers, and why any component is not among them."""
     found: dict[Source, Candidate] = {}
     absent: dict[Source, str] = {}
-    for source, build in ((Source.SVM, _svm), (Source.TRANSFORMER, _transformer)):
+    for source, build in ((Source.SVM, _svm), (Source.TRANSFORMER, _transformer), (Source.REFERENCE, _reference)):
         if source not in training.policy.components:
             continue
         try:
@@ -36,13 +37,11 @@ def candidates(training: Training) -> tuple[Candidate, list[Candidate], dict[Sou
         except ModelUnavailable as error:
             absent[source] = str(error)
             training.warnings.append(str(error))
-    svm, transformer = found.get(Source.SVM), found.get(Source.TRANSFORMER)
-    if transformer is None:
-        return svm or Candidate(), [], absent
-    if svm is None:
-        return Candidate(), [transformer], absent
-    blended = {at: blend([own, svm.held_out[at]]) for at, own in transformer.held_out.items()}
-    return svm, [transformer, Candidate(Source.TRANSFORMER, transformer.parts | svm.parts, blended)], absent
+    default, challengers = found.pop(Source.SVM, Candidate()), list(found.values())
+    if default.source and (transformer := found.get(Source.TRANSFORMER)):
+        blended = {at: blend([own, default.held_out[at]]) for at, own in transformer.held_out.items()}
+        challengers.append(Candidate(Source.TRANSFORMER, transformer.parts | default.parts, blended))
+    return default, challengers, absent
 
 
 def _svm(training: Training) -> Candidate:
@@ -60,3 +59,10 @@ def _svm(training: Training) -> Candidate:
 def _transformer(training: Training) -> Candidate:
     part, held_out = training.tuned_transformer()
     return Candidate(Source.TRANSFORMER, {"transformer": part}, held_out)
+
+
+def _reference(training: Training) -> Candidate:
+    part, held_out = held_out_grades(
+        training.reference, training.question, training.examples, training.resources, training.progress
+    )
+    return Candidate(Source.REFERENCE, {"reference": part}, dict(enumerate(held_out)))

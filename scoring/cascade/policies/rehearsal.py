@@ -35,7 +35,7 @@ class Rehearsal:
                 continue
             others = [example for at, example in enumerate(examples) if at not in held]
             if Source.FLM in training.policy.components:
-                normaliser = tailor(question.language, others)
+                normaliser = tailor(question.language, others, cautious=True)
                 keys = {answer: normaliser.key(answer) for answer in {example.answer for example in examples}}
                 pool = build_pool((keys[example.answer], example.code) for example in examples)
                 for at in held:

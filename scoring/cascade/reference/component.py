@@ -29,7 +29,7 @@ class Reference:
         seed: int = 0,
         progress: Progress = no_progress,
     ) -> Self:
-        """Trains on this item alone. A cascade takes its grader from `train_reference`, which pools the items."""
+        """Trains on this item alone. A cascade takes its grader from `train_reference`, over all items."""
         pairs, codes = [Pair(question, example.answer) for example in examples], [example.code for example in examples]
         grader = Grader.fit("hybrid", Task.CLASSIFICATION, pairs, codes, resources, seed=seed, progress=progress)
         return cls(question, grader)

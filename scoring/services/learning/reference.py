@@ -5,8 +5,8 @@ import hashlib
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 
-from scoring.cascade.records import HUMAN_SOURCES, Json, Progress, Source
-from scoring.cascade.reference.pooled_training import fewest_votes, train_reference, wants_reference
+from scoring.cascade.records import HUMAN_SOURCES, Json, Progress
+from scoring.cascade.reference.training import MAX_HISTORY, MIN_EXAMPLES, train_reference, wants_reference
 from scoring.cascade.routing.retraining import RETRAIN_GROWTH
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
 from scoring.services.coding.ledger import lock_subsamples
@@ -15,8 +15,6 @@ from scoring.services.learning.cascades import examples_of, resources
 
 MOST_CORRECTED = 0.02
 """The share of its training codes that may be corrected or withdrawn before it is trained again."""
-MOST_MOVED = 0.1
-"""Likewise the share of items that may gain or lose a promise of their own, which changes the pool."""
 
 
 def is_due(assessment: Assessment, language: str) -> bool:
@@ -26,13 +24,12 @@ def is_due(assessment: Assessment, language: str) -> bool:
         return False
     votes = _votes(pool)
     if pool.filter(reference_part__isnull=True).exists():
-        return votes >= fewest_votes(assessment.policy) or pool.filter(reference_part__isnull=False).exists()
+        return votes >= MIN_EXAMPLES or pool.filter(reference_part__isnull=False).exists()
     then = pool.values_list("reference_part__trained_for", flat=True)[0]
     return (
         then["setting"] != _setting(assessment, pool)
         or not (1 - MOST_CORRECTED) * then["votes"] <= votes <= (1 + RETRAIN_GROWTH) * then["votes"]
         or _withdrawn(pool) - then["withdrawn"] > MOST_CORRECTED * votes
-        or len(_promised(pool).symmetric_difference(then["promised"])) > MOST_MOVED * pool.count()
     )
 
 
@@ -41,27 +38,22 @@ def run(job: Job, progress: Progress) -> Json:
     if assessment is None or not is_due(assessment, language):
         return {}
     pool = pool_of(assessment, language)
-    promised = _promised(pool)
     trained_for = {
         "setting": _setting(assessment, pool),
         "votes": _votes(pool),
         "withdrawn": _withdrawn(pool),
-        "promised": sorted(promised),
     }
     progress(0.0, "Reading coded responses")
     subsamples = list(pool.select_related("item"))
-    previous = next((subsample.reference_part for subsample in subsamples if subsample.reference_part), None)
+    examples = {subsample.pk: examples_of(subsample) for subsample in subsamples}
+    served = [pk for pk, own in examples.items() if len(own) <= MAX_HISTORY]
     part = train_reference(
-        [(subsample.question(), examples_of(subsample)) for subsample in subsamples],
+        [(subsample.question(), examples[subsample.pk]) for subsample in subsamples],
         assessment.policy,
         resources(),
         technique=assessment.reference_technique,
-        previous=previous,
-        promised=promised if all(subsample.live_version_id for subsample in subsamples) else None,
         progress=progress,
     )
-    # Without a grader, the record of the attempt still keeps the job from repeating and the looks from being forgotten.
-    stored = part or {"promises": (previous or {}).get("promises", {})}
     with transaction.atomic():
         these = Subsample.objects.filter(pk__in=lock_subsamples(pool))
         forgettings = dict(these.values_list("pk", "forgettings"))
@@ -69,9 +61,10 @@ def run(job: Job, progress: Progress) -> Json:
             # History was excluded or erased while it trained. The retraining asks for this job again.
             request_training(these)
             return {"warnings": ["Codes were withdrawn while it trained, so it will be trained again."]}
-        these.update(reference_part=stored | {"trained_for": trained_for})
-        if part or (previous and "grader" in previous):
-            request_training(these.exclude(item__key__in=promised))
+        # Without a grader, the record of the attempt still keeps the job from repeating.
+        these.update(reference_part=(part or {}) | {"trained_for": trained_for})
+        if part:
+            request_training(these.filter(pk__in=served))
     return {"trained_on": part["trained_on"], "warnings": part["warnings"]} if part else {"trained_on": 0}
 
 
@@ -91,17 +84,9 @@ def _withdrawn(pool: QuerySet[Subsample]) -> int:
     return Rating.objects.filter(response__subsample__in=pool, withdrawn_at__isnull=False).count()
 
 
-def _promised(pool: QuerySet[Subsample]) -> set[str]:
-    """The items whose live version codes on the strength of their own responses."""
-    rows = pool.values_list("item__key", "live_version__evidence__components")
-    return {
-        item for item, notes in rows if any(one["used"] and one["component"] != Source.REFERENCE for one in notes or ())
-    }
-
-
 def _setting(assessment: Assessment, pool: QuerySet[Subsample]) -> str:
     """A hash of all but the codes that training depends on."""
     wording = pool.values_list("item__key", "stem", "references", "item__stem", "item__references")
     scores = pool.order_by("pk", "item__codes__value").values_list("item__codes__value", "item__codes__score")
-    setting = (assessment.reference_technique, assessment.policy.terms, list(wording), list(scores))
+    setting = (assessment.reference_technique, list(wording), list(scores))
     return hashlib.sha256(repr(setting).encode()).hexdigest()[:16]

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from scoring.cascade.classifiers.fine_tuning import can_fine_tune, estimate_seconds, fine_tune, outdated_share
 from scoring.cascade.records import COMPONENTS, Example, Json, Progress, Reason, Source
-from scoring.cascade.reference.pooled_training import wants_reference
+from scoring.cascade.reference.training import wants_reference
 from scoring.cascade.routing.retraining import should_fine_tune
 from scoring.errors import ModelUnavailable
 from scoring.models import Assessment, Batch, Job, Subsample, Tally

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Policy, Progress, Question, no_progress
-from scoring.cascade.reference.pooled_training import train_reference
+from scoring.cascade.reference.training import train_reference
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 from scoring.studies.checkpoints import Checkpoints

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import permutations
 from math import ceil
 
 import pytest
@@ -105,6 +106,43 @@ def test_no_history_makes_a_decisive_word_a_stop_word(language, word):
 def test_contexts_divide_the_groups_that_tailoring_counts():
     examples = [Example(Answer("Cheap", "Sam"), "1"), Example(Answer("cheap", "Ann"), "0")] * 3
     assert Step.CASE in tailor("en", examples).steps
+
+
+@pytest.mark.parametrize(
+    ("language", "known", "other"),
+    [
+        ("en", "The fox eats the rabbit", "The rabbit eats the fox"),
+        ("en", "it is hot", "it was hot"),
+        ("en", "universe", "university"),
+        ("pt", "a casa", "a caso"),
+        ("pt", "avó", "avô"),
+    ],
+)
+def test_cautious_tailoring_joins_no_meanings_on_a_tie(language, known, other):
+    examples = history((known, "1", 30), ("zzz", "0", 30))
+    normaliser = tailor(language, examples, cautious=True)
+    assert coded(normaliser, examples, other) is None
+    assert coded(normaliser, examples, f" {known.upper()}!") == "1"
+
+
+LISTS = [(f"{a} {b}", "1", 2) for pair in ("heat light", "salt sand", "oil gas") for a, b in permutations(pair.split())]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        pytest.param(LISTS, True, id="three reorderings agree"),
+        pytest.param([(text, code, 50) for text, code, _ in LISTS[:2]], False, id="one, however often"),
+        pytest.param([*LISTS, ("fox eats hen", "1", 1), ("hen eats fox", "0", 1)], False, id="one does not agree"),
+    ],
+)
+def test_cautious_tailoring_ignores_word_order_where_the_codes_do(rows, kept):
+    assert (Step.BAG_OF_WORDS in tailor("en", history(*rows), cautious=True).steps) == kept
+
+
+def test_cautious_tailoring_needs_evidence_for_each_stop_word():
+    examples = history(("lava", "1", 2), ("the lava", "1", 2), ("it is hot", "0", 3))
+    assert tailor("en", examples, cautious=True).stop_words == {"the"}
 
 
 vocabulary = st.sampled_from(["the", "Lava", "lava", "rocks", "rock", "hot", "not", "5", "maybe", "?"])

@@ -65,6 +65,15 @@ def test_a_response_never_vouches_for_itself(fit):
     assert fit(triples + triples, Policy(components=(Source.FLM,))).matches
 
 
+def test_a_reversed_sentence_is_no_match_under_this_policy_alone(fit):
+    history = [Example(Answer("The fox eats the rabbit"), "1"), Example(Answer("grass"), "0")] * 60
+    keys = {}
+    for name in ("assured", "paper"):
+        key = fit(history, Policy(name, components=(Source.FLM,))).normaliser.key
+        keys[name] = {key(Answer("The fox eats the rabbit")), key(Answer("The rabbit eats the fox"))}
+    assert (len(keys["assured"]), len(keys["paper"])) == (2, 1)
+
+
 def test_codes_with_one_score_agree_when_the_promise_is_on_the_score(resources):
     question = replace(QUESTION, scores={"0": 0.0, "1": 1.0, "12": 1.0, "02": 0.0})
     twins = {"1": "12", "0": "02"}

@@ -22,7 +22,7 @@ def add_item(assessment, number, history, waiting, seed=0):
 
 @pytest.fixture
 def exam(assessment, tiny_models):
-    configure(assessment, actor=None, policy_name="assured", components=["flm", "svm", "reference"], target=0.9)
+    configure(assessment, actor=None, policy_name="assured", components=["reference"], target=0.9)
     assessment.refresh_from_db()
     return assessment
 
@@ -31,37 +31,38 @@ def runs(assessment):
     return assessment.jobs.filter(kind=Job.Kind.REFERENCE).count()
 
 
-def test_it_codes_a_new_item_and_trains_again_only_when_something_changed(exam):
+def test_it_codes_only_the_item_with_a_sample_and_trains_again_only_when_something_changed(exam):
     for number in range(7):
         add_item(exam, number, 14, 0)
-    truth = add_item(exam, 99, 0, 16)
+    add_item(exam, 98, 0, 16)
+    truth = add_item(exam, 99, 40, 16)
     score(exam)
     coded = Response.objects.filter(source="reference")
     assert coded.count() >= 8
     assert all(truth[response.text] == response.code for response in coded)
-    assert "pooled promise" in Subsample.objects.get(item__key="q99").live_version.evidence["summary"]
+    assert not coded.exclude(subsample__item__key="q99").exists()
     assert runs(exam) == 1
     assert not is_due(exam, "en")
 
     add_item(exam, 0, 2, 0, seed=1)
     assert not is_due(exam, "en")
-    add_item(exam, 1, 30, 0, seed=1)
+    add_item(exam, 1, 40, 0, seed=1)
     assert is_due(exam, "en")
 
 
 def test_excluded_history_stops_teaching_every_item(exam):
     for number in range(7):
         add_item(exam, number, 14, 0)
-    add_item(exam, 99, 0, 16)
+    add_item(exam, 99, 40, 16)
     score(exam)
-    exclude_history(Response.objects.exclude(subsample__item__key__in=["q0", "q99"]), actor=None, summary="Miscoded")
+    exclude_history(Response.objects.exclude(subsample__item__key="q99"), actor=None, summary="Miscoded")
     score(exam)
-    assert not Response.objects.filter(source="reference").exists()
+    assert Subsample.objects.get(item__key="q99").reference_part["trained_on"] == 40
 
 
 def test_a_changed_reference_answer_or_technique_makes_it_due(exam):
     for number in range(3):
-        add_item(exam, number, 12, 2)
+        add_item(exam, number, 14, 2)
     score(exam)
     assert not is_due(exam, "en")
     exam.reference_technique = "sbert"
@@ -73,8 +74,8 @@ def test_a_changed_reference_answer_or_technique_makes_it_due(exam):
 
 
 def test_history_that_cannot_train_it_does_not_repeat_the_job(exam):
-    add_responses(exam, [(f"answer {number}", "1" if number < 15 else "") for number in range(20)], item="a")
-    add_responses(exam, [(f"reply {number}", "1" if number < 15 else "") for number in range(20)], item="b")
+    add_responses(exam, [(f"answer {number}", "1" if number < 20 else "") for number in range(25)], item="a")
+    add_responses(exam, [(f"reply {number}", "1" if number < 20 else "") for number in range(25)], item="b")
     Item.objects.update(references=["An answer"])
     score(exam)
     assert runs(exam) == 1
@@ -83,7 +84,7 @@ def test_history_that_cannot_train_it_does_not_repeat_the_job(exam):
 
 def test_a_grader_is_dropped_if_history_is_excluded_while_it_trains(exam):
     for number in range(3):
-        add_item(exam, number, 12, 2)
+        add_item(exam, number, 14, 2)
 
     def exclude(share, message):
         if message == "Saving":
@@ -96,15 +97,15 @@ def test_a_grader_is_dropped_if_history_is_excluded_while_it_trains(exam):
 
 @pytest.fixture
 def graded(exam):
-    """A new item that the reference component alone codes."""
+    """An item that the reference component alone codes."""
     for number in range(7):
         add_item(exam, number, 14, 0)
-    add_item(exam, 99, 0, 16)
+    add_item(exam, 99, 40, 16)
     score(exam)
     return Subsample.objects.get(item__key="q99")
 
 
-def test_a_rollback_cannot_undercut_a_target_with_a_pooled_promise(exam, graded):
+def test_a_rollback_cannot_undercut_a_target(exam, graded):
     assert graded.responses.filter(source="reference").exists()
     configure(exam, actor=None, target=0.99)
     with pytest.raises(OmethiError, match="promised less"):
@@ -119,12 +120,3 @@ def test_a_damaged_grader_is_trained_again(exam, graded):
     add_item(exam, 99, 0, 16, seed=1)
     score(exam)
     assert graded.responses.filter(source="reference", batch=exam.batches.last()).exists()
-
-
-def test_history_of_other_items_that_comes_later_serves_an_item_that_waits(exam):
-    add_item(exam, 99, 0, 16)
-    score(exam)
-    for number in range(7):
-        add_item(exam, number, 14, 0)
-    score(exam)
-    assert Response.objects.filter(source="reference").exists()
