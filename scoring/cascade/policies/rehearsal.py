@@ -50,7 +50,7 @@ class Rehearsal:
 
     def trial(self, position: int, prediction: Prediction | None) -> Trial:
         """The whole cascade's result for an example, given the classifier's held-out prediction."""
-        human = self.training.examples[position].code
+        human = self.training.examples[position].evidence_code
         if position in self.matched:
             return Trial(MATCHED, not self.training.agrees(human, self.matched[position]))
         if prediction is None or position in self.guarded:
