@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from scoring.measures.reliability.records import Comparison
+from scoring.measures.reliability.records import MultipleCoding
 from scoring.measures.reliability.standouts import standouts
 
 CODES = ("0", "1", "2")
@@ -37,7 +37,7 @@ class Habit:
 SOUND, CARELESS, LENIENT = Habit(), Habit(guesses=0.3), Habit(lean=0.3)
 
 
-def centre(habits: Sequence[Habit], each: int, seed: int, coders: int = 2) -> list[Comparison]:
+def centre(habits: Sequence[Habit], each: int, seed: int, coders: int = 2) -> list[MultipleCoding]:
     """About `each` responses for each rater, with ids from 1. Items differ in difficulty and in who codes them."""
     chance, raters = random.Random(seed), range(1, len(habits) + 1)
     shares = {item: [chance.uniform(0.2, 1) for _ in raters] for item in SCALES}
@@ -50,7 +50,7 @@ def centre(habits: Sequence[Habit], each: int, seed: int, coders: int = 2) -> li
             chosen = list(dict.fromkeys([*chosen, *chance.choices(raters, shares[item])]))
         (right,) = chance.choices(CODES, mixes[item])
         codes = tuple(habits[rater - 1].code(right, CODES, chance, slips=0.01 + 0.015 * item) for rater in chosen)
-        found.append(Comparison(item, item, date(2025, 1, 1), tuple(chosen), codes))
+        found.append(MultipleCoding(item, item, date(2025, 1, 1), tuple(chosen), codes))
     return found
 
 

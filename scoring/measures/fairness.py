@@ -1,7 +1,7 @@
 """Whether a scorer moves scores, for everyone or for one subgroup, and the usual screen for a machine scorer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,12 @@ from scoring.measures.agreement import qwk
 from scoring.measures.intervals import UNDEFINED, Estimate
 from scoring.measures.pairs import Scores, Weights, centred, score_pairs
 
-LEAST_QWK = 0.70
-MOST_BELOW_HUMANS = 0.10
-MOST_SMD = 0.15
-MOST_SUBGROUP_DIFFERENCE = 0.10
+MIN_QWK = 0.70
+MAX_BELOW_HUMANS = 0.10
+MAX_SMD = 0.15
+MAX_SUBGROUP_DIFFERENCE = 0.10
+SMALLEST_CELL = 10
+"""A smaller subgroup's figures are withheld: they say little, and could point to a person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,19 +106,12 @@ def screen(
     shift = smd(human, system)
     widest = max((value for value in differences if value is not None), key=abs, default=None)
 
-    def within(value: float, limit: float) -> bool:
-        return round(value - limit, 9) <= 0
+    def criterion(name: str, value: float | None, limit: float, excess: Callable[[float], float]) -> Criterion:
+        return Criterion(name, value, limit, None if value is None else round(excess(value), 9) <= 0)
 
     return [
-        Criterion("qwk", agreement, LEAST_QWK, None if agreement is None else within(LEAST_QWK, agreement)),
-        Criterion(
-            "below_humans", below, MOST_BELOW_HUMANS, None if below is None else within(below, MOST_BELOW_HUMANS)
-        ),
-        Criterion("smd", shift, MOST_SMD, None if shift is None else within(abs(shift), MOST_SMD)),
-        Criterion(
-            "subgroups",
-            widest,
-            MOST_SUBGROUP_DIFFERENCE,
-            None if widest is None else within(abs(widest), MOST_SUBGROUP_DIFFERENCE),
-        ),
+        criterion("qwk", agreement, MIN_QWK, lambda value: MIN_QWK - value),
+        criterion("below_humans", below, MAX_BELOW_HUMANS, lambda value: value - MAX_BELOW_HUMANS),
+        criterion("smd", shift, MAX_SMD, lambda value: abs(value) - MAX_SMD),
+        criterion("subgroups", widest, MAX_SUBGROUP_DIFFERENCE, lambda value: abs(value) - MAX_SUBGROUP_DIFFERENCE),
     ]

@@ -43,7 +43,7 @@ class Checkpoints:
         path = self.folder / f"{_digest(step)}.json"
         try:
             return json.loads(path.read_text(encoding="utf-8"))
-        except (FileNotFoundError, ValueError):  # a power cut can leave an empty file
+        except (FileNotFoundError, ValueError):  # A power cut can leave an empty file.
             pass
         content = json.dumps(compute())
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,7 @@ def prediction_rows(table: CodedTable, outcomes: Iterable[Outcome]) -> list[list
 
 def _row(table: CodedTable, outcome: Outcome) -> list[Any]:
     row, verdict = outcome.row, outcome.verdict
-    stands = outcome.blank or (outcome.by_machine and not outcome.audited)
+    automatic = outcome.blank or (outcome.by_machine and not outcome.audited)
     reason = Reason.AUDIT if outcome.audited else verdict.reason
     return [
         row.response_id,
@@ -41,9 +41,9 @@ def _row(table: CodedTable, outcome: Outcome) -> list[Any]:
         row.answer.text,
         outcome.final_code,
         score_of(table.questions[row.item, row.language], outcome.final_code),
-        str(verdict.source if stands else Source.RATER),
-        round(verdict.confidence, 4) if stands and verdict.confidence is not None else None,
-        str(reason) if reason and not stands else None,
+        str(verdict.source if automatic else Source.RATER),
+        round(verdict.confidence, 4) if automatic and verdict.confidence is not None else None,
+        str(reason) if reason and not automatic else None,
         verdict.code if outcome.by_machine else None,
         row.code,
         row.split,

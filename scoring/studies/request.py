@@ -18,7 +18,7 @@ from scoring.tables.reading.options import missing_codes
 from scoring.tables.reading.responses import open_responses
 
 POLICIES = ("assured", "paper")
-LARGEST_SEED = 2**31 - 1
+MAX_SEED = 2**31 - 1
 USUAL_SUBGROUPS = ("gender", "sex", "age", "country")
 
 
@@ -50,8 +50,8 @@ class StudyRequest:
                 raise OmethiError(f"The {name} is a share above 0 and below 1, such as 0.95, and cannot be {share:g}.")
         if not 0 <= policy.audit_rate <= 1:
             raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
-        if not 0 <= self.seed <= LARGEST_SEED:
-            raise OmethiError(f"The seed is a whole number from 0 to {LARGEST_SEED}, and cannot be {self.seed}.")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise OmethiError(f"The seed is a whole number from 0 to {MAX_SEED}, and cannot be {self.seed}.")
 
     def to_json(self) -> Json:
         return asdict(self)

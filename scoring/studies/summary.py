@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Question, Source
 from scoring.measures import proportion, qwk
@@ -15,7 +16,7 @@ NO_DOMAIN = "(none)"
 
 
 @dataclass(frozen=True)
-class Agreement:
+class SubsampleAgreement:
     """How one set of codes in one subsample compares with the human's."""
 
     n: int
@@ -25,7 +26,7 @@ class Agreement:
     qwk: float | None
 
     @classmethod
-    def of(cls, question: Question, policy: Policy, pairs: Sequence[tuple[str, str | None]]) -> "Agreement":
+    def of(cls, question: Question, policy: Policy, pairs: Sequence[tuple[str, str | None]]) -> Self:
         """From pairs of the human's code and the other one."""
         scores = [(score_of(question, human), score_of(question, other)) for human, other in pairs]
         scores = [pair for pair in scores if None not in pair]
@@ -33,7 +34,7 @@ class Agreement:
         return cls(len(pairs), agreed, len(scores), qwk([a for a, _ in scores], [b for _, b in scores]))
 
 
-def pool(parts: Sequence[Agreement]) -> Json:
+def average(parts: Sequence[SubsampleAgreement]) -> Json:
     """Means over subsamples, weighted by size.
 
     QWK is never taken over the rows of several items at once: their different means would pass for agreement.
@@ -67,10 +68,10 @@ class _Subsample:
     domain: str
     blank: int
     audits: float
-    machine: Agreement
-    overall: Agreement
-    components: Mapping[str, Agreement]
-    alone: Mapping[str, Agreement]
+    machine: SubsampleAgreement
+    overall: SubsampleAgreement
+    components: Mapping[str, SubsampleAgreement]
+    alone: Mapping[str, SubsampleAgreement]
 
 
 def summarise(
@@ -79,7 +80,7 @@ def summarise(
     policy: Policy,
     *,
     expect_audits: bool = False,
-    alone: Mapping[tuple[str, str], Mapping[str, Agreement]] | None = None,
+    alone: Mapping[tuple[str, str], Mapping[str, SubsampleAgreement]] | None = None,
 ) -> Json:
     """The study's JSON. Blank responses are counted under `blank`, and in no other figure.
 
@@ -106,15 +107,19 @@ def summarise(
 
 
 def _measure(
-    table: CodedTable, outcomes: list[Outcome], policy: Policy, expect_audits: bool, alone: Mapping[str, Agreement]
+    table: CodedTable,
+    outcomes: list[Outcome],
+    policy: Policy,
+    expect_audits: bool,
+    alone: Mapping[str, SubsampleAgreement],
 ) -> _Subsample:
     item, language = outcomes[0].row.item, outcomes[0].row.language
     question = table.questions[item, language]
     written = [outcome for outcome in outcomes if not outcome.blank]
     machine = [outcome for outcome in written if outcome.by_machine]
 
-    def agreement(coded: Iterable[Outcome]) -> Agreement:
-        return Agreement.of(question, policy, [(outcome.row.code, outcome.verdict.code) for outcome in coded])
+    def agreement(coded: Iterable[Outcome]) -> SubsampleAgreement:
+        return SubsampleAgreement.of(question, policy, [(outcome.row.code, outcome.verdict.code) for outcome in coded])
 
     audits: float = sum(outcome.audited for outcome in machine)
     if expect_audits and policy.audit_rate:
@@ -126,7 +131,9 @@ def _measure(
         blank=len(outcomes) - len(written),
         audits=audits,
         machine=agreement(machine),
-        overall=Agreement.of(question, policy, [(outcome.row.code, outcome.final_code) for outcome in written]),
+        overall=SubsampleAgreement.of(
+            question, policy, [(outcome.row.code, outcome.final_code) for outcome in written]
+        ),
         components={name.value: agreement(o for o in machine if o.verdict.source == name) for name in COMPONENTS},
         alone=alone,
     )
@@ -147,12 +154,12 @@ def _figures(parts: Sequence[_Subsample]) -> Json:
         "effort_reduction_se": _share_error([(part.machine.n, part.overall.n) for part in parts]),
         "net_effort_reduction": share(machine - sum(part.audits for part in parts)),
         "shares": {source: share(count) for source, count in counts.items()},
-        "machine": pool([part.machine for part in parts]),
-        "overall": pool([part.overall for part in parts]),
-        "components": {name.value: pool([part.components[name] for part in parts]) for name in COMPONENTS},
+        "machine": average([part.machine for part in parts]),
+        "overall": average([part.overall for part in parts]),
+        "components": {name.value: average([part.components[name] for part in parts]) for name in COMPONENTS},
     }
     if classifiers := dict.fromkeys(name for part in parts for name in part.alone):
         figures["alone"] = {
-            name: pool([part.alone[name] for part in parts if name in part.alone]) for name in classifiers
+            name: average([part.alone[name] for part in parts if name in part.alone]) for name in classifiers
         }
     return figures

@@ -8,7 +8,7 @@ from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
 from raters.services.selection import Selection
-from scoring.measures.reliability.records import MACHINE, Comparison, Scales
+from scoring.measures.reliability.records import MACHINE, MultipleCoding, Scales
 from scoring.models import Audit, Purpose, Rating
 from scoring.services.figures.humans import blind_codes
 from scoring.services.figures.pace import BREAK_SECONDS
@@ -17,9 +17,9 @@ from scoring.services.figures.pace import BREAK_SECONDS
 @dataclass(frozen=True)
 class Observations:
     scales: Scales
-    sample: list[Comparison] = field(default_factory=list)
+    sample: list[MultipleCoding] = field(default_factory=list)
     """The reliability sample's responses that two or more raters have coded."""
-    audits: list[Comparison] = field(default_factory=list)
+    audits: list[MultipleCoding] = field(default_factory=list)
     """A rater's code, then the machine's as it was when the audit was drawn."""
 
     def by_rater(self) -> dict[int, "Observations"]:
@@ -29,7 +29,7 @@ class Observations:
             parts[one.raters[0]].sample.append(one)
             for at in range(1, len(one.raters)):
                 raters, codes = one.raters[at:] + one.raters[:at], one.codes[at:] + one.codes[:at]
-                parts[raters[0]].sample.append(Comparison(one.item, one.subsample, one.day, raters, codes))
+                parts[raters[0]].sample.append(MultipleCoding(one.item, one.subsample, one.day, raters, codes))
         for one in self.audits:
             parts[one.raters[0]].audits.append(one)
         return parts
@@ -59,10 +59,10 @@ def observe(selection: Selection) -> Observations:
         if selection.since and day < selection.since:
             continue
         if one.sampled:
-            found.sample.append(Comparison(one.item, one.subsample, day, one.raters, one.codes))
+            found.sample.append(MultipleCoding(one.item, one.subsample, day, one.raters, one.codes))
         if one.response in machine:
             raters, codes = (one.raters[0], MACHINE), (one.codes[0], machine[one.response])
-            found.audits.append(Comparison(one.item, one.subsample, day, raters, codes))
+            found.audits.append(MultipleCoding(one.item, one.subsample, day, raters, codes))
     return found
 
 

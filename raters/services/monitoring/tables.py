@@ -15,7 +15,7 @@ from raters.services.selection import Selection
 from scoring.measures import Estimate, proportion
 from scoring.measures.intervals import UNDEFINED
 from scoring.measures.reliability.agreement import Agreement, agreement, exact, pairs_of, patterns_of, severity
-from scoring.measures.reliability.records import Comparison, Scales
+from scoring.measures.reliability.records import MultipleCoding, Scales
 from scoring.measures.reliability.standouts import Standout, standouts
 from scoring.models import Subsample, User
 
@@ -95,14 +95,16 @@ def rater_rows(selection: Selection, seen: Observations, *, only: User | None = 
     return sorted(rows, key=lambda row: (row.standout is None, row.user.username.casefold()))
 
 
-def grouped(comparisons: Iterable[Comparison], key: Callable[[Comparison], Key]) -> dict[Key, list[Comparison]]:
+def grouped(
+    comparisons: Iterable[MultipleCoding], key: Callable[[MultipleCoding], Key]
+) -> dict[Key, list[MultipleCoding]]:
     groups = defaultdict(list)
     for one in comparisons:
         groups[key(one)].append(one)
     return groups
 
 
-def weakest_first(comparisons: Iterable[Comparison], *, against_first: bool = False) -> list[list[Comparison]]:
+def weakest_first(comparisons: Iterable[MultipleCoding], *, against_first: bool = False) -> list[list[MultipleCoding]]:
     """Each subsample's comparisons. Full figures are left to `subsample_rows`, for the page that is shown."""
     groups = grouped(comparisons, lambda one: one.subsample).values()
     return sorted(
@@ -111,7 +113,7 @@ def weakest_first(comparisons: Iterable[Comparison], *, against_first: bool = Fa
 
 
 def subsample_rows(
-    selection: Selection, groups: Sequence[list[Comparison]], scales: Scales, *, against_first: bool = False
+    selection: Selection, groups: Sequence[list[MultipleCoding]], scales: Scales, *, against_first: bool = False
 ) -> list[SubsampleRow]:
     subsamples = {subsample.pk: subsample for subsample in selection.subsamples().select_related("item")}
     return [
@@ -120,7 +122,7 @@ def subsample_rows(
     ]
 
 
-def days(comparisons: Iterable[Comparison], scales: Scales, *, against_first: bool = False) -> list[Day]:
+def days(comparisons: Iterable[MultipleCoding], scales: Scales, *, against_first: bool = False) -> list[Day]:
     patterns = {day: patterns_of(group) for day, group in grouped(comparisons, lambda one: one.day).items()}
     return [
         Day(day, exact(patterns[day], against_first=against_first), severity(patterns[day], scales))
@@ -128,7 +130,7 @@ def days(comparisons: Iterable[Comparison], scales: Scales, *, against_first: bo
     ]
 
 
-def matrix(comparisons: Sequence[Comparison], scales: Scales, *, against_first: bool = False) -> Matrix | None:
+def matrix(comparisons: Sequence[MultipleCoding], scales: Scales, *, against_first: bool = False) -> Matrix | None:
     """One item's pairs of codes, the earlier or the rater's own in rows. Heat is a cell's share of its row."""
     if not comparisons:
         return None

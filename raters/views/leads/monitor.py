@@ -15,7 +15,7 @@ from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.measures import Estimate
 from scoring.measures.reliability.agreement import agreement, patterns_of
-from scoring.measures.reliability.records import Comparison
+from scoring.measures.reliability.records import MultipleCoding
 from scoring.models import Member, Rating, Role, User
 from scoring.views.access import requires
 from scoring.views.showing import page_of
@@ -110,7 +110,7 @@ def _breakdown(request: HttpRequest, selection: Selection, seen: Observations, a
     }
 
 
-def _item(comparison: Comparison) -> int:
+def _item(comparison: MultipleCoding) -> int:
     return comparison.item
 
 

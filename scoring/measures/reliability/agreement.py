@@ -16,7 +16,7 @@ from scipy.special import stdtrit
 
 from scoring.measures import Estimate, mean_shift, proportion
 from scoring.measures.intervals import UNDEFINED, weighted_mean
-from scoring.measures.reliability.records import Comparison, Scales
+from scoring.measures.reliability.records import MultipleCoding, Scales
 
 Patterns: TypeAlias = Mapping[tuple[int, tuple[str, ...]], int]
 """How many responses of an item got these codes."""
@@ -41,8 +41,8 @@ class Agreement:
         return self.exact.n - self.kappa.n
 
 
-def patterns_of(comparisons: Iterable[Comparison]) -> Patterns:
-    return Counter((one.item, one.codes) for one in comparisons)
+def patterns_of(codings: Iterable[MultipleCoding]) -> Patterns:
+    return Counter((one.item, one.codes) for one in codings)
 
 
 def pairs_of(codes: tuple[str, ...], against_first: bool) -> list[tuple[str, str]]:

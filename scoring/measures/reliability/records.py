@@ -11,7 +11,7 @@ Scales: TypeAlias = Mapping[int, Mapping[str, float | None]]
 """For each item, the score of each code. A missing code has none."""
 
 
-class Comparison(NamedTuple):
+class MultipleCoding(NamedTuple):
     """The blind codes of one response, in the order in which they were given."""
 
     item: int

@@ -13,11 +13,11 @@ from itertools import combinations
 import numpy as np
 from scipy.special import betainc, gammainc
 
-from scoring.measures.reliability.records import MACHINE, Comparison, Scales
+from scoring.measures.reliability.records import MACHINE, MultipleCoding, Scales
 
 FALSE_ALARMS = 0.01
 """The chance that one look at a centre of equally good raters singles out anybody."""
-SMALLEST_GAP = 0.05
+MIN_GAP = 0.05
 """A difference on fewer of a rater's responses than this is not worth a lead's time, however certain it is."""
 CONFIRMING = 0.05
 MOSTLY = 2 / 3
@@ -48,7 +48,7 @@ class Standout:
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class _Deviations:
     """One entry for each rater. `own` and `peers` have a row each for compared, differed, higher and lower."""
 
     own: np.ndarray
@@ -60,22 +60,22 @@ class _Evidence:
     extremity: np.ndarray
 
     def beyond(self, chance: float) -> np.ndarray:
-        differs = (self.excess_chance < chance) & (self.excess >= SMALLEST_GAP)
-        return differs | ((self.lean_chance < chance) & (abs(self.lean) >= SMALLEST_GAP))
+        differs = (self.excess_chance < chance) & (self.excess >= MIN_GAP)
+        return differs | ((self.lean_chance < chance) & (abs(self.lean) >= MIN_GAP))
 
     def trait(self, rater: int) -> Trait:
         """Random codes shift the mean too, but unlike a bias they also raise the count in the other direction."""
         against = 3 if self.lean[rater] > 0 else 2
         count, usual = self.own[against, rater], self.peers[against, rater]
         both_ways = self.peers[0, rater] > 0 and count > 2 * usual and gammainc(count, usual) < CONFIRMING
-        if both_ways or self.lean_chance[rater] >= CONFIRMING or abs(self.lean[rater]) < SMALLEST_GAP:
+        if both_ways or self.lean_chance[rater] >= CONFIRMING or abs(self.lean[rater]) < MIN_GAP:
             return Trait.INCONSISTENT
         return Trait.LENIENT if self.lean[rater] > 0 else Trait.SEVERE
 
 
-def standouts(comparisons: Iterable[Comparison], scales: Scales) -> list[Standout]:
-    """The most extreme first. Audits count as evidence too, each rater's against other raters' audits."""
-    pairs = _Pairs(comparisons, scales)
+def standouts(codings: Iterable[MultipleCoding], scales: Scales) -> list[Standout]:
+    """The most extreme first. Audits count too, each rater's against other raters' audits."""
+    pairs = _Pairs(codings, scales)
     if not len(pairs.first):
         return []
     # Two tests for each rater share the allowance.
@@ -83,32 +83,32 @@ def standouts(comparisons: Iterable[Comparison], scales: Scales) -> list[Standou
     kept = np.ones(len(pairs.first), bool)
     singled: list[int] = []
     found = []
-    while (beyond := (evidence := pairs.evidence(kept)).beyond(chance)).any():
-        rater = int(np.argmax(np.where(beyond, evidence.extremity, -1)))
+    while (beyond := (deviations := pairs.deviations(kept)).beyond(chance)).any():
+        rater = int(np.argmax(np.where(beyond, deviations.extremity, -1)))
         partner = pairs.main_partner(rater, kept)
         together = kept & pairs.of(rater) & pairs.of(partner or rater)
-        if partner and not pairs.evidence(kept & ~together).beyond(CONFIRMING)[rater]:
-            found.append(pairs.describe(rater, Trait.AT_ODDS, pairs.evidence(together), partner))
+        if partner and not pairs.deviations(kept & ~together).beyond(CONFIRMING)[rater]:
+            found.append(pairs.describe(rater, Trait.AT_ODDS, pairs.deviations(together), partner))
             kept &= ~together
         else:
             singled.append(rater)
             kept &= ~pairs.of(rater)
     alone = []
     for rater in singled:
-        evidence = pairs.evidence(kept | (pairs.of(rater) & ~pairs.of(*(set(singled) - {rater}))))
-        if evidence.beyond(CONFIRMING)[rater]:
-            alone.append(pairs.describe(rater, evidence.trait(rater), evidence))
+        deviations = pairs.deviations(kept | (pairs.of(rater) & ~pairs.of(*(set(singled) - {rater}))))
+        if deviations.beyond(CONFIRMING)[rater]:
+            alone.append(pairs.describe(rater, deviations.trait(rater), deviations))
     return alone + found
 
 
 class _Pairs:
     """Counts for each two raters in each stratum: a subsample's double coding, or its audit. Rater 0 is the machine."""
 
-    def __init__(self, comparisons: Iterable[Comparison], scales: Scales) -> None:
+    def __init__(self, codings: Iterable[MultipleCoding], scales: Scales) -> None:
         strata: dict[tuple[int, bool], int] = {}
         places = {MACHINE: 0}
         rows, counts = [], []
-        alike = Counter((one.item, one.subsample, one.raters, one.codes) for one in comparisons)
+        alike = Counter((one.item, one.subsample, one.raters, one.codes) for one in codings)
         for (item, subsample, raters, codes), count in alike.items():
             stratum = strata.setdefault((subsample, MACHINE in raters), len(strata))
             # Each of a response's raters is compared once in all, however many the others are.
@@ -134,7 +134,7 @@ class _Pairs:
         shared = np.bincount((self.first + self.second - rater)[mine], self.counts[0, mine])
         return int(shared.argmax()) if shared.argmax() and shared.max() > MOSTLY * shared.sum() else None
 
-    def evidence(self, kept: np.ndarray) -> _Evidence:
+    def deviations(self, kept: np.ndarray) -> _Deviations:
         counts = self.counts * kept
         own = _sums(self.cell, np.hstack([counts, counts[[0, 1, 3, 2]]]), len(self.cell_rater))
         own *= self.cell_rater > 0
@@ -157,7 +157,7 @@ class _Pairs:
         totals, (expected_higher,) = by_rater(*own), by_rater(own[2:].sum(0) * upward)
         leaning = totals[2:].sum(0)
         up, down = _tail(totals[2], leaning, expected_higher), _tail(totals[3], leaning, leaning - expected_higher)
-        return _Evidence(
+        return _Deviations(
             own=totals,
             peers=peers * _ratio(totals[0], compared),
             excess=_ratio(differed - peers[1], compared),
@@ -167,9 +167,9 @@ class _Pairs:
             extremity=np.maximum(_z(differed, trials, expected), abs(_z(totals[2], leaning, expected_higher))),
         )
 
-    def describe(self, rater: int, trait: Trait, evidence: _Evidence, partner: int | None = None) -> Standout:
-        compared, differed, higher, lower = (round(count) for count in evidence.own[:, rater].tolist())
-        peers = evidence.peers[:, rater].tolist()
+    def describe(self, rater: int, trait: Trait, deviations: _Deviations, partner: int | None = None) -> Standout:
+        compared, differed, higher, lower = (round(count) for count in deviations.own[:, rater].tolist())
+        peers = deviations.peers[:, rater].tolist()
         usual = peers[1] / peers[0] if peers[0] else None
         other = self.raters[partner] if partner else None
         return Standout(self.raters[rater], trait, compared, differed, higher, lower, usual, other)

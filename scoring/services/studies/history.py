@@ -16,7 +16,7 @@ def has_history(assessment: Assessment) -> bool:
 
 
 def history_table(assessment: Assessment, batch: int | None = None) -> CodedTable:
-    """The votes that are a random sample of their subsample. Those that a cascade deferred are its hard ones."""
+    """The votes that are a random sample of their subsample. Deferred responses are harder, so they stay out."""
     rows, questions, domains, left_out = [], {}, {}, 0
     subsamples = Subsample.objects.filter(item__assessment=assessment).select_related("item")
     for subsample in subsamples.order_by("item__key", "language"):

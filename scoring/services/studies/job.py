@@ -28,7 +28,7 @@ from scoring.tables.writing.formats import replacing, write_table
 
 REPORT, PREDICTIONS, SUMMARY = "report.html", "predictions.csv", "summary.json"
 UPLOADS = "uploads"
-CHECKED_AT_ONCE = 5 * limits.MEGABYTE
+MAX_CHECKED_SIZE = 5 * limits.MEGABYTE
 """A table up to this size is read before it is queued, so that its faults show on the form."""
 
 
@@ -70,7 +70,7 @@ def study_upload(
             "items": _store(items, folder / "items") if items else None,
             "upload": Path(name).name,  # Two uploads under one name are two studies.
         }
-        if sum(path.stat().st_size for path in folder.glob("*/*")) <= CHECKED_AT_ONCE:
+        if sum(path.stat().st_size for path in folder.glob("*/*")) <= MAX_CHECKED_SIZE:
             _read_upload(folder, params)
         with transaction.atomic():
             job = _enqueue(assessment, request, table.name, params, actor)

@@ -23,7 +23,7 @@ from scoring.studies.subsamples import split_rows
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
 PREDICTION_HEADER = ("response_id", "technique", "prediction", "item", "language", "split", "code", "unseen")
-MOST_CLASSES = 6
+MAX_CLASSES = 6
 """With more scores than this, or any fraction, the default task is regression."""
 
 
@@ -123,7 +123,7 @@ def _split(table: CodedTable, task: str | None, seed: int) -> tuple[Split, list[
 
 def _usual_task(scores: Sequence[float | None]) -> Task:
     distinct = {score for score in scores if score is not None}
-    graded = len(distinct) > MOST_CLASSES or any(score % 1 for score in distinct)
+    graded = len(distinct) > MAX_CLASSES or any(score % 1 for score in distinct)
     return Task.REGRESSION if graded else Task.CLASSIFICATION
 
 

@@ -1,6 +1,7 @@
 """What other thresholds would have given, and the way that responses took through the components."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from scoring.cascade.records import COMPONENTS, Json, Policy, Source
 from scoring.studies.evaluate.trial import Trial
 
 POINTS = 100
-FEWEST_CODED = 20
-"""Agreement over fewer responses jumps about too much to draw."""
+MIN_CODED = 20
+"""Agreement over fewer responses is too noisy to draw."""
 
 
 def curves(trials: Sequence[Trial], policy: Policy) -> dict[str, list[tuple[float, float]]]:
@@ -17,28 +18,29 @@ def curves(trials: Sequence[Trial], policy: Policy) -> dict[str, list[tuple[floa
     total = sum(len(trial.written) for trial in trials)
     found = {}
     for name in dict.fromkeys(name for trial in trials for name in trial.alone):
-        ranked = []
+        matched, ranked = [], []
         for trial in trials:
             for position, outcome in enumerate(trial.written):
+                agrees = partial(policy.agrees, trial.question.scores, outcome.row.code)
                 if outcome.verdict.source == Source.FLM:
-                    code, confidence = outcome.verdict.code, 2.0
+                    matched.append(agrees(outcome.verdict.code))
                 elif name in trial.alone:
                     code, confidence = trial.alone[name][position]
-                else:
-                    continue
-                ranked.append((confidence, policy.agrees(trial.question.scores, outcome.row.code, code)))
-        if points := _curve(ranked, total):
+                    ranked.append((confidence, agrees(code)))
+        if points := _curve(matched, ranked, total):
             found[name] = points
     return found
 
 
-def _curve(ranked: list[tuple[float, bool]], total: int) -> list[tuple[float, float]]:
-    if len(ranked) < FEWEST_CODED:
+def _curve(matched: list[bool], ranked: list[tuple[float, bool]], total: int) -> list[tuple[float, float]]:
+    """`matched` says which of FLM's codes agree, and `ranked` which of the classifier's, with their confidence."""
+    if len(matched) + len(ranked) < MIN_CODED:
         return []
-    confidence, right = np.array(sorted(ranked, reverse=True)).T
-    # A threshold cannot part responses of equal confidence.
-    counts = np.flatnonzero(np.diff(confidence, append=-1)) + 1
-    counts = counts[counts >= FEWEST_CODED]
+    confidence, agrees = np.reshape(sorted(ranked, reverse=True), (-1, 2)).T
+    right = np.append(matched, agrees)
+    # A threshold cannot separate responses of equal confidence.
+    counts = len(matched) + np.append(0, np.flatnonzero(np.diff(confidence, append=-1)) + 1)
+    counts = counts[counts >= MIN_CODED]
     counts = np.unique(counts[np.linspace(0, len(counts) - 1, POINTS).round().astype(int)])
     return list(zip((counts / total).tolist(), (right.cumsum()[counts - 1] / counts).tolist(), strict=True))
 

@@ -18,7 +18,7 @@ from scoring.studies.outcomes import Outcome
 from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.reports.report import StudyResult
 from scoring.studies.subsamples import by_subsample, split_rows
-from scoring.studies.summary import pool, summarise
+from scoring.studies.summary import average, summarise
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
 
@@ -128,7 +128,7 @@ def _summary(table: CodedTable, trials: Sequence[Trial], outcomes: Sequence[Outc
     shared = ("n", "effort_reduction", "effort_reduction_se", "shares", "machine", "overall")
     return summary | {
         "by_split": {name: {part: figures[part] for part in shared} for name, figures in by_split.items()},
-        "human_human": pool(list(humans.values())),
+        "human_human": average(list(humans.values())),
         "subgroups": subgroup_figures(trials, policy),
         "curves": curves(trials, policy),
         "flow": flow(trials, policy),

@@ -14,7 +14,7 @@ from scoring.cascade.records import Answer, Example, Json, Policy, Progress, Que
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 from scoring.studies.outcomes import Outcome, blank_verdict, is_blank
-from scoring.studies.summary import Agreement
+from scoring.studies.summary import SubsampleAgreement
 from scoring.tables.reading.coded import CodedRow
 
 
@@ -45,10 +45,12 @@ class Trial:
     def written(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if not outcome.blank]
 
-    def agreement_alone(self, policy: Policy) -> dict[str, Agreement]:
+    def agreement_alone(self, policy: Policy) -> dict[str, SubsampleAgreement]:
         human = [outcome.row.code for outcome in self.written]
         return {
-            name: Agreement.of(self.question, policy, [(a, b) for a, (b, _) in zip(human, guesses, strict=True)])
+            name: SubsampleAgreement.of(
+                self.question, policy, [(a, b) for a, (b, _) in zip(human, guesses, strict=True)]
+            )
             for name, guesses in self.alone.items()
         }
 

@@ -6,28 +6,28 @@ from dataclasses import asdict, replace
 
 from scoring.cascade.records import Json, Policy, Question
 from scoring.measures import mean_shift, prmse, proportion
-from scoring.measures.fairness import screen, subgroup_differences
+from scoring.measures.fairness import SMALLEST_CELL, screen, subgroup_differences
 from scoring.measures.intervals import weighted_mean
 from scoring.studies.evaluate.trial import Trial
 from scoring.studies.outcomes import Outcome, is_blank, score_of
-from scoring.studies.summary import Agreement, pool
+from scoring.studies.summary import SubsampleAgreement, average
 from scoring.tables.codes import as_number
 from scoring.tables.reading.coded import CodedRow
 
-SMALLEST_CELL = 10
-"""A smaller subgroup's figures are withheld: they say little, and could point to a person."""
 SMALLEST_SCREENED = 30
 """A smaller subgroup of one subsample would fail the screen by chance alone."""
 
 
-def human_agreement(question: Question, rows: Sequence[CodedRow], policy: Policy) -> Agreement:
+def human_agreement(question: Question, rows: Sequence[CodedRow], policy: Policy) -> SubsampleAgreement:
     """`score_1` against `score_2`, or the code against `score_2` where the subsample has no `score_1`."""
     pairs = [pair for pair in _ratings([row for row in rows if not is_blank(row)]) if pair[0] and pair[1]]
     scores = {code: _score(question, code) for pair in pairs for code in pair if code}
-    return Agreement.of(replace(question, scores=scores), policy, [(first or "", second) for first, second in pairs])
+    return SubsampleAgreement.of(
+        replace(question, scores=scores), policy, [(first or "", second) for first, second in pairs]
+    )
 
 
-def validity(trial: Trial, humans: Agreement) -> Json:
+def validity(trial: Trial, humans: SubsampleAgreement) -> Json:
     """One subsample's figures. All but `shift`, the change in the mean of all its scores, cover machine codes alone."""
     question, written = trial.question, trial.written
     machine = [outcome for outcome in written if outcome.by_machine]
@@ -47,7 +47,7 @@ def validity(trial: Trial, humans: Agreement) -> Json:
         "human_mean": weighted_mean(everyone, [score is not None for score in final]).value,
         "shift": asdict(shift if machine else replace(shift, low=None, high=None)),
         "machine_shift": asdict(mean_shift(human, system)),
-        "human_human": pool([humans]),
+        "human_human": average([humans]),
         "prmse": prmse(system, ratings) if twice >= SMALLEST_SCREENED else None,
         "screen": {
             line.name: {"value": line.value, "limit": line.limit, "passed": line.passed}
@@ -76,13 +76,12 @@ def subgroup_figures(trials: Sequence[Trial], policy: Policy) -> Json:
         found, groups = agreements[column, name], differences[column, name]
         coded = len(found) - found.count(None)
         enough = coded >= SMALLEST_CELL
+        difference = weighted_mean([group.difference for group in groups], [group.n for group in groups]).value
         figures.setdefault(column, {})[name] = {
             "n": len(found) if len(found) >= SMALLEST_CELL else None,
             "effort_reduction": coded / len(found) if len(found) >= SMALLEST_CELL else None,
             "agreement": asdict(proportion(found.count(True), coded)) if enough else None,
-            "difference": weighted_mean([g.difference for g in groups], [g.n for g in groups]).value
-            if enough
-            else None,
+            "difference": difference if enough else None,
         }
     return figures
 

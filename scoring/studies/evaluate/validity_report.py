@@ -2,12 +2,13 @@
 
 from scoring.cascade.records import Json
 from scoring.measures import Estimate
-from scoring.studies.evaluate.validity import SMALLEST_CELL, SMALLEST_SCREENED
+from scoring.measures.fairness import SMALLEST_CELL
+from scoring.studies.evaluate.validity import SMALLEST_SCREENED
 from scoring.studies.reports.charts import Axis, bar_chart
 from scoring.studies.reports.report import UNDEFINED, Section, Table, decimal, percent, with_interval
 from scoring.studies.reports.sections import agreement_cells
 
-MOST_BARS = 30
+MAX_BARS = 30
 
 
 def label_of(subsample: Json) -> str:
@@ -20,9 +21,9 @@ def validity_sections(summary: Json) -> list[Section]:
 
 def _shift(summary: Json) -> Section:
     subsamples = summary["subsamples"]
-    largest = sorted(subsamples, key=lambda figures: -abs(figures["shift"]["value"] or 0))[:MOST_BARS]
+    largest = sorted(subsamples, key=lambda figures: -abs(figures["shift"]["value"] or 0))[:MAX_BARS]
     chart = bar_chart(
-        "Shift in the mean score" + (f": the {MOST_BARS} largest" if len(subsamples) > MOST_BARS else ""),
+        "Shift in the mean score" + (f": the {MAX_BARS} largest" if len(subsamples) > MAX_BARS else ""),
         {label_of(figures): Estimate(**figures["shift"]) for figures in largest},
         Axis("With the cascade minus with people alone, in score points"),
         note="Above 0 the cascade is the more lenient. Whiskers are 95% intervals. Missing codes are left out.",

@@ -12,7 +12,7 @@ from scoring.studies.reports.report import Chart, Report, Section, Table, percen
 from scoring.studies.reports.sections import breakdown_sections, headlines, policy_settings
 from scoring.tables.reading.coded import CodedTable
 
-SECONDS_A_CODE = 10
+SECONDS_PER_CODE = 10
 TIMELINE_POINTS = 200
 
 REASONS = {
@@ -66,7 +66,7 @@ def simulation_report(
 
 
 def _chart(summary: Json) -> Chart:
-    hours = SECONDS_A_CODE / 3600
+    hours = SECONDS_PER_CODE / 3600
     series = {
         "With the cascade": [(point["given"] * hours, point["needed"]) for point in summary["timeline"]],
         "People alone": [(0, summary["n"]), (summary["n"] * hours, 0)],
@@ -77,7 +77,7 @@ def _chart(summary: Json) -> Chart:
         Axis("Rater hours", low=0),
         Axis("Codes needed", low=0),
         note=(
-            f"Time assumes {SECONDS_A_CODE} seconds a code, and none for training. The line drops when a component "
+            f"Time assumes {SECONDS_PER_CODE} seconds a code, and none for training. The line drops when a component "
             "starts to code, and rises when a new version hands responses back."
         ),
     )

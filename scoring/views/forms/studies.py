@@ -9,7 +9,7 @@ from scoring.cascade.records import Policy, Source
 from scoring.cascade.reference.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
 from scoring.models import Assessment, Batch
 from scoring.services.studies.history import has_history
-from scoring.studies.request import LARGEST_SEED, Study, StudyRequest, TableSource
+from scoring.studies.request import MAX_SEED, Study, StudyRequest, TableSource
 from scoring.views.forms.fields import COMPONENT_CHOICES
 
 HISTORY, UPLOAD = "history", "upload"
@@ -60,7 +60,7 @@ class StudyForm(forms.Form):
             (Task.REGRESSION, _("Regression")),
         ],
     )
-    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=LARGEST_SEED)
+    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=MAX_SEED)
 
     def __init__(self, study: Study, assessment: Assessment, data: Any = None, files: Any = None) -> None:
         initial = {

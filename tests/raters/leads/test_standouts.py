@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from benchmarks.simulated_raters import CARELESS, CODES, LENIENT, SCALES, SOUND, Habit, centre
-from scoring.measures.reliability.records import MACHINE, Comparison
+from scoring.measures.reliability.records import MACHINE, MultipleCoding
 from scoring.measures.reliability.standouts import standouts
 
 
@@ -18,7 +18,7 @@ def together(habits, count, subsample=0, slips=0.04):
     """Responses that just these raters, by id, coded."""
     chance = random.Random(subsample)
     return [
-        Comparison(0, subsample, date(2025, 1, 1), tuple(habits), codes)
+        MultipleCoding(0, subsample, date(2025, 1, 1), tuple(habits), codes)
         for right in chance.choices(CODES, k=count)
         for codes in [tuple(habit.code(right, CODES, chance, slips) for habit in habits.values())]
     ]
