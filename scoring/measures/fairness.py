@@ -24,7 +24,6 @@ class SubgroupDifference:
     n: int
     difference: float | None
     """System minus human, in standard deviations. Above 0, the system favours this subgroup more than people do."""
-    standard_error: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,14 +83,10 @@ def subgroup_differences(human: Scores, system: Scores, groups: Sequence[str | N
             members.setdefault(group, []).append(position)
     x, y = centred(first, share), centred(second, share)
     gaps = y / y.std() - x / x.std() if x.any() and y.any() else None
-
-    def summarise(rows: list[int]) -> SubgroupDifference:
-        if gaps is None:
-            return SubgroupDifference(len(rows), None, None)
-        error = float(gaps[rows].std(ddof=1) / math.sqrt(len(rows))) if len(rows) > 1 else None
-        return SubgroupDifference(len(rows), float(gaps[rows].mean()), error)
-
-    return {group: summarise(members[group]) for group in sorted(members)}
+    return {
+        group: SubgroupDifference(len(rows), None if gaps is None else float(gaps[rows].mean()))
+        for group, rows in sorted(members.items())
+    }
 
 
 def screen(

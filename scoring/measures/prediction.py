@@ -1,7 +1,7 @@
 """The usual measures of a classifier and of a regressor, by name."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,40 +11,33 @@ from scoring.measures.pairs import Codes, Floats, Scores, Weights, centred, code
 
 
 def classification_measures(
-    gold: Codes,
-    predicted: Codes,
-    labels: Sequence[Any] = (),
-    scores: Mapping[Any, float | None] | None = None,
-    *,
-    weights: Weights = None,
+    gold: Codes, predicted: Codes, scores: Mapping[Any, float | None] | None = None, *, weights: Weights = None
 ) -> dict[str, float | None]:
     """Accuracy, QWK (where the codes have `scores`), Matthews' correlation, and the one-against-the-rest rates.
 
     A rate is the plain mean over the classes that occur on either side, in which a class that is never predicted
-    has precision 0. `weighted_f1` weighs the classes by size. Given `labels`, only those classes enter the rates.
+    has precision 0. `weighted_f1` weighs the classes by size.
     """
     pairs = code_pairs(gold, predicted, weights)
     classes = sorted({code for pair in pairs for code in pair}, key=str)
     table = np.array([[pairs.get((row, column), 0.0) for column in classes] for row in classes])
     table = table.reshape(len(classes), len(classes))
     total, hits, actual, called = table.sum(), table.diagonal(), table.sum(axis=1), table.sum(axis=0)
-    counted = np.array([not len(labels) or code in labels for code in classes], bool)
 
-    def mean(part: Floats, whole: Floats, undefined_is_zero: bool = False) -> float | None:
-        used = counted if undefined_is_zero else counted & (whole > 0)
-        return float(np.mean(part[used] / np.where(whole[used] > 0, whole[used], 1))) if used.any() else None
+    def mean(part: Floats, whole: Floats) -> float | None:
+        return float(np.mean(part / np.where(whole > 0, whole, 1))) if len(part) else None
 
-    recall = mean(hits, actual, undefined_is_zero=True)
-    false_positive_rate = mean(called - hits, total - actual)
-    support = actual[counted].sum()
+    recall = mean(hits, actual)
+    # A class that every row has can have no false positives.
+    false_positive_rate = mean((called - hits)[actual < total], (total - actual)[actual < total])
     spread = (total**2 - called @ called) * (total**2 - actual @ actual)
     scale = scores or {}
     return {
         "accuracy": float(hits.sum() / total) if total else None,
-        "precision": mean(hits, called, undefined_is_zero=True),
+        "precision": mean(hits, called),
         "recall": recall,
         "f1": mean(2 * hits, actual + called),
-        "weighted_f1": float((2 * hits / (actual + called) * actual)[counted].sum() / support) if support else None,
+        "weighted_f1": float((2 * hits / (actual + called) * actual).sum() / total) if total else None,
         "specificity": None if false_positive_rate is None else 1 - false_positive_rate,
         "false_positive_rate": false_positive_rate,
         "false_negative_rate": None if recall is None else 1 - recall,

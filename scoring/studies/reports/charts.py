@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import cycle
+from typing import cast
 
 import numpy as np
 from markupsafe import Markup
@@ -127,7 +128,8 @@ def share_chart(caption: str, rows: Mapping[str, Sequence[float | None]], legend
         for name, share in zip(legend, shares, strict=True):
             if share:
                 tips[axes.barh(row, share, left=left, color=colours[name])[0]] = f"{name}: {percent(share)}"
-                axes.text(left + share / 2, row, percent(share) * (share > 0.08), color="w", ha="center", va="center")
+                if share > 0.08:  # A narrower bar has no room for its figure.
+                    axes.text(left + share / 2, row, percent(share), color="white", ha="center", va="center")
                 left += share
         if not left:
             axes.text(0, row, UNDEFINED, va="center")
@@ -187,7 +189,7 @@ def _svg(axes: Axes, x: Axis | None = None, y: Axis | None = None, tips: Mapping
         titles[artist.get_gid()] = Markup("<title>{}</title>").format(tip)
     file = StringIO()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # on glyphs that only the browser needs
-        axes.figure.savefig(file, format="svg", transparent=True, metadata=NO_METADATA)
+        cast(Figure, axes.figure).savefig(file, format="svg", transparent=True, metadata=NO_METADATA)
     svg = file.getvalue()
     # Matplotlib writes no tooltips, and its groups' ids would recur in every chart of the page.
     svg = re.sub(r'<g id="([^"]*)"(/?>)', lambda group: f"<g{group[2]}{titles.get(group[1], '')}", svg)

@@ -9,7 +9,7 @@ from scoring.measures.prediction import classification_measures, regression_meas
 def test_classification_measures_match_scikit_learn(seed):
     generator = np.random.default_rng(seed)
     gold, predicted = generator.integers(0, 4, 60).tolist(), generator.integers(0, 3 + seed % 3, 60).tolist()
-    found = classification_measures(gold, predicted, range(6), {code: code for code in range(6)})
+    found = classification_measures(gold, predicted, {code: code for code in range(6)})
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         gold, predicted, average="macro", zero_division=0
     )
@@ -31,9 +31,9 @@ def test_classification_measures_match_scikit_learn(seed):
     )
 
 
-def test_the_false_negative_rate_is_the_share_of_a_class_that_was_missed():
-    found = classification_measures(["yes"] * 4 + ["no"] * 6, ["yes"] * 3 + ["no"] * 7, ["yes"])
-    assert (found["false_negative_rate"], found["false_positive_rate"], found["qwk"]) == (0.25, 0, None)
+def test_the_false_negative_rate_is_the_mean_share_of_each_class_that_was_missed():
+    found = classification_measures(["yes"] * 4 + ["no"] * 6, ["yes"] * 3 + ["no"] * 7)
+    assert (found["false_negative_rate"], found["false_positive_rate"], found["qwk"]) == (0.125, 0.125, None)
 
 
 def test_regression_measures_match_scikit_learn():
