@@ -46,12 +46,13 @@ def main(queue: str) -> None:
 
     import scoring.tasks  # noqa: F401
     from raters.services.queue.upkeep import end_expired_leases
-    from scoring.services import upkeep
+    from scoring.services import leftovers, upkeep
 
     repeat(lambda: upkeep.report_alive(queue), 5)
     repeat(upkeep.sweep, 2)
     if queue == "quick":
         repeat(end_expired_leases, 60)
+        repeat(leftovers.clear_leftovers, 10)
         repeat(upkeep.take_snapshots, 60)
         repeat(upkeep.prune, 1800)
         repeat(prune_embedded_broker, 600)

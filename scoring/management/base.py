@@ -17,6 +17,7 @@ from rich.table import Column
 from omethi_site.home import migrate_home
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
+from scoring.services.leftovers import clear_leftovers
 from scoring.tables.problems import BadRows
 from scoring.tables.questions import Unanswered
 from scoring.tables.spreadsheet_text import is_storable
@@ -56,6 +57,7 @@ class OmethiCommand(BaseCommand):
         try:
             if self.needs_database:
                 migrate_home(settings.OMETHI_HOME)
+                clear_leftovers()
             result = self.run(**options)
         except Unanswered as error:
             raise CommandError(error.describe(samples=True)) from error

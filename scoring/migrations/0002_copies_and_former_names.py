@@ -34,9 +34,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="response",
-            index=models.Index(
-                condition=models.Q(("person_id__gt", "")), fields=["subsample", "person_id"], name="response_person"
-            ),
+            index=models.Index(fields=["subsample", "batch", "person_id"], name="response_person"),
         ),
         migrations.RunPython(mark_codes_from_responses, migrations.RunPython.noop),
     ]

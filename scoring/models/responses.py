@@ -122,7 +122,7 @@ class Response(models.Model):
         ]
         indexes = [
             models.Index(name="response_group", fields=["subsample", "match_key"]),
-            models.Index(name="response_person", fields=["subsample", "person_id"], condition=Q(person_id__gt="")),
+            models.Index(name="response_person", fields=["subsample", "batch", "person_id"]),
             models.Index(name="response_queue", fields=["subsample", "rank"], condition=Q(wanted__gt=0)),
             models.Index(name="response_disputed", fields=["subsample"], condition=Q(disputed=True)),
             models.Index(name="response_flagged", fields=["subsample"], condition=Q(flagged=True)),

@@ -13,6 +13,7 @@ from scoring.models import Assessment, Item, Stimulus, Subsample, User
 from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.archives import layout
+from scoring.services.consistent import consistent_read
 from scoring.services.learning.cascades import examples_of, resources
 from scoring.tables.writing.formats import replacing
 
@@ -22,12 +23,16 @@ def write_archive(
 ) -> Json:
     """Only votes go in as history: no machine code, no open disagreement, nothing that was excluded."""
     store = resources().store
-    items = list(assessment.items.all())
     described = []
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        consistent_read(progress) as report,
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        items = list(assessment.items.all())
         with archive.open(layout.HISTORY, "w", force_zip64=True) as history:
             for position, item in enumerate(items):
-                progress(0.8 * position / len(items), f"Packing {item.key}")
+                report(0.8 * position / len(items), f"Packing {item.key}")
                 described.append(_item(item, history))
         settings = _fields(assessment, SETTINGS)
         origin = _fields(assessment, ("key", "name", "synthetic"))
@@ -35,7 +40,7 @@ def write_archive(
             layout.CONTENTS, json.dumps({"format": layout.FORMAT, **origin, "settings": settings, "items": described})
         )
         for name in sorted(store.files_in(described)):
-            progress(0.9, "Packing models")
+            report(0.9, "Packing models")
             store.get(name)  # Damage should show now, not a cycle later.
             archive.write(store.path(name), layout.MODELS + name, zipfile.ZIP_STORED)
     subsamples = [subsample for item in described for subsample in item["subsamples"]]
@@ -69,13 +74,14 @@ def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
             "language": subsample.language,
             "text": example.answer.text,
             "context": example.answer.context,
-            "code": example.code,
+            "code": example.evidence_code,
             "sampled": example.representative,
         }
         history.write(json.dumps(row).encode() + b"\n")
     version = subsample.live_version
     return _fields(subsample, layout.SUBSAMPLE) | {
         "ids": [example.id for example in examples],
+        "rulings": [[example.id, example.code] for example in examples if example.code != example.evidence_code],
         "version": _fields(version, layout.VERSION) if version and not version.pruned else None,
         "transformer": subsample.transformer_part,
         "stale": bool(subsample.stale or subsample.paused),

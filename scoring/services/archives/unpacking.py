@@ -13,23 +13,41 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from scoring.cascade.classifiers.fine_tuning import renumbered
-from scoring.cascade.records import Json, Progress, no_progress
+from scoring.cascade.records import Json, Progress, Source, no_progress
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, CascadeVersion, Code, Item, Job, Member, Role, Subsample, User
+from scoring.models import (
+    Assessment,
+    Batch,
+    CascadeVersion,
+    Code,
+    Item,
+    Job,
+    Member,
+    Purpose,
+    Rating,
+    Role,
+    Subsample,
+    User,
+)
 from scoring.models.assessments import SETTINGS
 from scoring.services.accounts.tokens import digest
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.archives.backups import UNREADABLE_ZIP
+from scoring.services.assessments.codes import current_code
 from scoring.services.assessments.items import set_stimulus
 from scoring.services.assessments.settings import check_free, configure
 from scoring.services.coding.ledger import ledger_for
-from scoring.services.coding.rescoring import request_routing, request_training
-from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.coding.rescoring import forget_learning, request_routing, request_training
+from scoring.services.imports import ImportRequest, OnConflict, import_responses
 from scoring.services.imports.removal import purge_hidden_batches
+from scoring.services.imports.staging import OWNER
+from scoring.services.jobs.processes import process_name
 from scoring.services.jobs.runner import foreground_job
 from scoring.services.learning.cascades import examples_of, load_cascade, resources
+from scoring.tables.reading.mapping import ColumnMap
 
+DRAFT = "_opening_"
 LARGEST_UNPACKED = 200 * 2**30
 LARGEST_PART = 2**30
 """The table of contents, or one model file: these are read into memory."""
@@ -42,9 +60,9 @@ def open_archive(
 ) -> Json:
     check_free(key)
     # It is built under another key, and takes its own only when complete.
-    draft_key = f"_opening_{digest(key)[:12]}"
+    draft_key = f"{DRAFT}{digest(key)[:12]}"
     with foreground_job(Job.Kind.UNARCHIVE, assessment=None, target=draft_key, title=key, watcher=progress) as report:
-        _discard(draft_key)
+        discard_draft(draft_key)
         try:
             with zipfile.ZipFile(path) as archive:
                 contents = _contents(archive)
@@ -64,7 +82,7 @@ def open_archive(
                 % {"file": path.name, "error": error}
             ) from error
         finally:
-            _discard(draft_key)
+            discard_draft(draft_key)
     return {"assessment": key, "items": len(contents["items"]), "history": history}
 
 
@@ -90,11 +108,18 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
     added = 0
     if archive.getinfo(layout.HISTORY).file_size:
         with tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder:
+            (Path(folder) / OWNER).write_text(process_name())
             history = Path(archive.extract(layout.HISTORY, folder))
-            request = ImportRequest(history, batch=f"History from {contents['name']}")
+            name, mapping = f"History from {contents['name']}", ColumnMap(confirm=True)
+            request = ImportRequest(history, batch=name, mapping=mapping, on_conflict=OnConflict.ADD)
             added = import_responses(assessment.key, request, progress=progress).added
     for subsample, saved in subsamples:
-        _take_up_cascade(subsample, saved)
+        ids = dict(zip(saved["ids"], subsample.responses.order_by("pk").values_list("pk", flat=True), strict=True))
+        _take_up_rulings(subsample, {ids[old]: code for old, code in saved.get("rulings", ())})
+        if contents["format"] == 1 and subsample.item.codes.filter(retired=True).exists():
+            _end_sample(subsample)
+        else:
+            _take_up_cascade(subsample, saved, ids)
     return added
 
 
@@ -121,17 +146,36 @@ def _create_item(assessment: Assessment, saved: Json) -> list[tuple[Subsample, J
     return created
 
 
-def _take_up_cascade(subsample: Subsample, saved: Json) -> None:
+def _take_up_rulings(subsample: Subsample, rulings: dict[int, str]) -> None:
+    """History arrives with its first blind codes, which are the evidence. These later codes are what trains."""
+    with ledger_for(subsample.pk) as ledger:
+        for pk, value in rulings.items():
+            code, state = current_code(subsample.item, value), ledger.state(pk)
+            ruling = Rating.objects.create(response_id=pk, code=code, purpose=Purpose.ADJUDICATION)
+            ledger.change(state, state._replace(code=code, source=Source.ADJUDICATION.value), rating_id=ruling.pk)
+
+
+def _end_sample(subsample: Subsample) -> None:
+    """Format 1 left out closed history with a merged code, and what remains is no random sample."""
+    with ledger_for(subsample.pk) as ledger:
+        for state in ledger.states():
+            ledger.change(state, state._replace(in_sample=False))
+    forget_learning(Subsample.objects.filter(pk=subsample.pk))
+
+
+def _take_up_cascade(subsample: Subsample, saved: Json, ids: dict[int, int]) -> None:
+    """`ids` gives each response's id here for its id on the other site."""
     part, after = saved["transformer"], examples_of(subsample)
-    version = subsample.live_version
+    version, this = subsample.live_version, Subsample.objects.filter(pk=subsample.pk)
+    if len(after) < len(ids):  # some were copies, and the models have learnt from both
+        forget_learning(this)
+        return
     if version and (looks := version.manifest["looks"]):
         # The looks name their members by id, and here those ids belong to other responses.
-        ids = {old: new.id for new, old in zip(after, saved["ids"], strict=True)}
         looks["members"] = [ids.get(old, -1) for old in looks["members"]]
         version.save(update_fields=["manifest"])
     if part:
         part = renumbered(part, [replace(new, id=old) for new, old in zip(after, saved["ids"], strict=True)], after)
-    this = Subsample.objects.filter(pk=subsample.pk)
     with ledger_for(subsample.pk):
         this.update(transformer_part=part, pinned_version=None)
         if saved["version"] and not saved["stale"]:
@@ -141,7 +185,7 @@ def _take_up_cascade(subsample: Subsample, saved: Json) -> None:
             request_training(this)
 
 
-def _discard(draft_key: str) -> None:
+def discard_draft(draft_key: str) -> None:
     for draft in Assessment.objects.filter(key=draft_key):
         draft.batches.update(state=Batch.State.LOADING)
         purge_hidden_batches(draft)
@@ -149,4 +193,4 @@ def _discard(draft_key: str) -> None:
 
 
 def _picked(saved: Json, names: tuple[str, ...]) -> Json:
-    return {name: saved[name] for name in names}
+    return {name: (layout.SINCE_FORMAT_2 | saved)[name] for name in names}

@@ -21,7 +21,7 @@ def spec_of(code: Code) -> CodeSpec:
 
 
 @dataclass(frozen=True)
-class Created:
+class Additions:
     """The ids of what an import added, so that undoing it can take them away again."""
 
     items: list[int]
@@ -32,11 +32,14 @@ class Catalogue:
     """An assessment's items during an import. An import never takes a code away."""
 
     def __init__(self, assessment: Assessment | None, specs: Mapping[str, ItemSpec]) -> None:
-        self.specs = dict(specs)
         self.stems: Mapping[str, str] = {}
         """The questions in a wide table's header, for items that have none."""
         self.reload(assessment)
+        renamed = {old: key for key, item in self.items.items() for old in item.former_keys if old not in self.items}
+        self.specs = {renamed.get(name, name): replace(s, key=renamed.get(name, name)) for name, s in specs.items()}
         self.schemes = {key: self._scheme(key) for key in (*self.items, *self.specs)}
+        """By every name that a file may use. A scheme's `item` is today's."""
+        self.schemes |= {old: self.schemes[key] for old, key in renamed.items()}
 
     def reload(self, assessment: Assessment | None) -> None:
         """Another import may have landed while this one's file was read."""
@@ -47,7 +50,15 @@ class Catalogue:
         self.subsamples = {(keys[s.item_id], s.language): s for s in (subsamples if keys else ()) if s.item_id in keys}
 
     def new_items(self) -> list[str]:
-        return [key for key in self.schemes if key not in self.items]
+        return [key for key, scheme in self.schemes.items() if key == scheme.item and key not in self.items]
+
+    def merges(self) -> dict[str, dict[str, str]]:
+        """By item, what each merged code has become."""
+        return {key: merges for key, item in self.items.items() if (merges := _merges(item))}
+
+    def blank_code(self, item: str, kind: Missing) -> str:
+        code = self.schemes[item].code_for(kind)
+        return _merges(self.items[item]).get(code, code) if item in self.items else code
 
     def changed_items(self) -> list[str]:
         reworded = {key for (key, tag), s in self.subsamples.items() if self._subsample_changes(key, tag, s)}
@@ -93,13 +104,13 @@ class Catalogue:
         }
         return [f"{warning}: {listing(list(map(excerpt, keys)), 8)}." for warning, keys in lists.items() if keys]
 
-    def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Created:
+    def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Additions:
         """Adds the items and subsamples that are new."""
         items = [Item(assessment=assessment, key=key) for key in self.new_items()]
         for item in items:
             vars(item).update(self._item_changes(item))
         Item.objects.bulk_create(items, batch_size=500)
-        codes = [_code(item, code) for item in items for code in self.schemes[item.key].codes.values()]
+        codes = [self._code(item, code) for item in items for code in self.schemes[item.key].codes.values()]
         Code.objects.bulk_create(codes, batch_size=500)
         ids = {key: item.pk for key, item in self.items.items()} | {item.key: item.pk for item in items}
         pairs = dict.fromkeys((*self.subsamples, *wanted))
@@ -116,7 +127,7 @@ class Catalogue:
             subsamples.append(subsample)
         Subsample.objects.bulk_create(subsamples, batch_size=500)
         self.reload(assessment)
-        return Created([item.pk for item in items], [subsample.pk for subsample in subsamples])
+        return Additions([item.pk for item in items], [subsample.pk for subsample in subsamples])
 
     def update(self) -> set[int]:
         """Saves the changes to stored items. Returns the ids of the items whose cascades they touch."""
@@ -131,11 +142,13 @@ class Catalogue:
                 item.subsamples.filter(guide="").update(guide_revision=F("guide_revision") + 1)
             if codes:
                 Code.objects.bulk_create(
-                    [_code(item, code) for code in codes],
+                    [self._code(item, code) for code in codes],
                     update_conflicts=True,
                     unique_fields=["item", "value"],
                     update_fields=["score", "missing", "label", "description"],
                 )
+            if spec := self.specs.get(item.key):
+                item.codes.filter(value__in=spec.codes, from_responses=True).update(from_responses=False)
         for (key, tag), subsample in self.subsamples.items():
             if changes := self._subsample_changes(key, tag, subsample):
                 revision = F("guide_revision") + int("guide" in changes)
@@ -152,6 +165,17 @@ class Catalogue:
             named = replace(code, label=code.label or old.label, description=code.description or old.description)
             codes[value] = old if keeps_meaning else named
         return Scheme(key, codes, declared=bool(spec.codes or (item and item.codes_declared)), bounds=spec.bounds)
+
+    def _code(self, item: Item, code: CodeSpec) -> Code:
+        return Code(
+            item=item,
+            value=code.value,
+            score=code.score,
+            missing=code.missing or "",
+            label=code.label,
+            description=code.description,
+            from_responses=code.value not in self.specs.get(item.key, ItemSpec("")).codes,
+        )
 
     def _codes(self, item: Item) -> list[CodeSpec]:
         """Those that are new, or that the items file changes. An edit made during the import stands."""
@@ -185,12 +209,5 @@ def _differences(stored: Item | Subsample, wording: Wording, **more: object) -> 
     return {name: value for name, value in given.items() if value and value != getattr(stored, name)}
 
 
-def _code(item: Item, code: CodeSpec) -> Code:
-    return Code(
-        item=item,
-        value=code.value,
-        score=code.score,
-        missing=code.missing or "",
-        label=code.label,
-        description=code.description,
-    )
+def _merges(item: Item) -> dict[str, str]:
+    return {code.value: code.merged_into for code in item.codes.all() if code.merged_into}

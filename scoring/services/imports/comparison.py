@@ -1,5 +1,6 @@
 """Finds the rows of a file that are already stored, and those that conflict with what is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,9 @@ from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
 from scoring.models import Batch, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.request import ImportResult, OnConflict
-from scoring.services.imports.staging import StagedRow, StagedRows
+from scoring.services.imports.staging import LOOKUP, StagedRow, StagedRows
 from scoring.tables.problems import Problems, excerpt
 
-_LOOKUP = 2_000
 MOST_REPLACED = 10_000
 """They change in the one transaction that opens the batch, and raters wait for it."""
 _STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audited", "batch__state")
@@ -36,7 +36,12 @@ class Reconciliation:
     result: ImportResult
     seen_before: bool
     """A batch came from this very table."""
+    merges: Mapping[str, Mapping[str, str]]
     replacements: list[Replacement] = field(default_factory=list)
+    superseded: dict[int, dict[int, str]] = field(default_factory=dict)
+    """By subsample, the stored responses without a code whose coded copy is added, each with that copy's id."""
+    edited: int = 0
+    """Repeated rows whose text differs from the stored one, which stays."""
 
     def run(self, catalogue: Catalogue, progress: Progress) -> None:
         done = 0
@@ -46,16 +51,31 @@ class Reconciliation:
                 continue
             places = self.stage.places(item, language)
             ids = list(places)
-            for chunk in (ids[start : start + _LOOKUP] for start in range(0, len(ids), _LOOKUP)):
+            for chunk in (ids[start : start + LOOKUP] for start in range(0, len(ids), LOOKUP)):
                 if taken := _taken(subsample.pk, chunk):
                     self._compare(subsample.pk, item, self.stage.at(places[key] for key in taken))
                 done += len(chunk)
                 progress(done / self.stage.size, "Comparing with the stored responses")
 
+    def take_once(self, subsample_id: int, item: str, ids: Mapping[int, str]) -> None:
+        """Treats the row at each place as the stored response with that id. Only another code is a conflict."""
+        places = list(ids)
+        for start in range(0, len(places), LOOKUP):
+            rows = self.stage.at(places[start : start + LOOKUP])
+            rows = [row._replace(response_id=ids[row.place], person_id="") for row in rows]
+            if self.choice is not OnConflict.REPLACE:
+                stored = _stored(subsample_id, rows)
+                kept = [row._replace(text=(old := stored[row.response_id]).text, context=old.context) for row in rows]
+                self.edited += sum(one != other for one, other in zip(rows, kept, strict=True))
+                rows = kept
+            self._compare(subsample_id, item, rows)
+
     def _compare(self, subsample_id: int, item: str, rows: list[StagedRow]) -> None:
         responses = Response.objects.visible().filter(subsample_id=subsample_id)
-        matches = responses.filter(external_id__in=[row.response_id for row in rows]).values_list(*_STORED, named=True)
-        stored = {response.external_id: response for response in matches}
+        merges = self.merges.get(item, {})
+        stored = _stored(subsample_id, rows)
+        if merges:  # a closed batch keeps the old value
+            stored = {key: old._replace(code=merges.get(old.code, old.code)) for key, old in stored.items()}
         pairs = [(row, stored[row.response_id]) for row in rows if row.response_id in stored]
         if self.choice is OnConflict.ADD and not self.seen_before:
             # Where ids were used again, the same short text under the same id is another response too.
@@ -65,7 +85,7 @@ class Reconciliation:
         # A lead may have corrected history since. The file that brought it is still the same file.
         recoded = [old.id for row, old in pairs if row.code != old.code or old.source not in HUMAN_SOURCES]
         history = Rating.objects.filter(response_id__in=recoded, purpose=Purpose.IMPORTED).order_by("id")
-        brought = dict(history.values_list("response_id", "code"))
+        brought = {pk: merges.get(code, code) for pk, code in history.values_list("response_id", "code")}
         differing = [(row, old, found) for row, old in pairs if (found := _difference(row, old, brought.get(old.id)))]
         renamed = responses.filter(external_id__in=[self.stage.other_id(row) for row, _, _ in differing])
         added_before = set(renamed.values_list("external_id", flat=True))
@@ -74,7 +94,7 @@ class Reconciliation:
         self.result.conflicts += len(conflicts)
         added = {row for row, _, _ in conflicts if self.choice is OnConflict.ADD}
         self.stage.rename(added)
-        self.stage.drop(row for row, _ in pairs if row not in added)
+        self.stage.drop(row.place for row, _ in pairs if row not in added)
         for row, old, difference in conflicts:
             self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
 
@@ -100,6 +120,12 @@ class Reconciliation:
         if len(self.replacements) >= MOST_REPLACED:
             return f"one import replaces at most {MOST_REPLACED:,}, so remove the earlier batch instead"
         return None
+
+
+def _stored(subsample_id: int, rows: list[StagedRow]) -> dict[str, Any]:
+    ids = [row.response_id for row in rows]
+    matches = Response.objects.visible().filter(subsample_id=subsample_id, external_id__in=ids)
+    return {response.external_id: response for response in matches.values_list(*_STORED, named=True)}
 
 
 def _taken(subsample_id: int, ids: list[str]) -> list[str]:

@@ -16,11 +16,11 @@ _TELLING_TEXTS = 3
 def adopt_earlier_ids(stage: StagedRows, assessment: str) -> list[str]:
     """Gives the stored ids to the rows of each batch that the file repeats whole. Returns notes for the user.
 
-    Less than a whole batch proves nothing: students give the same answers, and ids start again in each cycle.
+    Less than a whole batch is for `repeats` to judge: students give the same answers, and ids start again.
     """
     if not stage.derived:
         return []
-    repeated, others = [], []
+    repeated = []
     batches = Batch.objects.filter(assessment__key=assessment).exclude(state=Batch.State.LOADING)
     for batch in batches.exclude(file_hash__in=("", stage.digest)):
         first = batch.responses.order_by("id").values_list("external_id", flat=True).first()
@@ -31,14 +31,11 @@ def adopt_earlier_ids(stage: StagedRows, assessment: str) -> list[str]:
         if matches := _matches(stage, batch, subsamples):
             stage.adopt(matches)
             repeated.append(batch.name)
-        elif subsamples.keys() & stage.subsamples.keys():
-            others.append(batch.name)
-    notes = {
-        "The file repeats the whole of batch {}. Those rows count as stored; if they are other students' responses, "
-        "give the file a column response_id.": repeated,
-        "The file has no response_id, so any rows that it shares with batch {} count as new.": others,
-    }
-    return [note.format(listing(names, 5)) for note, names in notes.items() if names]
+    note = (
+        f"The file repeats the whole of batch {listing(repeated, 5)}. Those rows count as stored; if they are other "
+        "students' responses, give the file a column response_id."
+    )
+    return [note] if repeated else []
 
 
 def _matches(stage: StagedRows, batch: Batch, subsamples: dict[tuple[str, str], int]) -> list[tuple[str, str, int]]:

@@ -14,15 +14,18 @@ from scoring.services.activity import log
 from scoring.services.assessments.batch_names import free_name
 from scoring.services.assessments.batches import open_batch
 from scoring.services.assessments.settings import check_key, create_assessment
+from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
+from scoring.services.imports.copies import give_way
 from scoring.services.imports.cumulative import adopt_earlier_ids
 from scoring.services.imports.loading import load
 from scoring.services.imports.memory import share_subgroups
 from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
+from scoring.services.imports.repeats import RepeatFinder
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
 from scoring.services.jobs.runner import foreground_job
@@ -61,9 +64,9 @@ def run_import(
             if changes and assessment:
                 purge_hidden_batches(assessment)
             catalogue.reload(assessment)
-            comparison = _judge(request, checked, catalogue, result, between(report, 0.4, 0.5))
+            judged = _judge(request, checked, catalogue, result, between(report, 0.4, 0.55))
             if changes:
-                _land(assessment, request, checked, comparison, catalogue, result, actor, between(report, 0.5, 1))
+                _land(assessment, request, checked, judged, catalogue, result, actor, between(report, 0.55, 1))
     return result
 
 
@@ -78,16 +81,21 @@ def _check_request(key: str, request: ImportRequest) -> None:
 def _judge(
     request: ImportRequest, checked: Checked | None, catalogue: Catalogue, result: ImportResult, progress: Progress
 ) -> Reconciliation | None:
-    comparison = None
+    judged = None
     if checked:
         batches = Batch.objects.filter(assessment__key=result.assessment).exclude(state=Batch.State.LOADING)
         seen_before = batches.filter(file_hash=checked.stage.digest).exists()
         if request.on_conflict is not OnConflict.ADD or seen_before:
             result.warnings += adopt_earlier_ids(checked.stage, result.assessment)
-        comparison = Reconciliation(checked.stage, request.on_conflict, checked.reader.problems, result, seen_before)
-        comparison.run(catalogue, progress)
-        comparison.problems.refuse_if_any()
-        _count(comparison, result)
+        problems, questions = checked.reader.problems, checked.reader.questions
+        judged = Reconciliation(checked.stage, request.on_conflict, problems, result, seen_before, catalogue.merges())
+        checked.stage.follow_merges(judged.merges)
+        judged.run(catalogue, between(progress, 0, 0.5))
+        problems.refuse_if_any()
+        RepeatFinder(judged, catalogue.subsamples, questions).run(between(progress, 0.5, 1))
+        questions.refuse_if_open()
+        problems.refuse_if_any()
+        _count(judged, result)
     result.warnings += catalogue.check(item for item, _ in (checked.stage.subsamples if checked else ()))
     result.new_items, result.changed_items = len(catalogue.new_items()), len(catalogue.changed_items())
     if checked and result.dropped_columns and not is_own_export(checked.reader.table):
@@ -95,19 +103,25 @@ def _judge(
             _("These columns were left out: %(dropped_columns)s.")
             % {"dropped_columns": ", ".join(result.dropped_columns)}
         )
-    return comparison
+    return judged
 
 
-def _count(comparison: Reconciliation, result: ImportResult) -> None:
-    origins = comparison.stage.origins()
+def _count(judged: Reconciliation, result: ImportResult) -> None:
+    origins = judged.stage.origins()
     result.history, result.blank = origins[Source.IMPORTED], origins[Source.BLANK]
     result.machine_coded, result.to_code, result.added = origins["machine"], origins[""], sum(origins.values())
-    if comparison.stage.repeats:
+    if judged.stage.repeats:
         result.warnings.append(
-            _("Rows that repeat an earlier row, id and all, were taken once: %(repeats)s.")
-            % {"repeats": f"{comparison.stage.repeats:,}"}
+            _("Rows that repeat an earlier row of the file were taken once: %(repeats)s.")
+            % {"repeats": f"{judged.stage.repeats:,}"}
         )
-    if not comparison.stage.has_text:
+    if judged.edited:
+        note = _(
+            "Repeated rows whose text differs from the stored one: %(edited)s. The stored text stays; to take the "
+            "file's, import it again (--on-conflict replace)."
+        )
+        result.warnings.append(note % {"edited": f"{judged.edited:,}"})
+    if not judged.stage.has_text:
         result.warnings.append(_("Every response is blank. Is the right column taken for the texts?"))
 
 
@@ -115,7 +129,7 @@ def _land(
     assessment: Assessment | None,
     request: ImportRequest,
     checked: Checked | None,
-    comparison: Reconciliation | None,
+    judged: Reconciliation | None,
     catalogue: Catalogue,
     result: ImportResult,
     actor: User | None,
@@ -131,25 +145,26 @@ def _land(
                 name=request.batch.strip() or free_name(assessment, request.title),
                 file_name=request.title[:255],
                 file_hash=checked.stage.digest,
-                mapping=checked.mapping | {"created": asdict(created)},
+                mapping=checked.mapping | {"created": asdict(created) | {"assessment": is_new}},
                 created_by=actor,
             )
         result.batch_name = batch.name
     try:
-        if batch and comparison:
-            load(batch, comparison.stage, result.added, catalogue, progress)
+        if batch and judged:
+            load(batch, judged.stage, result.added, catalogue, progress)
         tallies = count_responses(batch) if batch else []  # before the transaction, which raters wait for
         if sum(tally.count for tally in tallies) != result.added:
             raise OmethiError(_("Another import took over while this one was loading. Import the file again."))
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
-            if batch:
-                catalogue.reload(assessment)
-            else:
+            if judged:
+                _check_unchanged(assessment, catalogue, judged)
+            if not batch:
                 catalogue.create(assessment, ())
             touched = catalogue.update()
-            if comparison:
-                replace_responses(comparison.replacements, catalogue)
+            if judged:
+                replace_responses(judged.replacements, catalogue)
+                give_way(judged.superseded)
             if batch:
                 host = open_batch(batch, tallies=tallies, append=request.append)
                 share_subgroups(batch, host)
@@ -164,3 +179,13 @@ def _land(
             if is_new and not batch.assessment.batches.exists():
                 batch.assessment.delete()
         raise
+
+
+def _check_unchanged(assessment: Assessment, catalogue: Catalogue, judged: Reconciliation) -> None:
+    """A merge passes over a batch that is still loading, and a renamed item would be created again."""
+    items = {item for item, _language in judged.stage.subsamples}
+    lock_subsamples(Subsample.objects.filter(item__assessment=assessment, item__key__in=items))
+    keys = set(catalogue.items)
+    catalogue.reload(assessment)
+    if catalogue.merges() != judged.merges or keys - catalogue.items.keys():
+        raise OmethiError(_("A code was merged or an item renamed while the file was loading. Import it again."))

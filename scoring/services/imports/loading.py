@@ -27,7 +27,9 @@ _VALUES = {
     "draw": "l.draw",
     "imported": "s.source = 'imported'",
     "carried": "s.source NOT IN ('', 'imported', 'blank')",
-    "in_sample": "s.sampled",
+    "in_sample": "s.sampled AND s.copy_of = ''",
+    "copy_of": "s.copy_of",
+    "excluded": "s.copy_of <> ''",
     "code": "CASE s.missing WHEN '' THEN s.code"
     " ELSE (SELECT b.code FROM blank b WHERE b.subsample = s.subsample AND b.missing = s.missing) END",
     "source": "CASE s.missing WHEN '' THEN s.source ELSE 'blank' END",
@@ -93,9 +95,7 @@ def _aim(stage: StagedRows, batch: Batch, catalogue: Catalogue) -> None:
             "INSERT INTO target VALUES (?, ?, ?)", (number, catalogue.subsamples[item, language].pk, batch.pk)
         )
         for kind in (kind for kind in kinds if (item, kind) in stage.blanks):
-            stage.db.execute(
-                "INSERT INTO blank VALUES (?, ?, ?)", (number, kind, catalogue.schemes[item].code_for(kind))
-            )
+            stage.db.execute("INSERT INTO blank VALUES (?, ?, ?)", (number, kind, catalogue.blank_code(item, kind)))
     stage.db.commit()
 
 

@@ -1,15 +1,18 @@
-"""Takes away a batch that nobody has worked on, and what a broken import left behind."""
+"""Takes away a batch that nobody has worked on, or that never finished loading."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Job, Rating, Response, Subsample, User
+from scoring.models import Assessment, Audit, Batch, Item, Job, Rating, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.coding.ledger import lock_subsamples
+from scoring.services.assessments.items import revise_guides
+from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning
+from scoring.services.imports.copies import promote_copies
 from scoring.services.imports.loading import let_others_write
 from scoring.services.jobs.queue import enqueue
 
@@ -31,7 +34,7 @@ def removal_obstacle(batch: Batch) -> str | None:
 def remove_batch(batch: Batch, *, actor: User | None) -> Job:
     """Hides the batch at once. The job that is returned deletes its rows."""
     with transaction.atomic():
-        lock_subsamples(Subsample.objects.filter(tallies__batch=batch))
+        lock_subsamples(Subsample.objects.filter(item__subsamples__tallies__batch=batch))
         batch.refresh_from_db()
         if obstacle := removal_obstacle(batch):
             raise OmethiError(
@@ -39,9 +42,13 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
             )
         size = sum(batch.tallies.values_list("count", flat=True))
         taught = list(batch.tallies.filter(imported=True).values_list("subsample_id", flat=True))
+        subsamples = sorted(set(batch.tallies.values_list("subsample_id", flat=True)))
         batch.state, batch.mapping = Batch.State.LOADING, batch.mapping | {"removed": True}
         batch.save(update_fields=["state", "mapping"])
         batch.tallies.all().delete()
+        promote_copies(batch, subsamples)
+        for item in Item.objects.filter(subsamples__in=subsamples).distinct():
+            _drop_unused_codes(item)
         forget_learning(Subsample.objects.filter(pk__in=taught))
         log(batch.assessment, actor, "batch.removed", f"Removed batch {batch.name}, with {size:,} responses.")
         return enqueue(
@@ -52,6 +59,30 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
             params={"removed": batch.pk},
             actor=actor,
         )
+
+
+def _drop_unused_codes(item: Item) -> None:
+    """Those that only responses brought, and that nobody has given to a remaining one or written about."""
+    responses = Response.objects.visible().filter(subsample__item=item)
+    provisional = Q(source__in=COMPONENTS, carried=False, batch__state=Batch.State.OPEN)
+    for code in item.codes.filter(from_responses=True, description="", example="", retired=False):
+        holders = responses.filter(code=code.value)
+        uses = (
+            holders.exclude(provisional),
+            Rating.objects.filter(response__in=responses, code=code.value),
+            Audit.objects.filter(response__in=responses, code=code.value),
+            item.codes.filter(merged_into=code.value),
+            item.exemplars.filter(code=code.value),
+        )
+        if (code.label and not code.missing) or any(use.exists() for use in uses):
+            continue
+        for subsample_id in sorted(set(holders.values_list("subsample_id", flat=True))):
+            with ledger_for(subsample_id) as ledger:
+                for state in ledger.states(holders):
+                    waiting = state._replace(code="", source="", confidence=None, version_id=None, wanted=1)
+                    ledger.change(state, waiting._replace(reason=Reason.UNTRAINED, rank=UNROUTED_RANK + state.draw))
+        code.delete()
+        revise_guides(item.subsamples.all())
 
 
 def purge_hidden_batches(assessment: Assessment) -> None:

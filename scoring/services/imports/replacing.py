@@ -53,7 +53,7 @@ def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
         # A code that arrives later was given for some reason, and so is no random sample.
         after = after._replace(code=row.code, source=Source.IMPORTED, in_sample=response.imported and bool(row.sampled))
     elif not row.text.strip():
-        code = catalogue.schemes[change.item].code_for(Missing(row.missing or Missing.OMITTED))
+        code = catalogue.blank_code(change.item, Missing(row.missing or Missing.OMITTED))
         after = after._replace(code=code, source=Source.BLANK)
     else:
         after = after._replace(

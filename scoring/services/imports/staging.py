@@ -4,16 +4,22 @@ import hashlib
 import json
 import random
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from scoring.cascade.records import Missing, Progress, Source
+from scoring.services.jobs.processes import process_name
 from scoring.tables.names import tidy
 from scoring.tables.problems import excerpt
 from scoring.tables.reading.responses import ResponseReader
+from scoring.tables.repeats.entries import Written, text_key
 
+OWNER = "process"
+"""The file in a staging folder that names the process which uses it."""
+LOOKUP = 2_000
+"""How many values one query asks for."""
 _CHUNK = 5_000
 _PLAIN = {None: "", **{member: member.value for member in (*Source, *Missing)}}
 """sqlite3 binds a plain string several times faster than None or a subclass."""
@@ -52,9 +58,11 @@ class StagedRows:
     """The responses of one file, in the table `staged` of a database of their own."""
 
     def __init__(self, folder: Path) -> None:
+        (folder / OWNER).write_text(process_name())
         self.path = folder / "stage.sqlite3"
         self.db = sqlite3.connect(self.path)
         columns = ", ".join(f"{name} DEFAULT {0 if name in _NUMBERS else repr('')}" for name in _COLUMNS)
+        columns += ", copy_of DEFAULT ''"
         self.db.executescript(
             "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-64000;"
             f"CREATE TABLE staged (place INTEGER PRIMARY KEY, {columns})"
@@ -91,6 +99,7 @@ class StagedRows:
             progress(reader.table.grid.share_read, f"Checked {self.size:,} responses")
         digest.update(json.dumps(list(self.subsamples)).encode())
         self.digest = digest.hexdigest()
+        self._follow_renamed_items({name: scheme.item for name, scheme in reader.schemes.items()})
         self._derive_ids()
         self.db.execute("CREATE INDEX by_id ON staged (subsample, response_id)")
         self._drop_repeats(reader)
@@ -117,8 +126,32 @@ class StagedRows:
         rows = self.db.execute(f"SELECT {', '.join(StagedRow._fields)} FROM staged WHERE place IN ({chosen})")
         return list(map(StagedRow._make, rows))
 
-    def drop(self, rows: Iterable[StagedRow]) -> None:
-        self.db.executemany("DELETE FROM staged WHERE place = ?", [(row.place,) for row in rows])
+    def written(self, item: str, language: str) -> list[Written]:
+        """A subsample's rows in their order, but for known copies."""
+        rows = self.db.execute(
+            "SELECT place, response_id, person_id, text, context, CASE source WHEN 'imported' THEN code ELSE '' END"
+            " FROM staged WHERE subsample = ? AND copy_of = '' ORDER BY place",
+            (self.subsamples[item, language],),
+        )
+        return [
+            Written(place, name, person, text_key(text, context), code)
+            for place, name, person, text, context, code in rows
+        ]
+
+    def mark_copies(self, originals: Iterable[tuple[str, int]]) -> None:
+        """Gives the row at each place the id of the response that it repeats."""
+        self.db.executemany("UPDATE staged SET copy_of = ? WHERE place = ?", originals)
+
+    def drop(self, places: Iterable[int]) -> None:
+        self.db.executemany("DELETE FROM staged WHERE place = ?", ((place,) for place in places))
+
+    def follow_merges(self, merges: Mapping[str, Mapping[str, str]]) -> None:
+        """Replaces each item's merged codes with those that they were merged into."""
+        for (item, _), number in self.subsamples.items():
+            for old, new in merges.get(item, {}).items():
+                for column in ("code", "first_code", "second_code"):
+                    statement = f"UPDATE staged SET {column} = ? WHERE subsample = ? AND {column} = ?"
+                    self.db.execute(statement, (new, number, old))
 
     def other_id(self, row: StagedRow) -> str:
         """The id for a row that is added beside a stored response with its own."""
@@ -169,6 +202,13 @@ class StagedRows:
                 numbers.setdefault((item, language), len(numbers)), entry.row, 1 if sampled else 0, entry.anonymous,
             )  # fmt: skip
 
+    def _follow_renamed_items(self, keys: Mapping[str, str]) -> None:
+        named, self.subsamples = self.subsamples, {}
+        for (name, language), number in named.items():
+            if (first := self.subsamples.setdefault((keys[name], language), number)) != number:
+                self.db.execute("UPDATE staged SET subsample = ? WHERE subsample = ?", (first, number))
+        self.blanks = {(keys[name], kind) for name, kind in self.blanks}
+
     def _derive_ids(self) -> None:
         """From the table's content, so that the same table gets the same ids, and another table others."""
         derived = self.db.execute(
@@ -179,7 +219,7 @@ class StagedRows:
         self.derived = derived.rowcount > 0
 
     def _drop_repeats(self, reader: ResponseReader) -> None:
-        names = list(self.subsamples)
+        items = {number: item for (item, _), number in self.subsamples.items()}
         self.db.execute("CREATE TABLE repeated (place)")
         repeats = self.db.execute(
             "SELECT later.place, later.row, first.row, later.subsample, later.response_id,"
@@ -198,7 +238,7 @@ class StagedRows:
             else:
                 reader.problems.add(
                     row,
-                    f"response_id {excerpt(response_id)} of item {names[subsample][0]} is also in row {first_row}, "
+                    f"response_id {excerpt(response_id)} of item {items[subsample]} is also in row {first_row}, "
                     f"with another {'code' if same_text else 'text or person'}. Keep one, or give each its own id.",
                 )
         self.db.execute("DELETE FROM staged WHERE place IN repeated")

@@ -10,6 +10,7 @@ from django.utils import timezone
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Response, Subsample
 from scoring.services.assessments.batches import close_batch
+from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.coding.ratings import adjudicate, lease, record_rating
 from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, OnConflict, import_responses, loading, remove_batch
@@ -397,10 +398,49 @@ def test_other_students_same_answers_are_not_taken_for_stored_ones(bring, first,
         bring(f"person_id,text,code\n{rows}", mapping=ColumnMap(language="en", item="q1")) for rows in (first, second)
     ]
     assert results[1].added == second.count("\n")
-    assert "count as new" in " ".join(results[1].warnings)
 
 
 def test_an_items_file_says_what_it_left_out_and_takes_an_encoding(assessment, tmp_path):
     items = saved(tmp_path, "item,question,max\nq1,да,2\n", "items.csv", "koi8-r")
     result = import_responses("trial", ImportRequest(items=items, mapping=ColumnMap(encoding="koi8-r")))
     assert (Item.objects.get().stem, result.warnings) == ("да", ["These columns of items.csv were left out: max."])
+
+
+def merge(old, new, **meaning):
+    item = Item.objects.get()
+    merge_code(item.codes.get(value=old), into=add_code(item, value=new, actor=None, **meaning), actor=None)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_later_files_and_blanks_get_the_value_that_a_code_was_merged_into(bring, closed):
+    bring(FIRST)
+    if closed:
+        close_batch(Batch.objects.get(), actor=None)
+    merge("1", "21", score=1)
+    merge("9", "99", missing="omitted")
+    assert bring(FIRST).unchanged == bring(FIRST.replace("heat,1", "heat,21")).unchanged == 4
+    bring("item,language,text,code,score_2\nq1,en,sun,1,1\nq1,en,,,\nq1,en,,9,\n")
+    assert stored("code", "excluded", "in_sample")[4:6] == [("21", False, True), ("99", False, False)]
+    assert stored("code")[6] == ("99",)
+    assert set(Rating.objects.filter(response__text="sun").values_list("code", flat=True)) == {"21"}
+
+
+def test_a_merge_while_a_file_loads_leaves_no_old_code_behind(bring):
+    bring(FIRST)
+    with pytest.raises(OmethiError, match="A code was merged"), transaction.atomic():
+        bring(HEADER + "r9,q1,en,sun,1\n", progress=lambda _, said: "Stored" in said and merge("1", "21", score=1))
+
+
+def test_removing_a_batch_removes_the_codes_that_only_it_brought(bring, assessment):
+    bring(FIRST)
+    second = bring(HEADER + "".join(f"s{n},q1,en,warmth,3\n" for n in range(3)) + "s,q1,en,x,2\nt,q1,en,y,1\n").batch
+    third = bring(HEADER + "u,q1,en,z,2\n").batch
+    score(assessment)
+    assert stored()[2] == ("r3", "warmth", "3", "flm")
+    remove_batch(Batch.objects.get(pk=second), actor=None)
+    assert (list(Item.objects.get().scores()), stored()[2]) == (["0", "1", "2", "9"], ("r3", "warmth", "", ""))
+    remove_batch(Batch.objects.get(pk=third), actor=None)
+    assert list(Item.objects.get().scores()) == ["0", "1", "9"]
+    bring(items="item,code,score\nq1,0,0\n")
+    remove_batch(Batch.objects.first(), actor=None)
+    assert list(Item.objects.get().scores()) == ["0"]

@@ -1,0 +1,43 @@
+"""Keeps one response of each original and its copies teaching, as they come and go."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from django.db.models import Exists, OuterRef
+
+from scoring.models import Batch, Response, Subsample
+from scoring.services.bulk import update_rows
+from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.rescoring import request_training
+
+
+def give_way(originals: Mapping[int, Mapping[int, str]]) -> None:
+    """By subsample, turns stored responses without a code into copies of the coded ones with these ids."""
+    for subsample_id, successors in originals.items():
+        if successors:
+            with ledger_for(subsample_id) as ledger:
+                for state in map(ledger.state, successors):
+                    ledger.change(state, state._replace(excluded=True, in_sample=False))
+                update_rows(Response, ["copy_of"], [(name, pk) for pk, name in successors.items()])
+
+
+def promote_copies(removed: Batch, subsample_ids: list[int]) -> None:
+    """The first copy of each of the batch's responses takes its place."""
+    leaving = removed.responses.filter(subsample=OuterRef("subsample"), external_id=OuterRef("copy_of"))
+    for subsample_id in subsample_ids:
+        others = Response.objects.visible().filter(subsample=subsample_id).exclude(batch=removed).exclude(copy_of="")
+        copies = others.filter(Exists(leaving))
+        orphans: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for original, pk, name in copies.order_by("-imported", "pk").values_list("copy_of", "pk", "external_id"):
+            orphans[original].append((pk, name))
+        if not orphans:
+            continue
+        originals = removed.responses.filter(subsample=subsample_id)
+        sampled = set(originals.filter(imported=True, in_sample=True).values_list("external_id", flat=True))
+        heirs = {found[0][0]: original in sampled for original, found in orphans.items()}
+        with ledger_for(subsample_id) as ledger:
+            for state in (state for state in ledger.states(copies) if state.id in heirs):
+                ledger.change(state, state._replace(excluded=False, in_sample=state.imported and heirs[state.id]))
+        links = [("" if pk in heirs else found[0][1], pk) for found in orphans.values() for pk, _ in found]
+        update_rows(Response, ["copy_of"], links)
+        request_training(Subsample.objects.filter(pk=subsample_id))
