@@ -40,6 +40,8 @@ class Reconciliation:
     replacements: list[Replacement] = field(default_factory=list)
     superseded: dict[int, dict[int, str]] = field(default_factory=dict)
     """By subsample, the stored responses without a code whose coded copy is added, each with that copy's id."""
+    repeated: set[int] | None = None
+    """The batches whose rows were taken once. It is empty where the file only repeats itself."""
     edited: int = 0
     """Repeated rows whose text differs from the stored one, which stays."""
 

@@ -4,10 +4,11 @@ from contextlib import nullcontext
 from dataclasses import asdict
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from scoring.cascade.progress import between
-from scoring.cascade.records import Progress, Source, no_progress
+from scoring.cascade.records import Json, Progress, Source, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
@@ -28,6 +29,7 @@ from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.repeats import RepeatFinder
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
+from scoring.services.imports.staging import StagedRows
 from scoring.services.jobs.runner import foreground_job
 from scoring.tables.reading.items import read_items
 from scoring.tables.reading.layouts.long import is_own_export
@@ -92,7 +94,10 @@ def _judge(
         checked.stage.follow_merges(judged.merges)
         judged.run(catalogue, between(progress, 0, 0.5))
         problems.refuse_if_any()
-        RepeatFinder(judged, catalogue.subsamples, questions).run(between(progress, 0.5, 1))
+        if request.on_conflict in (OnConflict.REFUSE, OnConflict.KEEP) and _was_taken_once(batches, checked.stage):
+            result.unchanged += checked.stage.drop_all()
+        else:
+            RepeatFinder(judged, catalogue.subsamples, questions).run(between(progress, 0.5, 1))
         questions.refuse_if_open()
         problems.refuse_if_any()
         _count(judged, result)
@@ -104,6 +109,14 @@ def _judge(
             % {"dropped_columns": ", ".join(result.dropped_columns)}
         )
     return judged
+
+
+def _was_taken_once(batches: QuerySet[Batch], stage: StagedRows) -> bool:
+    """Whether this very table came before, and its repeated rows were left to batches that are still here."""
+    for mapping in batches.filter(file_hash=stage.digest).values_list("mapping", flat=True):
+        if "repeated" in mapping and batches.filter(pk__in=mapping["repeated"]).count() == len(mapping["repeated"]):
+            return True
+    return False
 
 
 def _count(judged: Reconciliation, result: ImportResult) -> None:
@@ -140,12 +153,15 @@ def _land(
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
             created = catalogue.create(assessment, checked.stage.subsamples)
+            record: Json = {"created": asdict(created) | {"assessment": is_new}}
+            if judged and judged.repeated is not None:
+                record["repeated"] = sorted(judged.repeated)
             batch = Batch.objects.create(
                 assessment=assessment,
                 name=request.batch.strip() or free_name(assessment, request.title),
                 file_name=request.title[:255],
                 file_hash=checked.stage.digest,
-                mapping=checked.mapping | {"created": asdict(created) | {"assessment": is_new}},
+                mapping=checked.mapping | record,
                 created_by=actor,
             )
         result.batch_name = batch.name

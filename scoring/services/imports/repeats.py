@@ -1,6 +1,7 @@
 """Finds a file's rows that repeat stored responses or each other under other ids, so that none counts twice."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -61,7 +62,7 @@ class RepeatFinder:
         # In a large file, one item's rows may be pasted twice.
         pasted = {key for key in suspect if whole.is_pasted or (whole.times == 1 and counted[key].is_pasted)}
         text = _("Most rows of %(items)s stand in the file more than once, under other ids or none.")
-        once = bool(pasted) and self._once("repeats:file", text % {"items": _items(pasted)})
+        once = bool(pasted) and self._once("repeats:file", text % {"items": _items(pasted)}, ())
         for key in suspect:
             progress(0.5, "Looking for repeated rows")
             pairs = pair_within(self.stage.written(*key), counted[key], times[key], aliases)
@@ -86,7 +87,7 @@ class RepeatFinder:
             for key, overlaps in own.items()
             if (found := [b for b, one in overlaps.items() if one.is_repeat or (whole[b].is_repeat and one.is_large)])
         }
-        once = bool(repeated) and self._once("repeats:stored", _describe(repeated))
+        once = bool(repeated) and self._once("repeats:stored", _describe(repeated), chain(*chain(*repeated.values())))
         for key, overlaps in own.items():
             progress(1.0, "Looking for repeated rows")
             found = repeated.get(key, [])
@@ -180,14 +181,16 @@ class RepeatFinder:
         self.stage.mark_copies((original.response_id, row.number) for row, original in pairs)
         self.copies += len(pairs)
 
-    def _once(self, key: str, text: str) -> bool:
+    def _once(self, key: str, text: str, batches: Iterable[int]) -> bool:
         if self.reconciliation.choice is OnConflict.ADD:
             return False
         replies = (
             Reply("once", _("Take the repeated rows once")),
             Reply("add", _("Add them all the same, as copies that teach nothing"), "--on-conflict add"),
         )
-        return self.questions.ask(ImportQuestion(key, text, replies, proposal="once")) == "once"
+        if once := self.questions.ask(ImportQuestion(key, text, replies, proposal="once")) == "once":
+            self.reconciliation.repeated = {*(self.reconciliation.repeated or ()), *batches}
+        return once
 
 
 def _items(keys: set[_Key] | dict[_Key, list[_Batches]]) -> str:

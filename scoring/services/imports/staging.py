@@ -145,6 +145,9 @@ class StagedRows:
     def drop(self, places: Iterable[int]) -> None:
         self.db.executemany("DELETE FROM staged WHERE place = ?", ((place,) for place in places))
 
+    def drop_all(self) -> int:
+        return self.db.execute("DELETE FROM staged").rowcount
+
     def follow_merges(self, merges: Mapping[str, Mapping[str, str]]) -> None:
         """Replaces each item's merged codes with those that they were merged into."""
         for (item, _), number in self.subsamples.items():
