@@ -51,6 +51,7 @@ class Cascade:
         policy: Policy,
         resources: Resources,
         *,
+        untrained: Sequence[Example] = (),
         previous: "Cascade | None" = None,
         transformer: Json | None = None,
         reference: Json | None = None,
@@ -60,6 +61,7 @@ class Cascade:
     ) -> Self:
         """Trains the cheap components, and lets the policy decide which of them code.
 
+        `untrained` are members of the random sample that have a blind code but no vote: they are evidence only.
         `previous` is the subsample's newest version, which carries the error that earlier looks have spent.
         `transformer` and `reference` are parts trained elsewhere. `waiting` counts the open responses without a human
         code, and sizes the calibration sample. If the previous version certified more and its promise still stands,
@@ -69,7 +71,7 @@ class Cascade:
         normaliser = tailor(question.language, examples, cautious=policy.name == "assured")
         looks = previous.manifest["looks"] if previous else None
         training = Training(
-            question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress
+            question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress, untrained
         )
         standing = previous._standing_effort(training) if previous else 0.0
         plan = plan_for(replace(training, standing_effort=standing))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from scoring.cascade.components import Prediction
 from scoring.cascade.evidence import ComponentNote, Evidence
 from scoring.cascade.policies import promise as rule
 from scoring.cascade.policies.candidates import Candidate, candidates
@@ -14,7 +15,7 @@ from scoring.cascade.policies.rehearsal import Rehearsal
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.policies.training import Plan, Training
 from scoring.cascade.records import COMPONENTS, Policy, Source
-from scoring.cascade.stages import Stage
+from scoring.cascade.stages import Stage, blend
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Tested:
 
 
 def plan(training: Training) -> Plan:
-    examples, waiting = training.examples, training.waiting
+    examples, waiting = [*training.examples, *training.untrained], training.waiting
     sample = {at if e.id is None else e.id: at for at, e in enumerate(examples) if e.representative}
     picked = [at for at, example in enumerate(examples) if example.picked]
     policy = with_reserve(training.policy, len(sample), len(picked) + waiting)
@@ -38,7 +39,7 @@ def plan(training: Training) -> Plan:
     rehearsal = Rehearsal.of(training, rehearsed, classifies=bool(default.source or challengers))
 
     def tested(candidate: Candidate) -> Tested:
-        held = candidate.held_out
+        held = {**candidate.held_out, **_on_untrained(candidate, training)}
 
         def known(at: int) -> bool:
             return candidate.source is None or at in held
@@ -63,7 +64,7 @@ def plan(training: Training) -> Plan:
     evidence = Evidence(
         summary=_summary(promise, looks, len(sample), needed, training.policy),
         automated=promise is not None,
-        trained_on=len(examples),
+        trained_on=len(training.examples),
         sample_size=promise.sample_size if promise else len(sample),
         agreement=promise.agreement if promise else None,
         lower_bound=promise.lower_bound if promise else None,
@@ -81,6 +82,16 @@ def plan(training: Training) -> Plan:
         evidence=with_disagreements(evidence, training, (default if default.source else chosen.candidate).held_out),
         looks=looks.to_json(),
         grounds=grounds_of(training) if promise else None,
+    )
+
+
+def _on_untrained(candidate: Candidate, training: Training) -> dict[int, Prediction]:
+    if not (candidate.source and training.untrained):
+        return {}
+    answers = [example.answer for example in training.untrained]
+    parts = Stage(candidate.source, candidate.parts, None).load(training.resources)
+    return dict(
+        enumerate(map(blend, zip(*(part.predict(answers) for part in parts), strict=True)), len(training.examples))
     )
 
 

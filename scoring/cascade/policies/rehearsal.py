@@ -25,7 +25,7 @@ class Rehearsal:
     @classmethod
     def of(cls, training: Training, positions: Collection[int], *, classifies: bool) -> "Rehearsal":
         """The normaliser is tailored anew for each fold, since tailoring reads the codes too."""
-        examples, question = training.examples, training.question
+        examples, question = [*training.examples, *training.untrained], training.question
         matched: dict[int, str] = {}
         guarded: set[int] = set()
         for fold in range(FOLDS):
@@ -33,14 +33,15 @@ class Rehearsal:
             held = {at for at in positions if at % FOLDS == fold}
             if not held:
                 continue
-            others = [example for at, example in enumerate(examples) if at not in held]
+            others = [example for at, example in enumerate(training.examples) if at not in held]
             if Source.FLM in training.policy.components:
                 normaliser = tailor(question.language, others, cautious=True)
                 keys = {answer: normaliser.key(answer) for answer in {example.answer for example in examples}}
-                pool = build_pool((keys[example.answer], example.code) for example in examples)
+                pool = build_pool((keys[example.answer], example.code) for example in training.examples)
                 for at in held:
-                    votes = dict(pool[keys[examples[at].answer]])
-                    votes[examples[at].code] -= 1
+                    votes = dict(pool.get(keys[examples[at].answer], {}))
+                    if at < len(training.examples):
+                        votes[examples[at].code] -= 1
                     if (verdict := match(votes)) and verdict.code is not None:
                         matched[at] = verdict.code
             if classifies:
@@ -50,7 +51,8 @@ class Rehearsal:
 
     def trial(self, position: int, prediction: Prediction | None) -> Trial:
         """The whole cascade's result for an example, given the classifier's held-out prediction."""
-        human = self.training.examples[position].evidence_code
+        examples, untrained = self.training.examples, self.training.untrained
+        human = (examples[position] if position < len(examples) else untrained[position - len(examples)]).evidence_code
         if position in self.matched:
             return Trial(MATCHED, not self.training.agrees(human, self.matched[position]))
         if prediction is None or position in self.guarded:

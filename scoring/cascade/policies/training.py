@@ -28,6 +28,7 @@ class Training:
     waiting: int
     seed: int
     progress: Progress
+    untrained: Sequence[Example] = ()
     standing_effort: float = 0.0
     """The effort reduction that the previous version certified, if its promise still stands."""
     warnings: list[str] = field(default_factory=list)

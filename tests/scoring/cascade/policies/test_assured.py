@@ -82,6 +82,15 @@ def test_codes_with_one_score_agree_when_the_promise_is_on_the_score(resources):
     assert Cascade.fit(question, history, Policy(agree_on_score=True), resources).evidence.automated
 
 
+def test_codes_that_the_model_misses_stay_in_the_evidence_when_they_are_ruled_on_or_set_aside(fit):
+    clean, missed = examples(200), examples(30, noise=1, seed=1, first_id=200)
+    ruled = [replace(e, blind_code=e.code, code=str(1 - int(e.code))) for e in missed]
+    assert fit(clean).evidence.automated
+    assert not fit(clean + ruled).evidence.automated
+    aside = fit(clean, untrained=missed).evidence
+    assert (aside.automated, aside.sample_size, aside.trained_on) == (False, 230, 200)
+
+
 def test_a_miscoded_example_is_a_suspect(fit):
     history = examples(200)
     history[7] = replace(history[7], code=str(1 - int(history[7].code)))
