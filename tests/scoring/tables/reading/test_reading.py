@@ -174,7 +174,7 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
         sheet = book.add_worksheet()
         sheet.write("A1", "item")
         sheet.write("XFD1048576", "x")
-    with pytest.raises(OmethiError, match="reaches to cell XFD1048576"):
+    with pytest.raises(OmethiError, match="reaches to row 1,048,576 and column 16,384"):
         read(tmp_path / "far.xlsx")
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 1000)
     with pytest.raises(OmethiError, match="unpacks to over"):
