@@ -27,9 +27,31 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
 
+// Forms with changes that were not sent. Nothing reloads or redraws the page over them unasked.
+const edited = new Set();
+const unsent = (except) => [...edited].filter((form) => form.isConnected && form !== except);
+const TYPED = "textarea, input[type=text], input[type=number], input[type=date], input[type=file]";
+const hasTyping = (form) => [...form.querySelectorAll(TYPED)].some((field) => field.value !== field.defaultValue);
+
+document.addEventListener("input", ({ target }) => target.form && edited.add(target.form));
+
+// A finished job reloads its page. Asked without `reload`, it only redraws its own line.
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (unsent().length) detail.path = detail.path.replace(/([?&])reload=1&?/, "$1");
+});
+
+// Sending one form drops what was typed into another, so the browser asks before it leaves.
+let losesTyping = false;
+addEventListener("beforeunload", (event) => {
+  if (losesTyping) event.preventDefault();
+  losesTyping = false;
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  const saved = (form) => form.matches("[method=post]:not([hx-post])");
+  losesTyping = !event.defaultPrevented && unsent(event.target).filter(saved).some(hasTyping);
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -60,3 +60,25 @@ def test_the_overview_follows_the_raters_and_tells_of_an_expired_login(page, liv
     page.context.clear_cookies()
     page.locator("#connection-lost").wait_for()
     assert page.get_by_label("Password").count() == 0
+
+
+def test_a_job_that_ends_does_not_reload_the_page_over_a_changed_form(page, live_server, assessment):
+    job = Job.objects.create(assessment=assessment, kind="export", title="out.csv", queue="quick")
+    page.goto(live_server.url + reverse("exports", args=["trial"]))
+    page.get_by_label("Format").select_option("xlsx")
+    page.wait_for_event("response")
+    Job.objects.filter(pk=job.pk).update(state="failed", error="It ended.")
+    page.get_by_text("It ended.").wait_for()
+    assert page.get_by_label("Format").input_value() == "xlsx"
+
+
+def test_sending_one_form_asks_before_it_drops_anothers_typing(page, live_server, subsample):
+    code = Code.objects.get(value="0")
+    page.goto(live_server.url + reverse("item_code", args=["trial", code.item_id, code.pk]))
+    page.on("dialog", lambda box: box.accept() if box.type == "confirm" else box.dismiss())
+    page.get_by_label("Description").press_sequentially("Typed")
+    page.get_by_label("Merge into").select_option(index=1)
+    with page.expect_event("dialog", lambda box: box.type == "beforeunload"):
+        page.get_by_role("button", name="Merge").click(no_wait_after=True)
+    assert page.get_by_label("Description").input_value() == "Typed"
+    assert not Code.objects.filter(retired=True).exists()
