@@ -13,7 +13,7 @@ from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.cascade.records import Missing
 from scoring.models import Job
-from scoring.services.exports import LAYOUTS, ExportRequest, start_export
+from scoring.services.exports import ATTEMPTS, LAYOUTS, ExportRequest, start_export
 
 
 class NewExportSerializer(serializers.Serializer[Any]):
@@ -24,6 +24,7 @@ class NewExportSerializer(serializers.Serializer[Any]):
     languages = texts("Empty takes all.", required=False)
     keep = texts("Subgroups that a matrix has as columns.", required=False)
     history = serializers.BooleanField(allow_null=True, default=None, help_text="By default in, except in a matrix.")
+    attempt = serializers.ChoiceField(ATTEMPTS, required=False, help_text="Which answer a matrix takes, of several.")
     zero = serializers.ListField(
         child=serializers.ChoiceField([kind.value for kind in Missing]),
         required=False,

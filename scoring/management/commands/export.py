@@ -13,7 +13,7 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.services.assessments.settings import find_assessment
-from scoring.services.exports import LAYOUTS, ExportRequest, export
+from scoring.services.exports import ATTEMPTS, LAYOUTS, ExportRequest, export
 from scoring.tables.codes import missing_kind
 
 
@@ -29,6 +29,7 @@ class Command(OmethiCommand):
             add_list(parser, f"--{name}", metavar=metavar, help=f"only this {name}")
         add("--history", action="store_const", const=True, help="take responses that arrived coded into a matrix too")
         add("--no-history", action="store_const", const=False, dest="history", help="leave them out of any layout")
+        add("--attempt", choices=ATTEMPTS, default="", help="which of a person's answers to one item a matrix takes")
         zero = f"what scores 0, of {', '.join(Missing)}; or none (default: omitted)"
         add("--zero", type=keywords, default="omitted", metavar="KINDS", help=zero)
         add(
@@ -49,6 +50,7 @@ class Command(OmethiCommand):
             history=options["history"],
             zero=tuple(missing_kind(word) for word in options["zero"] if word != "none"),
             keep=tuple(options["keep"]),
+            attempt=options["attempt"],
         )
         result = export(find_assessment(options["assessment"]), options["out"], request, progress=self.progress)
         self.warn(result.warnings)

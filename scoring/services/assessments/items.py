@@ -1,4 +1,4 @@
-"""Edits what raters read about an item: its stem, guide, reference answers and stimulus."""
+"""Edits an item's name, and what raters read about it: its stem, guide, reference answers and stimulus."""
 
 from io import BytesIO
 from typing import Any
@@ -13,6 +13,7 @@ from scoring.models import Item, Stimulus, Subsample, User
 from scoring.services.activity import log
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
+from scoring.tables.names import tidy
 
 LARGEST_STIMULUS = 5 * 2**20
 # No SVG: it can carry scripts.
@@ -21,17 +22,45 @@ IMAGE_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "G
 
 @transaction.atomic
 def edit_item(item: Item, *, actor: User | None, **fields: Any) -> None:
-    """Set the domain, or the stem, guide and references of every language that has none of its own."""
+    """Set the name, the domain, or the stem, guide and references of every language that has none of its own."""
     lock_subsamples(item.subsamples.all())
+    _rename(item, tidy(fields.pop("key", "")) or item.key, actor)
+    stem = item.stem
     if changed := _save(item, fields):
         _pass_on(item.subsamples.all(), changed - {"domain"})
         log(item.assessment, actor, "item.edited", f"Edited item {item.key}: {', '.join(sorted(changed))}.")
+    if "stem" in changed:
+        _save(item, {"former_stems": with_former(item.former_stems, stem)})
+
+
+def with_former(former: list[str], outgoing: str) -> list[str]:
+    return [*former, outgoing] if outgoing and outgoing not in former else former
+
+
+def _rename(item: Item, key: str, actor: User | None) -> None:
+    if key == item.key:
+        return
+    if not key.isprintable() or not any(map(str.isalnum, key)):
+        raise OmethiError(_("An item's name is one line, with a letter or a digit."))
+    others = item.assessment.items.exclude(pk=item.pk).only("key", "former_keys", "assessment")
+    if any(other.key == key for other in others):
+        raise OmethiError(_("There is an item %(item)s already. Choose another name.") % {"item": key})
+    for other in others:  # a name in a file means the item that bore it last
+        _save(other, {"former_keys": [name for name in other.former_keys if name not in (key, item.key)]})
+    log(item.assessment, actor, "item.renamed", f"Renamed item {item.key} to {key}.")
+    _save(item, {"key": key, "former_keys": [name for name in with_former(item.former_keys, item.key) if name != key]})
+    # The reference grader knows its items by name. The live versions go on coding until it has been trained again.
+    graded = list(item.subsamples.filter(reference_part__isnull=False).values_list("pk", flat=True))
+    _grade_anew(Subsample.objects.filter(pk__in=graded))
 
 
 @transaction.atomic
 def edit_wording(subsample: Subsample, *, actor: User | None, **fields: Any) -> None:
     """Set one language's stem, guide, references and code wording."""
+    stem = subsample.stem
     if changed := _save(subsample, fields):
+        if "stem" in changed:
+            _save(subsample.item, {"former_stems": with_former(subsample.item.former_stems, stem)})
         _pass_on(Subsample.objects.filter(pk=subsample.pk), changed)
         told = ", ".join(sorted(changed)).replace("_", " ")
         log(subsample.item.assessment, actor, "item.edited", f"Edited {subsample}: {told}.")
@@ -55,8 +84,12 @@ def _pass_on(subsamples: QuerySet[Subsample], changed: set[str]) -> None:
         revise_guides(subsamples)
     if changed & {"stem", "references"}:
         # The reference component grades against them.
-        subsamples.update(reference_part=None)
-        request_training(subsamples)
+        _grade_anew(subsamples)
+
+
+def _grade_anew(subsamples: QuerySet[Subsample]) -> None:
+    subsamples.update(reference_part=None)
+    request_training(subsamples)
 
 
 @transaction.atomic
@@ -65,6 +98,12 @@ def set_stimulus(item: Item, *, content: bytes, description: str = "", actor: Us
     Stimulus.objects.update_or_create(item=item, defaults=image)
     revise_guides(item.subsamples.all())
     log(item.assessment, actor, "item.stimulus", f"Set the stimulus of item {item.key}.")
+
+
+@transaction.atomic
+def describe_stimulus(item: Item, *, description: str, actor: User | None) -> None:
+    if Stimulus.objects.filter(item=item).exclude(description=description).update(description=description):
+        log(item.assessment, actor, "item.stimulus", f"Described the stimulus of item {item.key}.")
 
 
 @transaction.atomic

@@ -11,7 +11,8 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, User
 from scoring.services.activity import log
 from scoring.services.consistent import consistent_read
-from scoring.services.exports.listings import write_codebook, write_long, write_ratings
+from scoring.services.exports.codebook import write_codebook
+from scoring.services.exports.listings import write_long, write_ratings
 from scoring.services.exports.people import matrix_of
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.exports.selection import ExportScope
@@ -87,4 +88,9 @@ def select(assessment: Assessment, path: Path, request: ExportRequest, progress:
         )
     layout = LAYOUTS[request.layout]
     format_of(path, layout.formats)
+    if request.attempt and not layout.matrix:
+        raise OmethiError(
+            _("The %(layout)s layout holds every attempt. Choosing one is for a matrix, with one row a person.")
+            % {"layout": request.layout}
+        )
     return ExportScope(assessment, request, ExportResult(path.name, request.layout), progress)

@@ -6,15 +6,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from django.utils.translation import gettext as _
 
+from scoring.cascade.records import Source
 from scoring.errors import OmethiError
-from scoring.models import Batch
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.writing.matrices import Matrix, MatrixItem, Person
+
+_PARTLY_CODED = 0.1
 
 
 @contextmanager
@@ -45,39 +48,55 @@ def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
             for item in selection.items
             if item.key in answered
         ]
-        yield Matrix(items, _people(spool, selection), keep, selection.request.zero)
+        yield Matrix(items, _people(spool, selection), keep, selection.request.zero, selection.result.warnings)
 
 
 def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:
-    """Returns how many responses were left out as history.
-
-    A delivery system codes omissions itself. Such missing codes are no history where they came with the person's
-    uncoded responses, or in a batch without scored history: without them an omission would pass for not administered.
-    """
-    keep, left_out, scored_batches = selection.request.keep, 0, set()
-    spool.execute("CREATE TABLE cells (person, subsample, code, batch, about, history)")
+    """Returns how many responses were left out as history."""
+    keep = selection.request.keep
+    spool.execute("CREATE TABLE cells (person, subsample, code, batch, about, provisional, arrival)")
     for batch, chunk in selection.chunks("person_id", *(["subgroups"] if keep else []), history=True):
-        cells = []
-        for row in chunk:
-            history = int(row.imported and not selection.request.history)
-            code = selection.places[row.subsample_id].codes.get(row.code)
-            if history and not (code and code.missing):
-                left_out += 1
-                selection.result.provisional -= not is_final(batch, row)
-                scored_batches.add(batch)
-            else:
-                about = json.dumps(row.subgroups) if keep else ""
-                cells.append((row.person_id, row.subsample_id, row.code, batch.pk, about, history))
-        spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?)", cells)
-    for batch in scored_batches:
-        dropped = spool.execute(
-            "DELETE FROM cells WHERE history AND batch = :batch"
-            " AND person NOT IN (SELECT person FROM cells WHERE batch = :batch AND NOT history)",
-            {"batch": batch.pk},
-        ).rowcount
-        left_out += dropped
-        selection.result.provisional -= 0 if batch.state == Batch.State.CLOSED else dropped
-    return left_out
+        cells = [
+            (
+                row.person_id, row.subsample_id, row.code, batch.pk, json.dumps(row.subgroups) if keep else "",
+                bool(row.source) and not is_final(batch, row), _arrival(row, selection),
+            )
+            for row in chunk
+        ]  # fmt: skip
+        spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", cells)
+    return 0 if selection.request.history else _leave_out_history(spool)
+
+
+def _arrival(row: Any, selection: ExportScope) -> str:
+    if not row.imported:
+        return "blank" if row.source == Source.BLANK else "uncoded"
+    code = selection.places[row.subsample_id].codes.get(row.code)
+    return "missing" if code and code.missing else "scored"
+
+
+def _leave_out_history(spool: sqlite3.Connection) -> int:
+    """It leaves out whole people, since a cell that was taken from a row would pass for not administered.
+
+    A batch is a partly coded delivery, and all its people stay, if enough of those with scores have uncoded responses
+    too. In any other batch with scores, the people stay who have an uncoded response, or nothing but blanks beside
+    such people.
+    """
+    spool.executescript(
+        """
+        CREATE TABLE people AS SELECT batch, person, max(arrival = 'scored') AS scored,
+            max(arrival = 'uncoded') AS uncoded, min(arrival = 'blank') AS blank FROM cells GROUP BY batch, person;
+        CREATE TABLE batches AS SELECT batch, sum(scored) AS scored, sum(uncoded) AS uncoded,
+            sum(scored AND uncoded AND person <> '') AS both FROM people GROUP BY batch;
+        """
+    )
+    return spool.execute(
+        """
+        DELETE FROM cells WHERE arrival <> 'uncoded' AND (batch, person) IN (
+            SELECT batch, person FROM people p JOIN batches b USING (batch)
+            WHERE b.both < ? * b.scored AND (person = '' OR NOT (p.uncoded OR p.blank AND b.uncoded)))
+        """,
+        [_PARTLY_CODED],
+    ).rowcount
 
 
 def _codes(selection: ExportScope, item: str) -> list[CodeSpec]:
@@ -95,31 +114,40 @@ def _account_for_history(selection: ExportScope, left_out: int, anything_else: b
 
 
 def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Person]:
-    keep, batches = selection.request.keep, {batch.pk: batch.name for batch in selection.batches}
-    twice = 0
+    request, result = selection.request, selection.result
+    batches = {batch.pk: batch.name for batch in selection.batches}
+    twice = result.waiting = result.provisional = 0
     examples: list[str] = []
-    for person, cells in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
-        codes: dict[str, CodeSpec | None] = {}
-        origins: dict[str, int] = {}
+    for person, rows in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
+        cells: dict[str, tuple[CodeSpec | None, int, bool]] = {}
         about: dict[str, str] = {}
-        for _person, subsample, code, batch, subgroups, _place in cells:
+        for _person, subsample, code, batch, subgroups, provisional, _arrived in rows:
             place = selection.places[subsample]
-            if place.item in codes:
+            if place.item in cells:
                 twice += 1
                 if len(examples) < 3:
-                    names = " and ".join(dict.fromkeys((batches[origins[place.item]], batches[batch])))
+                    names = " and ".join(dict.fromkeys((batches[cells[place.item][1]], batches[batch])))
                     examples.append(f"{excerpt(person)} on {place.item} (batch {names})")
-            codes[place.item], origins[place.item] = place.codes.get(code), batch
-            if keep:
-                about = {"language": place.language} | (json.loads(subgroups) or {}) | about
-        selection.result.rows += 1
-        yield Person(person, [about.get(name, "") for name in keep], codes)
-    if twice:
+                if request.attempt == "first":
+                    continue
+            cells[place.item] = place.codes.get(code), batch, provisional
+            if request.keep:
+                own = {"language": place.language} | (json.loads(subgroups) or {})
+                about = about | own if request.attempt == "last" else own | about
+        codes = {item: cell[0] for item, cell in cells.items()}
+        result.rows += 1
+        result.waiting += sum(code is None for code in codes.values())
+        result.provisional += sum(cell[2] for cell in cells.values())
+        yield Person(person, [about.get(name, "") for name in request.keep], codes)
+    if twice and not request.attempt:
         raise OmethiError(
             _(
                 "A matrix has one cell for a person and an item, but %(twice)s responses are a person's second "
-                "answer to an item, such as %(examples)s. Export one batch or language at a time, or the long "
-                "layout."
+                "answer to an item, such as %(examples)s. Choose the first or the last attempt (--attempt first|last), "
+                "or export one batch or language at a time."
             )
             % {"twice": f"{twice:,}", "examples": "; ".join(examples)}
         )
+    if twice:
+        note = _("Answers left out because the person's %(attempt)s attempt was taken: %(twice)s.")
+        result.warnings.append(note % {"attempt": request.attempt, "twice": f"{twice:,}"})

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 
 from scoring.cascade.records import Json, Missing
 
+ATTEMPTS = ("first", "last")
+
 
 @dataclass(frozen=True)
 class ExportRequest:
@@ -20,6 +22,8 @@ class ExportRequest:
     """The kinds of missing that a matrix of scores counts as 0."""
     keep: tuple[str, ...] = ()
     """The subgroups, or `language`, that a matrix has as columns."""
+    attempt: str = ""
+    """Which of a person's answers to one item a matrix takes: one of `ATTEMPTS`. Without it, two are refused."""
 
     def to_json(self) -> Json:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}

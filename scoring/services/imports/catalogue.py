@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
+from scoring.services.assessments.items import with_former
 from scoring.tables.codes import CodeSpec, Scheme
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.reading.items import ItemSpec, Wording
@@ -136,6 +137,8 @@ class Catalogue:
             changes, codes = self._item_changes(item), self._codes(item)
             if self._rescored(item) or {"stem", "references"} & set(changes):
                 touched.add(item.pk)
+            if "stem" in changes:
+                changes["former_stems"] = with_former(item.former_stems, item.stem)
             if changes:
                 Item.objects.filter(pk=item.pk).update(**changes)
             if "guide" in changes:
@@ -151,7 +154,7 @@ class Catalogue:
                 item.codes.filter(value__in=spec.codes, from_responses=True).update(from_responses=False)
         for (key, tag), subsample in self.subsamples.items():
             if changes := self._subsample_changes(key, tag, subsample):
-                revision = F("guide_revision") + int("guide" in changes)
+                revision = F("guide_revision") + int("guide" in changes or "code_wording" in changes)
                 Subsample.objects.filter(pk=subsample.pk).update(**changes, guide_revision=revision)
                 touched.add(subsample.item_id)
         return touched
@@ -162,7 +165,10 @@ class Catalogue:
         for value, code in spec.codes.items():
             old = codes.get(value, code)
             keeps_meaning = spec.bounds and old.score is not None  # a range says less than a codebook did
-            named = replace(code, label=code.label or old.label, description=code.description or old.description)
+            stand_in = spec.stand_in(value)
+            label = code.label or old.label or stand_in.get("label", "")
+            description = code.description or old.description or stand_in.get("description", "")
+            named = replace(code, label=label, description=description)
             codes[value] = old if keeps_meaning else named
         return Scheme(key, codes, declared=bool(spec.codes or (item and item.codes_declared)), bounds=spec.bounds)
 
@@ -200,7 +206,10 @@ class Catalogue:
     def _subsample_changes(self, key: str, tag: str, subsample: Subsample) -> dict[str, object]:
         spec = self.specs.get(key, ItemSpec(key))
         own = spec.wordings.get(tag, Wording()).over(spec.wordings.get(tag.split("-")[0], Wording()))
-        return _differences(subsample, own)
+        codes = dict(subsample.code_wording)
+        for language in (tag.split("-")[0], tag):
+            codes |= {code: codes.get(code, {}) | texts for code, texts in spec.code_wordings.get(language, {}).items()}
+        return _differences(subsample, own, code_wording=codes)
 
 
 def _differences(stored: Item | Subsample, wording: Wording, **more: object) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Reads an items file or a codebook."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scoring.cascade.languages import canonical_language
@@ -47,6 +47,13 @@ class ItemSpec:
     bounds: tuple[float, float] | None = None
     wordings: dict[str, Wording] = field(default_factory=dict)
     """By language. The wording under "" is for every language."""
+    code_wordings: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    """By language and code, the `label` and `description` that only this language has."""
+
+    def stand_in(self, code: str) -> dict[str, str]:
+        """For a code with no general wording: the English one, or that of the file's one language."""
+        worded = {tag: codes[code] for tag, codes in self.code_wordings.items() if code in codes}
+        return next((texts for tag, texts in worded.items() if len(worded) == 1 or tag.split("-")[0] == "en"), {})
 
     def wording(self, language: str) -> Wording:
         """The wording for `de-AT` falls back on that for `de`, and then on the general one."""
@@ -132,22 +139,30 @@ def _add_row(items: dict[str, ItemSpec], row: dict[str, str]) -> None:
     if domain and item.domain not in ("", domain):
         raise OmethiError(f"item {key} is in domain {excerpt(domain)} here, and in {excerpt(item.domain)} above.")
     item.domain = domain or item.domain
-    _add_wording(item, row)
+    language = canonical_language(tag) if (tag := tidy(row.get("language", ""))) else ""
+    _add_wording(item, language, row)
     if bounds := _bounds(row):
         if item.bounds not in (None, bounds):
             raise OmethiError(f"item {key} has another range of scores above. Its codes are the same in all languages.")
         item.bounds = bounds
-    if code := _code(row):
-        known = item.codes.setdefault(code.value, code)
-        if (known.score, known.missing) != (code.score, code.missing):
-            raise OmethiError(f"code {excerpt(code.value)} of item {key} has another score above.")
-        if len(item.codes) > limits.CODES_PER_ITEM:
-            raise OmethiError(f"item {key} has over {limits.CODES_PER_ITEM} codes.")
+    if code := _code(row, item.codes if language else {}):
+        _add_code(item, language, code)
 
 
-def _add_wording(item: ItemSpec, row: dict[str, str]) -> None:
-    tag = tidy(row.get("language", ""))
-    language = canonical_language(tag) if tag else ""
+def _add_code(item: ItemSpec, language: str, code: CodeSpec) -> None:
+    known = item.codes.setdefault(code.value, replace(code, label="", description=""))
+    if (known.score, known.missing) != (code.score, code.missing):
+        raise OmethiError(f"code {excerpt(code.value)} of item {item.key} has another score above.")
+    if len(item.codes) > limits.CODES_PER_ITEM:
+        raise OmethiError(f"item {item.key} has over {limits.CODES_PER_ITEM} codes.")
+    if not language:
+        label, description = known.label or code.label, known.description or code.description
+        item.codes[code.value] = replace(known, label=label, description=description)
+    elif texts := {name: text for name, text in (("label", code.label), ("description", code.description)) if text}:
+        item.code_wordings.setdefault(language, {}).setdefault(code.value, texts)
+
+
+def _add_wording(item: ItemSpec, language: str, row: dict[str, str]) -> None:
     references = tuple(filter(None, map(str.strip, row.get("reference_answer", "").split("||"))))
     new = Wording(row.get("question", "").strip(), row.get("guide", "").strip(), references)
     old = item.wordings.get(language, Wording())
@@ -178,7 +193,8 @@ def _bounds(row: dict[str, str]) -> tuple[float, float] | None:
     return low or 0.0, high
 
 
-def _code(row: dict[str, str]) -> CodeSpec | None:
+def _code(row: dict[str, str], known: dict[str, CodeSpec]) -> CodeSpec | None:
+    """A translation of a `known` code need not repeat its score."""
     value = canonical_code(row.get("code", row.get("score", "")))
     if not value:
         if row.get("label", "").strip() and "code" in row:
@@ -190,6 +206,8 @@ def _code(row: dict[str, str]) -> CodeSpec | None:
     if len(label) > limits.NAME_LENGTH:
         raise OmethiError(f"a label has at most {limits.NAME_LENGTH} characters. Longer text goes under description.")
     score = _score(row, "score")
+    if value in known and score is None and not row.get("missing", "").strip():
+        return replace(known[value], label=label, description=description)
     if row.get("missing", "").strip():
         if score is not None:
             raise OmethiError(f"code {excerpt(value)} is a missing code, so it cannot have a score.")

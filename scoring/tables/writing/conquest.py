@@ -4,10 +4,12 @@ import re
 import shutil
 import tempfile
 import zipfile
+from itertools import count
 from pathlib import Path
 
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
+from scoring.tables.problems import excerpt, listing
 from scoring.tables.writing.formats import format_of, replacing
 from scoring.tables.writing.matrices import WAITING, Matrix
 
@@ -43,14 +45,18 @@ def _write_files(folder: Path, stem: str, matrix: Matrix) -> list[Path]:
     width = len(str(scores[-1]))
     data, labels, commands = (folder / f"{stem}.{extension}" for extension in ("dat", "nam", "cqc"))
     # The responses come first, so that their columns depend neither on the ids' length nor on their encoding.
-    end, longest = width * len(matrix.items), 1
+    responses = {}
+    for person in matrix.people:
+        cells = (_LETTERS[score] if isinstance(score, str) else str(score) for score in matrix.scores(person))
+        responses[person.id] = "".join(cell.rjust(width, "0" if cell.isdigit() else cell) for cell in cells)
+    people, items = _words(list(responses)), _words(matrix.keys())
+    end, longest = width * len(matrix.items), max((len(word.encode()) for word in people.values()), default=1)
     with data.open("w", encoding="utf-8", newline="\r\n") as file:
-        for person in matrix.people:
-            cells = (_LETTERS[score] if isinstance(score, str) else str(score) for score in matrix.scores(person))
-            name = _word(person.id)
-            longest = max(longest, len(name.encode()))
-            file.write("".join(cell.rjust(width, "0" if cell.isdigit() else cell) for cell in cells) + f" {name}\n")
-    names = (f"{number} {_word(item.key)}" for number, item in enumerate(matrix.items, 1))
+        file.writelines(f"{line} {people[person]}\n" for person, line in responses.items())
+    if changed := [f"{excerpt(name)} is {word}" for name, word in (*items.items(), *people.items()) if name != word]:
+        matrix.notes.append(f"ConQuest's names hold no spaces, quotes or semicolons, so {listing(changed, 5)}.")
+    matrix.note_scales()
+    names = (f"{number} {word}" for number, word in enumerate(items.values(), 1))
     labels.write_text("\n".join(["===> item", *names, ""]), encoding="utf-8", newline="\r\n")
     codes = ",".join(str(score).zfill(width) for score in scores)
     meanings = ", ".join(f"{letter} {kind.replace('_', ' ')}" for kind, letter in _LETTERS.items())
@@ -83,5 +89,14 @@ def _scores(matrix: Matrix) -> list[int]:
     return sorted(scores)
 
 
-def _word(name: str) -> str:
-    return re.sub(r"[\s\"';]", "_", name)
+def _words(names: list[str]) -> dict[str, str]:
+    """A distinct word for each name. A name that is one already keeps it."""
+    words, taken = {}, set(names)
+    for name in names:
+        word = base = re.sub(r"[\s\"';]", "_", name)
+        copies = count(2)
+        while word != name and word in taken:
+            word = f"{base}_{next(copies)}"
+        taken.add(word)
+        words[name] = word
+    return words

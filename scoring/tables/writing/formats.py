@@ -16,6 +16,7 @@ Rows = Iterable[Sequence[Cell]]
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "sav")
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
+_XLSX_TEXT = 32_767
 
 
 def write_table(path: Path, header: Sequence[str], rows: Rows, *, empty: str = "") -> None:
@@ -121,6 +122,11 @@ def _write_xlsx(path: Path, header: Sequence[str], rows: Rows, empty: str) -> No
                     sheet.write_boolean(number, column, cell)
                 elif not isinstance(cell, str):
                     sheet.write_number(number, column, cell)
+                elif 2 * len(cell) > _XLSX_TEXT and len(cell.encode("utf-16-le")) > 2 * _XLSX_TEXT:
+                    raise OmethiError(
+                        f"Row {number + 1}, column {header[column]}: an xlsx cell holds {_XLSX_TEXT:,} characters, "
+                        "with an emoji counting as two, and this text is longer. Write the table as CSV or JSON Lines."
+                    )
                 elif cell.startswith("<r>") and cell.endswith("</r>"):
                     # XlsxWriter would take such a text for its own markup, and write it unescaped.
                     sheet.write_rich_string(number, column, cell[0], cell[1], cell[2:])

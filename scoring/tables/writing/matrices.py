@@ -1,11 +1,12 @@
 """Writes person by item matrices of scores or codes."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from scoring.cascade.records import Missing
 from scoring.tables.codes import CodeSpec, as_number
+from scoring.tables.problems import listing
 from scoring.tables.writing.formats import Cell, format_of, plain, replacing, write_table
 from scoring.tables.writing.spss import Variable, write_sav
 
@@ -50,6 +51,8 @@ class Matrix:
     """The names of the columns between the person's id and the items."""
     zero: Collection[Missing] = ()
     """The kinds of missing that score 0."""
+    notes: list[str] = field(default_factory=list)
+    """What its writer has to tell the user."""
 
     def header(self) -> list[str]:
         taken = {item.key for item in self.items}
@@ -63,6 +66,17 @@ class Matrix:
         absent = CodeSpec("", None, missing=Missing.NOT_ADMINISTERED)
         return [self._score(person.codes.get(item.key, absent)) for item in self.items]
 
+    def note_scales(self) -> None:
+        """TAM and ConQuest take an item's categories to be the whole numbers from 0."""
+        scales = {item.key: [code.score for code in item.codes if code.score is not None] for item in self.items}
+        notes = {
+            "These items have part scores, but TAM takes whole numbers from 0. Multiply their scores first, by 2 for "
+            "half points": [key for key, scale in scales.items() if any(score % 1 for score in scale)],
+            "These items' scores do not start at 0, but TAM and ConQuest count categories from 0. Subtract each one's "
+            "lowest score first": [key for key, scale in scales.items() if scale and min(scale)],
+        }
+        self.notes.extend(f"{note}: {listing(keys)}." for note, keys in notes.items() if keys)
+
     def _score(self, code: CodeSpec | None) -> int | float | str:
         if code is None:
             return WAITING
@@ -73,6 +87,7 @@ class Matrix:
 
 def write_scores(path: Path, matrix: Matrix) -> None:
     """Whatever has no score is NA, or in SPSS a declared missing value that tells why."""
+    matrix.note_scales()
     in_spss = format_of(path) == "sav"
     missing = _SPSS_MISSING if in_spss else {}
     rows = (

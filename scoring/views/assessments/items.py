@@ -2,15 +2,25 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from scoring.errors import OmethiError
 from scoring.models import CascadeVersion, Item, Member, Role, Stimulus, Subsample
 from scoring.services.assessments import codes
-from scoring.services.assessments.items import LARGEST_STIMULUS, edit_item, edit_wording, remove_stimulus, set_stimulus
+from scoring.services.assessments.items import (
+    LARGEST_STIMULUS,
+    describe_stimulus,
+    edit_item,
+    edit_wording,
+    remove_stimulus,
+    set_stimulus,
+)
 from scoring.services.coding.tallies import Counts
 from scoring.services.figures.attention import codeless_items
 from scoring.services.figures.overview import overview
@@ -42,27 +52,38 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     shown, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
     if request.method == "POST" and member.role != Role.COORDINATOR:
         raise PermissionDenied
-    form = ItemForm(request.POST if action == "edit" else None, shown)
-    picture = StimulusForm(request.POST, request.FILES) if action == "stimulus" else StimulusForm()
-    if form.is_valid():
-        edit_item(shown, actor=member.user, **form.cleaned_data)
-        return _saved(request, shown)
-    if picture.is_valid():
-        with refusals(picture):
-            content = picture.cleaned_data["image"].read(LARGEST_STIMULUS + 1)
-            set_stimulus(shown, content=content, description=picture.cleaned_data["description"], actor=member.user)
+    stored = Stimulus.objects.filter(item=shown).defer("content").first()
+    form = ItemForm(posted(request), shown)
+    picture = StimulusForm(
+        posted(request), request.FILES or None, initial={"description": stored and stored.description}
+    )
+    if form.is_valid() and picture.is_valid():
+        # One form, so that no button loses what was typed beside it.
+        with refusals(form), transaction.atomic():
+            edit_item(Item.objects.get(pk=pk), actor=member.user, **form.cleaned_data)
+            _save_stimulus(shown, member, action, stored is not None, **picture.cleaned_data)
             return _saved(request, shown)
-    if action == "remove_stimulus":
-        remove_stimulus(shown, actor=member.user)
-        return _saved(request, shown)
     context = {
         "item": shown,
         "form": form,
         "picture": picture,
-        "stimulus": Stimulus.objects.filter(item=shown).defer("content").first(),
+        "stimulus": stored,
         "subsamples": shown.subsamples.defer("transformer_part", "reference_part").order_by("language"),
     }
     return render(request, "items/item.html", context)
+
+
+def _save_stimulus(
+    owner: Item, member: Member, action: str | None, has_one: bool, image: UploadedFile | None, description: str
+) -> None:
+    if action == "remove_stimulus":
+        remove_stimulus(owner, actor=member.user)
+    elif image:
+        set_stimulus(owner, content=image.read(LARGEST_STIMULUS + 1), description=description, actor=member.user)
+    elif action == "stimulus" or (description and not has_one):
+        raise OmethiError(_("Choose an image to upload. Nothing has been saved yet."))
+    else:
+        describe_stimulus(owner, description=description, actor=member.user)
 
 
 @requires(Role.RATER)

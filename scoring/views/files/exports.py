@@ -42,6 +42,15 @@ class ExportForm(forms.Form):
         required=False,
     )
     keep = forms.MultipleChoiceField(label=_("Extra columns"), required=False)
+    attempt = forms.ChoiceField(
+        label=_("Where a person answered an item more than once"),
+        choices=[
+            ("", _("Stop, and say who")),
+            ("first", _("Take the first answer")),
+            ("last", _("Take the last answer")),
+        ],
+        required=False,
+    )
     history = forms.BooleanField(label=_("Include history, the responses that arrived with a code"), required=False)
 
     def __init__(self, assessment: Assessment, name: str, *arguments: Any, **options: Any) -> None:
@@ -66,6 +75,8 @@ class ExportForm(forms.Form):
                 del self.fields[field]
         formats = [(extension, _FORMATS[extension]) for extension in layout.formats if extension in _FORMATS]
         self.fields["extension"].choices = formats  # type: ignore[attr-defined]
+        if not layout.matrix:
+            del self.fields["attempt"]
         if name == "codebook":
             del self.fields["history"]
 
@@ -76,7 +87,8 @@ class ExportForm(forms.Form):
         chosen = self.cleaned_data
         lists = {name: tuple(chosen.get(name, ())) for name in ("batches", "domains", "languages", "keep")}
         zero = tuple(map(Missing, chosen.get("zero", ())))
-        return ExportRequest(layout=self.layout, history=chosen.get("history"), zero=zero, **lists)
+        history, attempt = chosen.get("history"), chosen.get("attempt", "")
+        return ExportRequest(layout=self.layout, history=history, zero=zero, attempt=attempt, **lists)
 
 
 @requires(Role.COORDINATOR)

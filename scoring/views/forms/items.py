@@ -22,8 +22,11 @@ class GuideForm(forms.Form):
 
 
 class ItemForm(GuideForm):
+    key = forms.CharField(
+        label=_("Name"), max_length=200, required=False, help_text=_("Later files may still use its earlier names.")
+    )
     domain = forms.CharField(label=_("Domain"), max_length=200, required=False)
-    field_order = ["domain"]
+    field_order = ["key", "domain"]
 
 
 class CodeWordingForm(forms.Form):
@@ -77,6 +80,7 @@ class MergeForm(forms.Form):
 class StimulusForm(forms.Form):
     image = forms.FileField(
         label=_("Image"),
+        required=False,
         help_text=_("PNG, JPEG, GIF or WebP, up to 5 MB."),
         widget=forms.FileInput({"accept": "image/png,image/jpeg,image/gif,image/webp"}),
     )

@@ -5,9 +5,10 @@ import pytest
 from django.core.management import call_command
 from django.db import connections
 
+from raters.services.queue.guides import guide_of
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Code, Item, Rating, Response
+from scoring.models import Assessment, Batch, Code, Item, Rating, Response, Subsample
 from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.assessments.settings import configure
@@ -178,3 +179,66 @@ def test_an_export_is_one_state_and_blocks_no_writer(coded, tmp_path, layout):
     export(coded, files[1], request, progress=meanwhile)
     export(coded, files[2], request)
     assert files[0].read_text() == files[1].read_text() != files[2].read_text()
+
+
+def bring(tmp_path, rows, items=None):
+    path, mapping = saved(tmp_path, f"person_id,item,text,code\n{rows}"), ColumnMap(language="en", confirm=True)
+    import_responses("trial", ImportRequest(path, items=items and saved(tmp_path, items, "items.csv"), mapping=mapping))
+
+
+def test_hand_coded_answers_of_a_partly_coded_delivery_are_in_the_matrix_and_history_is_not(
+    assessment, exported, tmp_path
+):
+    bring(tmp_path, "old,q1,x,1\nold,q2,,\nolder,q1,,\n")
+    bring(tmp_path, "ann,q1,a,1\nann,q2,b,\nbo,q1,c,0\nbo,q2,d,1\n")
+    assert exported(assessment, "person_id", "q1", "q2", layout="codes") == [("ann", "1", "waiting"), ("bo", "0", "1")]
+
+
+@pytest.mark.parametrize(("attempt", "row", "waiting"), [("first", "ann,0,1", 0), ("last", "ann,NA,1", 1)])
+def test_the_first_or_last_attempt_settles_a_second_answer(assessment, tmp_path, capsys, attempt, row, waiting):
+    bring(tmp_path, "ann,q1,a,0\nann,q2,b,1\nann,q1,c,1\n")
+    bring(tmp_path, "ann,q1,d,\n")
+    options = ("-a", "trial", "--history", "--attempt", attempt, "--out", tmp_path / "s.csv", "--json")
+    call_command("export", "--layout", "scores", *options)
+    result = json.loads(capsys.readouterr().out)
+    assert ((tmp_path / "s.csv").read_text("utf-8-sig").split()[1:], result["waiting"]) == ([row], waiting)
+    assert f"{attempt} attempt was taken: 2" in " ".join(result["warnings"])
+
+
+def test_scales_that_tam_would_misread_are_named(assessment, tmp_path):
+    items = "item,code,score\nq1,0,0\nq1,h,0.5\nq2,1,1\nq2,2,2\nq3,0,0\nq3,1,1\n"
+    bring(tmp_path, "ann,q1,a,\nann,q2,b,\nann,q3,c,\n", items)
+    notes = [note for note in export(assessment, tmp_path / "s.csv", ExportRequest("scores")).warnings if "TAM" in note]
+    assert [note.rpartition(": ")[2] for note in notes] == ["q1.", "q2."]
+
+
+def test_conquest_keeps_names_apart(assessment, tmp_path):
+    bring(tmp_path, "a b,q 1,x,\na_b,q_1,y,\na;b,q_1,z,\n")
+    result = export(assessment, tmp_path / "run.dat", ExportRequest("conquest"))
+    assert (tmp_path / "run.dat").read_text().splitlines() == ["wn a_b_2", "nw a_b_3", "nw a_b"]
+    assert (tmp_path / "run.nam").read_text().splitlines()[1:] == ["1 q_1_2", "2 q_1"]
+    assert "'a b' is a_b_2" in " ".join(result.warnings)
+
+
+@pytest.mark.parametrize("guide", ["x" * 32_768, "😀" * 16_384], ids=["letters", "emoji"])
+def test_xlsx_refuses_a_text_that_it_would_cut(coded, tmp_path, guide):
+    Item.objects.update(guide=guide)
+    with pytest.raises(OmethiError, match="Row 2, column guide"):
+        export(coded, tmp_path / "book.xlsx", ExportRequest("codebook"))
+
+
+def test_each_language_keeps_its_labels_also_through_a_codebook_export(assessment, tmp_path):
+    def labels(key):
+        subsamples = Subsample.objects.filter(item__assessment__key=key)
+        return {one.language: [code.label for code in guide_of(one).codes] for one in subsamples}
+
+    items = "item,language,code,score,label\nq1,ar,0,0,خطأ\nq1,ar,1,1,صحيح\nq1,de,0,0,Falsch\nq1,de,1,,Richtig\n"
+    bring(tmp_path, "ann,q1,a,\n", items)
+    assert labels("trial") == {"ar": ["خطأ", "صحيح"], "de": ["Falsch", "Richtig"], "en": ["", ""]}
+    bring(tmp_path, "ann,q1,a,\n", "item,code,score,label\nq1,0,0,Wrong\n")
+    bring(tmp_path, "ann,q1,a,\n", "item,language,code,score,label\nq1,de,0,0,Nein\n")
+    assert (labels("trial")["de"], labels("trial")["en"]) == (["Nein", "Richtig"], ["Wrong", ""])
+    export(assessment, tmp_path / "book.csv", ExportRequest("codebook"))
+    import_responses("copy", ImportRequest(items=tmp_path / "book.csv"))
+    assert labels("copy").items() <= labels("trial").items()
+    assert len(labels("copy")) == 2

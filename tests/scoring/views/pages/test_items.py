@@ -8,12 +8,13 @@ from PIL import Image
 
 from raters.models import Exemplar
 from raters.services.queue.guides import guide_of
-from scoring.models import Audit, Code, Rating, Response, Stimulus, Subsample
+from scoring.models import Audit, Code, Item, Rating, Response, Stimulus, Subsample
 from scoring.services.accounts.tokens import issue_token
 from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
 from scoring.services.coding.tallies import counts
+from scoring.services.imports import ImportRequest, import_responses
 from tests.builders import add_responses, score
 
 
@@ -162,7 +163,7 @@ def test_a_rater_gets_the_stimulus_until_it_is_removed(as_coordinator, visit, ra
 )
 def test_a_bad_stimulus_is_refused(as_coordinator, subsample, content, cause):
     page = as_coordinator.post("item", subsample.item_id, action="stimulus", image=SimpleUploadedFile("a.png", content))
-    assert cause in str(page.context["picture"].errors)
+    assert cause in str(page.context["form"].errors)
     assert not Stimulus.objects.exists()
 
 
@@ -183,3 +184,31 @@ def test_items_are_listed_with_their_numbers_in_order(as_coordinator, assessment
     listed = [item.key for item in as_coordinator.get("items").context["page"]]
     mapped = [key for key, _cells in as_coordinator.get("assessment").context["heat_rows"]]
     assert listed == mapped == ["2b", "q1", "Q9", "q10"]
+
+
+@pytest.mark.parametrize("content", [png(), b"no image"], ids=["good", "bad"])
+def test_uploading_a_picture_never_loses_the_typed_guide(as_coordinator, subsample, content):
+    image = SimpleUploadedFile("a.png", content)
+    page = as_coordinator.post("item", subsample.item_id, action="stimulus", guide="Typed guide", image=image)
+    saved = Item.objects.get().guide == "Typed guide"
+    assert saved == Stimulus.objects.exists() == (content == png())
+    assert saved or "Typed guide" in page.text
+
+
+def test_a_renamed_item_keeps_its_cascade_and_answers_to_its_old_name(as_coordinator, assessment):
+    def bring(*rows):
+        records = [{"item": item, "language": "en", "text": text, "code": code} for item, text, code in rows]
+        return import_responses("trial", ImportRequest(rows=records))
+
+    history = [("old", "heat", "1")] * 3 + [("taken", "cold", "0")]
+    bring(*history)
+    score(assessment)
+    item = Item.objects.get(key="old")
+    assert "an item taken already" in as_coordinator.post("item", item.pk, action="edit", key="taken").text
+    as_coordinator.post("item", item.pk, action="edit", key=" R12 ")
+    assert bring(*history).added == 0
+    assert bring(("old", "heat", ""), ("R12", "heat", ""), ("old", "", "")).new_items == 0
+    score(assessment)
+    delivered = Response.objects.filter(subsample__item__key="R12", imported=False).order_by("pk")
+    assert list(delivered.values_list("source", flat=True)) == ["flm", "flm", "blank"]
+    assert item.subsamples.get().versions.count() == 1
