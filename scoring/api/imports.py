@@ -14,7 +14,7 @@ from scoring.api.jobs import JobSerializer
 from scoring.models import Batch
 from scoring.services.assessments.batches import close_batch, closing_concerns
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
-from scoring.tables.reading.mapping import EMPTY_MEANINGS
+from scoring.tables.reading.mapping import EMPTY_MEANINGS, HEADER_CHOICES, HTML_CHOICES
 from scoring.tables.reading.options import mapping_of
 
 
@@ -34,11 +34,15 @@ class UploadSerializer(serializers.Serializer[Any]):
     language = serializers.CharField(default=None)
     layout = serializers.CharField(default=None)
     encoding = serializers.CharField(default=None)
+    separator = serializers.CharField(default=None, help_text="One character, or tab.")
+    header = serializers.ChoiceField(HEADER_CHOICES, default=None, help_text="Whether the table has one.")
+    html = serializers.ChoiceField(HTML_CHOICES, default=None, help_text="What becomes of an essay editor's markup.")
     sheet = serializers.CharField(default=None)
     item = serializers.CharField(default=None, help_text="The item of a file that has no column of items.")
     column = texts("Such as text=Antwort.", default=list)
     keep = texts("Columns to keep as subgroups.", default=list)
-    missing = texts("Such as 9=omitted or 7=score, or just none.", default=list)
+    missing = texts("Such as 9=omitted, 7=score or -1=uncoded, or just none.", default=list)
+    score = texts("A code's score, such as correct=1.", default=list)
     answer = texts("A wide table's columns of responses, such as Response 1=R12.", default=list)
     codes = texts("A wide table's columns of human codes, such as Points=R12.", default=list)
     empty = serializers.ChoiceField(EMPTY_MEANINGS, default=None, help_text="What a wide table's empty cell means.")

@@ -1,5 +1,6 @@
 """The arguments that several commands take."""
 
+import re
 from argparse import ArgumentParser
 from typing import Any
 
@@ -31,9 +32,14 @@ def add_list(parser: ArgumentParser, flag: str, **described: Any) -> None:
 def add_table_options(parser: ArgumentParser) -> None:
     """How to read a file of responses. Its messages name these flags."""
     add = parser.add_argument
+    # argparse takes only a bare number such as -1 for a value, and has no public way to let -1=omitted pass too.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add("--language", metavar="TAG", help="the language of rows that name none")
     add("--item", help="the item of a file that has no column of items")
     add_list(parser, "--column", metavar="ROLE=HEADER", help="a column's role, as in text=Antwort; ROLE= for none")
-    add_list(parser, "--missing", metavar="CODE=KIND", help=f"KIND is {', '.join(Missing)} or score; or just none")
+    add_list(
+        parser, "--missing", metavar="CODE=KIND", help=f"KIND is {', '.join(Missing)}, uncoded or score; or just none"
+    )
     add("--encoding", metavar="E", help="the text file's encoding (default: detected)")
+    add("--separator", metavar="S", help="between a text file's cells: one character, or tab (default: detected)")
     add("--sheet", metavar="NAME", help="the workbook's sheet")

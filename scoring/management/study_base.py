@@ -39,7 +39,7 @@ class StudyCommand(OmethiCommand):
             columns=column_roles(options["column"]),
             keep=tuple(options.get("keep", ())),
             missing=tuple(options["missing"]),
-            **{name: options[name] for name in ("language", "item", "encoding", "sheet")},
+            **{name: options[name] for name in ("language", "item", "encoding", "sheet", "separator")},
         )
         table = source.read(path, options["items"])
         if request.study != Study.COMPARE and Source.TRANSFORMER in request.policy.components:

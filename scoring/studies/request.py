@@ -90,11 +90,12 @@ class TableSource:
     item: str | None = None
     missing: tuple[str, ...] = ()
     """Such as `9=omitted`."""
+    separator: str | None = None
 
     def read(self, path: Path, items: Path | None, name: str | None = None) -> CodedTable:
         keep = self.keep
         if not keep:
-            given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet)
+            given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet, separator=self.separator)
             header = open_responses(path, given, name=name).header
             keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
         return read_coded_table(
@@ -104,6 +105,7 @@ class TableSource:
             language=self.language,
             encoding=self.encoding,
             sheet=self.sheet,
+            separator=self.separator,
             item=self.item,
             missing=missing_codes(self.missing),
             keep=keep,

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping
 Aliases = Mapping[str, tuple[str, ...]]
 
 IDS_OR_NAMES = ("student", "participant", "respondent")
-"""Headers that are taken for the person's id only if the cells have digits."""
+"""Headers that may hold the person's id, or a name."""
 
 RESPONSE_ROLES: Aliases = {
     "response_id": ("response_id", "answer_id", "Antwort-ID"),
     "person_id": ("person_id", "student_id", "CNTSTUID", "IDSTUD", "participant_id", "respondent_id", "person",
-                  "candidate_id", "Schüler-ID", "pid", *IDS_OR_NAMES),
+                  "candidate_id", "Schüler-ID", "pid"),
     "item": ("item", "item_id", "item_name", "question_id", "Aufgabe"),
     "language": ("language", "lang", "UserLanguage", "Sprache", "langue", "idioma"),
     "text": ("text", "response_text", "answer_text", "response", "answer", "student_answer", "Antwort", "réponse",
@@ -59,6 +59,7 @@ _ASKS_FOR_A_NAME = re.compile(
     r"|wie|lautet|dein|ihr|des|der|und|vor|nach|voller|schuler(s|in)?|ton|votre|et|pre|tu|su|y|seu|completo|complet"
     r"|name|nom|nombre|nome|apellidos?)+"
 )
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}")
 
 
 def fold(header: str) -> str:
@@ -82,6 +83,12 @@ def is_personal(header: str) -> bool:
 def is_total(name: str) -> bool:
     """Whether an item or a person of that name is a row of totals under the table."""
     return fold(name) in ("total", "totals", "sum", "summe", "gesamt", "average", "mean", "overallaverage")
+
+
+def person_id(cell: str) -> str:
+    """A program that has read a column of ids as numbers writes 1001 as 1001.0."""
+    name = tidy(cell)
+    return name[: whole.end(1)] if name[-1:] == "0" and (whole := _WHOLE_NUMBER.fullmatch(name)) else name
 
 
 def tidy(name: str) -> str:

@@ -1,12 +1,12 @@
 """What an import asks before it acts on something that it does not know."""
 
 import hashlib
+import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.tables.problems import excerpt
 
 SHOWN = 20
 
@@ -21,6 +21,11 @@ class Reply:
     """The flag that gives this reply, as it is typed."""
 
 
+def option(flag: str, *values: str) -> str:
+    """A flag with its values, ready to be pasted into a shell."""
+    return shlex.join([flag, *values])
+
+
 @dataclass(frozen=True)
 class ImportQuestion:
     """Only `samples` may quote what students wrote, since jobs keep the rest."""
@@ -32,6 +37,8 @@ class ImportQuestion:
     proposal: str | None
     """The value of the proposed reply. Where nothing speaks for any, there is none, and confirming is not enough."""
     samples: tuple[str, ...] = ()
+    lasting: bool = False
+    """Whether the reply also serves the assessment's next file with the same header."""
 
     @property
     def slug(self) -> str:
@@ -45,7 +52,7 @@ class ImportQuestion:
         proposed = self.reply(self.proposal)
         lines = [self.text]
         if samples and self.samples:
-            lines.append(f"In the file: {', '.join(map(excerpt, self.samples))}")
+            lines += (f"| {' '.join(sample.split())[:150]!r}" for sample in self.samples)
         for reply in sorted(self.replies, key=lambda reply: reply is not proposed):
             lead = "Proposed: " if reply is proposed else "Or: " if proposed else ""
             lines.append(lead + reply.label + (f" ({reply.option})" if reply.option else ""))
@@ -53,7 +60,8 @@ class ImportQuestion:
 
     def to_json(self) -> Json:
         proposed = self.reply(self.proposal) or next(iter(self.replies))
-        return asdict(self) | {"option": proposed.option or "--confirm"}
+        shown = {name: value for name, value in asdict(self).items() if name != "lasting"}
+        return shown | {"option": proposed.option or "--confirm"}
 
     @classmethod
     def from_json(cls, saved: Json) -> "ImportQuestion":
@@ -111,7 +119,11 @@ class Questions:
         if questions := self.open():
             raise Unanswered(questions)
 
+    def lasting_replies(self) -> dict[str, str]:
+        chosen = {key: self.chosen(question) for key, question in self.asked.items() if question.lasting}
+        return {key: value for key, value in chosen.items() if value is not None}
+
     def accepted(self) -> list[str]:
-        """For the result's notes: each question that no option answered, with what was taken."""
+        """For the result's notes: each question with the reply that was taken."""
         taken = ((question, question.reply(self.chosen(question))) for question in self.asked.values())
         return [f"{question.text} {reply.label}." for question, reply in taken if reply]

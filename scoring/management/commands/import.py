@@ -15,7 +15,7 @@ from scoring.management.base import OmethiCommand
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
 from scoring.tables.problems import BadRows
 from scoring.tables.reading.layouts import LAYOUTS
-from scoring.tables.reading.mapping import EMPTY_MEANINGS
+from scoring.tables.reading.mapping import EMPTY_MEANINGS, HEADER_CHOICES, HTML_CHOICES
 from scoring.tables.reading.options import mapping_of
 from scoring.tables.writing.formats import check_output, format_of
 
@@ -39,9 +39,12 @@ class Command(OmethiCommand):
             help="columns to keep as subgroups",
         )
         add("--layout", metavar="NAME", help=f"{', '.join(LAYOUTS)} (default: recognised from the header)")
-        add_list(parser, "--answer", metavar="HEADER[=ITEM]", help="wide: a column of responses (default: guessed)")
+        add_list(parser, "--answer", metavar="HEADER[=ITEM]", help="wide: a column of responses (default: asked)")
         add_list(parser, "--codes", metavar="HEADER=ITEM", help="wide: a column of human codes")
         add("--empty", choices=EMPTY_MEANINGS, help="wide: what an empty cell means")
+        add_list(parser, "--score", metavar="CODE=NUMBER", help="a code's score, as in correct=1")
+        add("--html", choices=HTML_CHOICES, help="read an essay editor's markup as its words, or keep it")
+        add("--header", choices=HEADER_CHOICES, help="whether the table has one")
         add(
             "--on-conflict",
             choices=list(map(str, OnConflict)),

@@ -78,7 +78,7 @@ def run(job: Job, progress: Progress) -> Json:
         raise
     except Unanswered as stop:
         upload.questions.write_text(json.dumps(stop.to_json()))
-        without_samples = [question | {"samples": []} for question in stop.to_json()]
+        without_samples: list[Json] = [question | {"samples": []} for question in stop.to_json()]
         Job.objects.filter(pk=job.pk).update(result={"questions": without_samples})
         raise
     if not request.dry_run:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +13,11 @@ from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.memory import recall, remember
+from scoring.services.imports.memory import recall, remember, stored_items
 from scoring.services.imports.request import ImportRequest, ImportResult
 from scoring.services.imports.staging import StagedRows
 from scoring.tables.reading.files.table import table_of
-from scoring.tables.reading.responses import ResponseReader, open_responses
+from scoring.tables.reading.responses import ResponseReader, layout_of, open_responses
 
 
 @dataclass(frozen=True)
@@ -49,23 +49,35 @@ def checked_rows(
     else:
         yield None
         return
-    reader = ResponseReader(table, given, catalogue.schemes)
+    reader = ResponseReader(layout_of(table, given, stored_items(catalogue)), catalogue.schemes)
     mapping = reader.mapping
     used = {*mapping.columns.values(), *(mapping.answers or ()), *(mapping.codes or ()), *mapping.keep}
     result.layout = reader.layout.name
-    result.dropped_columns = [column for column in table.header if column not in used]
-    catalogue.stems = reader.layout.stems(table, mapping)
+    result.dropped_columns = [column for column in reader.table.header if column not in used]
+    catalogue.stems = reader.layout.stems
+    asked_about_columns = reader.questions.open()
+    with ExitStack() as stack:
+        stage = stack.enter_context(_staged(reader, progress))
+        # Rows may be bad only because a proposed column is the wrong one.
+        if asked_about_columns or not reader.problems.count:
+            reader.questions.refuse_if_open()
+        if reader.must_read_again():
+            stack.close()
+            stage = stack.enter_context(_staged(reader, progress))
+        if not stage.size and not reader.problems.count:
+            raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
+        for item, kind in sorted(stage.blanks):
+            catalogue.schemes[item].code_for(kind)
+        result.warnings += reader.notes + [f"Confirmed: {note}" for note in reader.questions.accepted()]
+        yield Checked(stage, reader, remember(table, reader))
+
+
+@contextmanager
+def _staged(reader: ResponseReader, progress: Progress) -> Iterator[StagedRows]:
     # In the home and not the system's folder, which may be small, and is no place for students' texts.
     with (
         tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
         closing(StagedRows(Path(folder))) as stage,
     ):
         stage.fill(reader, progress)
-        if not stage.size and not reader.problems.count:
-            raise OmethiError(_("%(file)s has a header but no responses.") % {"file": table.name})
-        if not reader.problems.count:
-            reader.questions.refuse_if_open()
-        for item, kind in sorted(stage.blanks):
-            catalogue.schemes[item].code_for(kind)
-        result.warnings += reader.notes
-        yield Checked(stage, reader, remember(table, given, reader.subgroups))
+        yield stage

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from scoring.cascade.records import Answer, Missing, Question, Source
 from scoring.errors import OmethiError
-from scoring.tables.codes import Scheme, canonical_code, guess_missing, is_no_code
+from scoring.tables.codes import Scheme, Uncoded, canonical_code, is_no_code
 from scoring.tables.names import tidy
+from scoring.tables.questions import Questions
 from scoring.tables.reading.items import ItemSpec, read_items
 from scoring.tables.reading.mapping import ColumnMap
-from scoring.tables.reading.responses import ResponseReader, ResponseRow, open_responses
+from scoring.tables.reading.responses import ResponseReader, ResponseRow, layout_of, open_responses
+from scoring.tables.reading.scales.proposals import continues_scale, may_be_missing
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +54,16 @@ def read_coded_table(
     language: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
     item: str | None = None,
-    missing: Mapping[str, Missing | None] | None = None,
+    missing: Mapping[str, Missing | Uncoded | None] | None = None,
     keep: Sequence[str] = (),
     name: str | None = None,
 ) -> CodedTable:
-    """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`."""
+    """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`.
+
+    A study stores nothing, so it goes on with what an import would propose, and says so in `warnings`.
+    """
     specs = read_items(Path(items)) if items else {}
     given = ColumnMap(
         columns=columns or {},
@@ -67,6 +73,9 @@ def read_coded_table(
         missing=missing or {},
         encoding=encoding,
         sheet=sheet,
+        separator=separator,
+        replies={"zeros": "score"},  # a study's table is coded
+        confirm=True,
     )
     table = open_responses(Path(path), given, name=name)
     schemes = {key: spec.scheme() for key, spec in specs.items()}
@@ -74,10 +83,13 @@ def read_coded_table(
         # An item's range of scores says nothing about a column of words, such as `correct` and `contradictory`.
         schemes = {key: scheme for key, scheme in schemes.items() if not scheme.bounds}
     declared = {key: {c.value: c.score for c in s.codes.values()} for key, s in schemes.items() if s.declared}
-    reader = ResponseReader(table, given, schemes)
+    reader = ResponseReader(layout_of(table, given), schemes)
+    read = list(reader)
+    if reader.must_read_again():
+        read = list(reader)
     rows: dict[tuple[str, str, str], CodedRow] = {}
     left_out = 0
-    for found in reader:
+    for found in read:
         if found.source is not Source.IMPORTED:
             left_out += 1
             continue
@@ -95,9 +107,18 @@ def read_coded_table(
         ordered = dict(sorted(scores.items(), key=lambda pair: (pair[1] is None, pair[1] or 0, pair[0])))
         questions[key, tag] = Question(key, tag, ordered, wording.stem, wording.references)
         domains[key] = spec.domain
-    notes = [*reader.notes, *([f"Rows without a human code were left out: {left_out:,}."] if left_out else [])]
+    notes = [
+        *reader.notes,
+        *_assumptions(reader.questions),
+        *([f"Rows without a human code were left out: {left_out:,}."] if left_out else []),
+    ]
     rated = [_with_raters_codes(row, schemes[row.item]) for row in rows.values()]
     return CodedTable(rated, questions, domains, tuple(notes), declared)
+
+
+def _assumptions(questions: Questions) -> list[str]:
+    unscored = [f"{q.text} The score 0." for q in questions.open() if q.key.startswith("code:")]
+    return [f"Assumed: {note}" for note in (*questions.accepted(), *unscored)]
 
 
 def _holds_labels(cells: list[str]) -> bool:
@@ -110,7 +131,7 @@ def _with_raters_codes(row: CodedRow, scheme: Scheme) -> CodedRow:
     def known(code: str | None) -> str | None:
         if code is None or code in scheme.codes:
             return code
-        if is_no_code(code) or guess_missing([code], scheme.scored()):
+        if is_no_code(code) or (may_be_missing(code) and not continues_scale(code, scheme.scored(), step=2)):
             return None
         return scheme.respelt(code) or code
 

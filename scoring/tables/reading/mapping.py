@@ -1,21 +1,25 @@
 """Says what each column of a responses file means."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from scoring.cascade.records import Json, Missing
+from scoring.tables.codes import Uncoded
 
 EMPTY_MEANINGS = (Missing.NOT_ADMINISTERED.value, Missing.OMITTED.value)
+HTML_CHOICES = ("words", "keep")
+HEADER_CHOICES = ("yes", "no")
+_KINDS = {str(kind): kind for kind in (*Missing, *Uncoded)}
 
 
 @dataclass(frozen=True)
 class ColumnMap:
-    """The user's choices for one file. What is left out is guessed."""
+    """The user's choices for one file. What is left out is known from the file, or asked."""
 
     layout: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
-    """The header for each role, such as {"text": "Antwort"}. An empty header turns a guess off."""
+    """The header for each role, such as {"text": "Antwort"}. An empty header turns a role off."""
     answers: Mapping[str, str] | None = None
     """For a wide table, the item whose texts each column holds."""
     codes: Mapping[str, str] | None = None
@@ -28,14 +32,26 @@ class ColumnMap:
     """For a long table with no column of items."""
     empty: Missing | None = None
     """What an empty cell of a wide table means: not administered, or omitted."""
-    missing: Mapping[str, Missing | None] = field(default_factory=dict)
-    """The kind of each missing code. None says that a code such as 9 is a score."""
+    missing: Mapping[str, Missing | Uncoded | None] = field(default_factory=dict)
+    """The kind of each missing code. None says that a code such as 9 is a score, or an answer such as -99 a text."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """For codes that are not their own score."""
+    html: str | None = None
+    """`words` turns an essay editor's markup into what it shows, and `keep` leaves it."""
+    header: str | None = None
+    """`yes` or `no`: whether the table has one."""
+    separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     replies: Mapping[str, str] = field(default_factory=dict)
     """The reply to each question that a page has shown, by its key."""
     confirm: bool = False
     """Whether the proposals for all other questions are accepted."""
+
+    def with_columns(self, columns: Mapping[str, str]) -> "ColumnMap":
+        """These choices, with further columns for the roles that they leave open."""
+        further = {role: name for role, name in columns.items() if name and name not in self.columns.values()}
+        return replace(self, columns={**further, **self.columns})
 
     def to_json(self) -> Json:
         return asdict(self) | {"keep": list(self.keep)}
@@ -48,7 +64,7 @@ class ColumnMap:
                 **saved,
                 "keep": tuple(saved.get("keep", ())),
                 "empty": Missing(empty) if empty else None,
-                "missing": {code: Missing(kind) if kind else None for code, kind in missing.items()},
+                "missing": {code: _KINDS.get(kind) for code, kind in missing.items()},
             }
         )
 

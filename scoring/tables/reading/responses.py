@@ -1,7 +1,7 @@
 """Reads a table's responses in any layout, and checks each one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,22 +9,17 @@ from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.errors import OmethiError
 from scoring.tables import limits
-from scoring.tables.codes import (
-    Scheme,
-    as_number,
-    canonical_code,
-    is_no_code,
-    missing_kind,
-    settle_schemes,
-    usual_missing_kind,
-)
-from scoring.tables.names import fold, is_total, tidy
+from scoring.tables.codes import Scheme, as_number, canonical_code, is_no_code
+from scoring.tables.names import fold, is_total, person_id, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.questions import Questions
 from scoring.tables.reading.files.grid import DateCell
 from scoring.tables.reading.files.table import Table, open_table
-from scoring.tables.reading.layouts import choose_layout
+from scoring.tables.reading.layouts import Layout, choose_layout
+from scoring.tables.reading.layouts.item_names import StoredItem
 from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.scales.cells import CodeCells
+from scoring.tables.reading.scales.settling import Settling
 from scoring.tables.spreadsheet_text import is_storable
 
 _HISTORY = {"", "imported", "human", "history", "manual"}
@@ -33,7 +28,7 @@ _UNNAMED_MACHINES = {"machine", "auto", "automatic", "model", "system", "ai", "l
 _YES, _NO = {"true", "1", "yes", "wahr", "vrai"}, {"false", "0", "no", "falsch", "faux"}
 _PLAIN_HISTORY = (Source.IMPORTED, True)
 _SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#WERT!", "#NOM?", "#NOME?", "#¿NOMBRE?"}
-_NUMBER_WITH_UNIT = re.compile(r"\d[\d.,]*(\s*[%/].*|\s.+)")
+_SECOND_CODES_LEFT_OUT = "Values of score_1 or score_2 that are not codes were left out."
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 
 
@@ -56,19 +51,28 @@ class ResponseRow(NamedTuple):
 
 def open_responses(path: Path, given: ColumnMap, *, name: str | None = None) -> Table:
     expected = (*given.columns.values(), *(given.answers or ()), *given.keep)
-    return open_table(path, name=name, encoding=given.encoding, sheet=given.sheet, expected=expected)
+    return open_table(
+        path, name=name, encoding=given.encoding, sheet=given.sheet, separator=given.separator, expected=expected
+    )
+
+
+def layout_of(table: Table, given: ColumnMap, stored: Collection[StoredItem] = ()) -> Layout:
+    return choose_layout(table, given, Questions(given.replies, given.confirm), stored)
 
 
 class ResponseReader:
-    """One pass over a table. Bad rows go to `problems`, and new items and codes to `schemes`."""
+    """Reads a table. Bad rows go to `problems`, doubts to `questions`, and new items and codes to `schemes`.
 
-    def __init__(self, table: Table, given: ColumnMap, schemes: dict[str, Scheme]) -> None:
-        self.table = table
-        self.questions = Questions(given.replies, given.confirm)
-        self.layout = choose_layout(table, given)
-        self.mapping = self.layout.guess(table, given)
-        table.refuse_twins(name for role, name in self.mapping.columns.items() if role not in given.columns)
-        if lack := self.layout.lacks(self.mapping):
+    Where something is asked, the rows are read as the reply or the proposal has it.
+    """
+
+    def __init__(self, layout: Layout, schemes: dict[str, Scheme]) -> None:
+        self.layout, self.table, self.mapping, self.questions = layout, layout.table, layout.mapping, layout.questions
+        table, given = self.table, layout.given
+        table.refuse_twins(name for role, name in self.mapping.columns.items() if name and role not in given.columns)
+        if lack := layout.lacks():
+            if any(self.questions.chosen(question) is None for question in self.questions.asked.values()):
+                self.questions.refuse_if_open()
             raise OmethiError(f"{table.name}: {lack}. {table.describe_columns()}")
         asked = {table.column(name): tidy(name) for name in given.keep}
         self.subgroups = tuple(asked.get(column, column) for column in self.mapping.keep)
@@ -76,35 +80,31 @@ class ResponseReader:
         self.schemes = schemes
         self.problems = Problems(table.name)
         self.notes: list[str] = []
-        """What was guessed or left out. Complete once the rows are read."""
-        self._missing = {canonical_code(code): kind for code, kind in self.mapping.missing.items()}
+        """What was left out, or is worth a look. Complete once the rows are read."""
         self._languages = {"": canonical_language(given.language)} if given.language else {}
         if not self._languages and not self.mapping.columns.get("language"):
             raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
         self._items: dict[str, str] = {}
         self._newest_item_row = 0
-        self._codes: dict[tuple[str, ...], str] = {}
-        self._score_may_be_code = "code" not in given.columns
-        self._words: dict[tuple[str, str], int] = {}
-        """The first row of each new code that is no number."""
-        self._nones: dict[str, int] = {}
-        """By item, the first row where the word `none` was taken for an empty cell."""
+        self._codes = CodeCells(schemes, self.mapping, layout.declared, score_is_code="code" not in given.columns)
         self._rewritten: list[int] = []
         """The rows whose text a spreadsheet has changed."""
+        self._passes = 0
 
     def __iter__(self) -> Iterator[ResponseRow]:
+        self._passes += 1
         entry = None
-        for entry in self.layout.entries(self.table, self.mapping, self.table.rows(self.problems), self.problems):
+        for entry in self.layout.entries(self.table.rows(self.problems), self.problems):
             try:
                 yield self._check(entry)
             except OmethiError as error:
                 self.problems.add(entry.row, str(error))
+        if self._passes > 1:
+            return
         if entry:
             self._refuse_footer(entry)
-        self._refuse_stray_words()
-        self._refuse_none_among_words()
         self.notes += dict.fromkeys(self.table.grid.notes)
-        self.notes += settle_schemes(self.schemes.values(), self._missing)
+        self._settle_codes()
         if rows := listing(list(map(str, self._rewritten)), 5):
             self.notes.append(
                 f"The text is a date, a time or an error value in row {rows}. Spreadsheets make these of answers such "
@@ -117,63 +117,46 @@ class ResponseReader:
                 "If it holds the codes, say so (--column code=score_1)."
             )
 
+    def must_read_again(self) -> bool:
+        """Only the whole file shows that a code means "not coded yet". Its rows are then right on a second pass."""
+        again = self._passes == 1 and bool(self._codes.uncoded) and not self.problems.count
+        if again:
+            self._codes.start_again()
+        return again
+
     def second_code(self, item: str, cell: str) -> str:
         """The code under score_1 or score_2. These only measure agreement, so one off the item's scale is left out."""
-        key = item, cell
-        if key not in self._codes:
-            try:
-                self._codes[key] = self.schemes[item].resolve(cell, self._missing)
-            except OmethiError:
-                self._codes[key] = ""
-                self.table.grid.notes.append("Values of score_1 or score_2 that are not codes were left out.")
-        return self._codes[key]
-
-    def _code(self, item: str, entry: Entry) -> str:
-        """The item's code that the row gives, or ""."""
-        key = item, entry.code, entry.score, entry.missing_kind
-        code = self._codes.get(key)
-        if code is None:
-            if isinstance(entry.code, DateCell):
-                raise OmethiError(f"the code is the date {entry.code}. Format the column as text and type it again.")
-            scheme, missing = self.schemes[item], self._missing
-            kind = None if is_no_code(entry.missing_kind) else missing_kind(entry.missing_kind)
-            cell = entry.code.strip() or (entry.score if self._score_may_be_code else "")
-            score = as_number(canonical_code(entry.score))
-            if fold(cell) == "none" and not scheme.declared and tidy(cell) not in scheme.codes:
-                if score is None:
-                    self._nones.setdefault(item, entry.row)
-                else:  # Python writes None for an empty cell, but gives it no score
-                    scheme.found[tidy(cell)] = None
-            code = self._codes[key] = scheme.resolve(cell, {canonical_code(cell): kind} if kind else missing)
-            scheme.note_meaning(code, kind or score)
-            if code in scheme.found and as_number(code) is None:
-                self._words.setdefault((item, code), entry.row)
-        return code
+        try:
+            return self._codes.second(item, cell)
+        except OmethiError:
+            if _SECOND_CODES_LEFT_OUT not in self.table.grid.notes:
+                self.table.grid.notes.append(_SECOND_CODES_LEFT_OUT)
+            return ""
 
     def _check(self, entry: Entry) -> ResponseRow:
         item = self._items.get(entry.item) or self._new_item(entry)
         language = self._languages.get(entry.language) or self._new_language(entry.language)
-        response_id, person_id = tidy(entry.response_id), entry.person_id and tidy(entry.person_id)
-        names = response_id + person_id + entry.rater + "".join(entry.subgroups)
+        response_id, person = tidy(entry.response_id), entry.person_id and person_id(entry.person_id)
+        names = response_id + person + entry.rater + "".join(entry.subgroups)
         if len(entry.text) + len(entry.context) > limits.TEXT_LENGTH:
             raise OmethiError(
                 f"the text has {len(entry.text) + len(entry.context):,} characters, over the limit of "
                 f"{limits.TEXT_LENGTH:,}. A quotation mark that is never closed can cause this."
             )
         if len(names) > limits.NAME_LENGTH or "E+" in names:
-            _check_names(response_id, person_id, entry.rater, *entry.subgroups)
+            _check_names(response_id, person, entry.rater, *entry.subgroups)
         content = entry.text + entry.context + names
         if "\0" in content or not (content.isascii() or is_storable(content)):
             raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
         if type(entry.text) is DateCell or entry.text in _SPREADSHEET_ERRORS:
             self._rewritten.append(entry.row)
         source, sampled = _origin(entry) if entry.source or entry.sampled else _PLAIN_HISTORY
-        code = self._code(item, entry) if source and (entry.code or entry.score) else ""
+        code = self._codes.read(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
             source, sampled = None, False
         confidence = _confidence(entry) if entry.confidence and source and source is not Source.IMPORTED else None
         return tuple.__new__(
-            ResponseRow, (entry, item, language, response_id, person_id, code, source, sampled, confidence)
+            ResponseRow, (entry, item, language, response_id, person, code, source, sampled, confidence)
         )
 
     def _new_item(self, entry: Entry) -> str:
@@ -211,37 +194,22 @@ class ResponseReader:
                 f"{excerpt(last.item)} looks like a note under the table. Delete it, or list it in an items file.",
             )
 
-    def _refuse_stray_words(self) -> None:
-        """Among numbers, a word is a remark, a slip or a shifted cell. Any score for it would be made up."""
-        for (item, code), row in self._words.items():
-            scheme = self.schemes[item]
-            scored = [*scheme.found, *scheme.scored()]
-            numbers = [other for other in scored if as_number(other) is not None and not usual_missing_kind(other)]
-            if self._missing.get(code) or code in scheme.stated() or usual_missing_kind(code):
-                continue
-            if numbers:
-                self.problems.add(
-                    row,
-                    f"code {excerpt(code)} stands among the numbers of item {item} ({listing(numbers)}), here and "
-                    "maybe below. Correct it, give its score in a codebook, or call it a missing code (--missing).",
-                )
-            elif _NUMBER_WITH_UNIT.fullmatch(code):
-                self.problems.add(
-                    row,
-                    f"code {excerpt(code)} is no plain number. Write the number alone, or score it in a codebook.",
-                )
+    def _settle_codes(self) -> None:
+        settling = Settling(self._codes, self.questions, self.problems)
+        settling.ask_about_zeros(self._all_zero())
+        settling.run()
+        self.notes += settling.notes
 
-    def _refuse_none_among_words(self) -> None:
-        """Beside `partial` and `full`, dropping `none` would leave history without its wrong answers."""
-        for item, row in self._nones.items():
-            codes = [*self.schemes[item].found, *self.schemes[item].scored()]
-            words = [code for code in codes if as_number(code) is None and not usual_missing_kind(code)]
-            if words and "none" not in map(fold, words):
-                self.problems.add(
-                    row,
-                    f"among the codes of item {item} ({listing(words)}), 'none' may be a code or an empty cell, here "
-                    "and maybe below. List the item's codes in a codebook (--items), or empty those cells.",
-                )
+    def _all_zero(self) -> list[str]:
+        """The items whose column of scores has nothing but 0 on its written answers."""
+        columns = self.mapping.columns
+        if self.table.grid.posted or columns.get("source") or columns.get("score"):
+            return []
+        written = {item: {code for code, use in uses.items() if use.rows} for item, uses in self._codes.uses.items()}
+        zero = [item for item, codes in written.items() if codes == {"0"}]
+        # In a platform's export, the essays are 0 beside the questions that it has marked itself.
+        by_item = fold(columns.get("item") or "") != "item"
+        return zero if by_item or all(codes <= {"0"} for codes in written.values()) else []
 
     def _note_lookalike_items(self) -> None:
         read = set(self._items.values())

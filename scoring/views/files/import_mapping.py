@@ -1,6 +1,7 @@
 """The mapping step's form: one choice for each column, read from a request and shown again."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from django.http import QueryDict
@@ -9,13 +10,16 @@ from django.utils.translation import gettext_lazy as _
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.services.imports.preview import Preview
+from scoring.tables.codes import as_number, canonical_code
+from scoring.tables.questions import ImportQuestion, Questions
 from scoring.tables.reading.files.table import Table
-from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.layouts.wide_columns import holds_personal_data
-from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.mapping import EMPTY_MEANINGS, HTML_CHOICES, ColumnMap
+from scoring.tables.reading.options import code_scores, missing_codes
+from scoring.tables.reading.responses import layout_of
 
 SHOWN_COLUMNS = 500
-"""Any further ones keep what was guessed for them."""
+"""Any further ones keep what was proposed for them."""
 
 ROLE_LABELS = {
     "response_id": _("Response id"),
@@ -64,12 +68,24 @@ class Column:
 
 def file_choices(form: QueryDict) -> ColumnMap:
     """The choices that do not depend on the file's columns."""
-    typed = {name: form.get(name, "").strip() or None for name in ("layout", "language", "item", "encoding", "sheet")}
-    kinds = {str(kind): kind for kind in Missing}
-    missing = {name[8:]: kinds.get(form.get(name, "")) for name in form if name.startswith("missing:")}
-    return replace(
-        ColumnMap(empty=kinds.get(form.get("empty", "")), missing=missing, replies=replies_in(form)), **typed
-    )  # type: ignore[arg-type]
+    names = ("layout", "language", "item", "encoding", "sheet", "separator")
+    typed = {name: form.get(name, "").strip() or None for name in names}
+    said = form.get("meanings", "").split()
+    scored = [pair for pair in said if as_number(canonical_code(pair.partition("=")[2])) is not None]
+    choices = ColumnMap(
+        empty=Missing(form["empty"]) if form.get("empty") in EMPTY_MEANINGS else None,  # type: ignore[arg-type]
+        html=form.get("html") if form.get("html") in HTML_CHOICES else None,
+        missing=missing_codes(pair for pair in said if pair not in scored),
+        scores=code_scores(scored),
+        replies=replies_in(form),
+    )
+    return replace(choices, **typed)  # type: ignore[arg-type]
+
+
+def meanings_of(choices: ColumnMap) -> str:
+    """What the field for single codes shows."""
+    missing = [f"{code}={kind or 'score'}" for code, kind in choices.missing.items()]
+    return " ".join(missing + [f"{code}={score:g}" for code, score in choices.scores.items()])
 
 
 def replies_in(form: QueryDict) -> dict[str, str]:
@@ -78,41 +94,52 @@ def replies_in(form: QueryDict) -> dict[str, str]:
 
 def shown_for(choices: ColumnMap) -> str:
     """Column choices hold only for the layout and the header that they were made for."""
-    return f"{choices.layout}|{choices.encoding or ''}|{choices.sheet or ''}"
+    headed = "headed" * (choices.replies.get("header") == "yes")
+    parts = (choices.layout, choices.encoding, choices.sheet, choices.separator, headed)
+    return "|".join(part or "" for part in parts)
+
+
+def is_edited(choices: ColumnMap, form: QueryDict) -> bool:
+    """Whether the user has set a column by hand. Until then, the columns follow the replies."""
+    places = (name.removeprefix("use-") for name in form if name.startswith("use-"))
+    changed = any(f"{form[f'use-{at}']}:{form.get(f'item-{at}', '')}" != form.get(f"was-{at}") for at in places)
+    return form.get("shown_for") == shown_for(choices) and (changed or bool(form.get("edited")))
 
 
 def with_columns(choices: ColumnMap, form: QueryDict, table: Table) -> ColumnMap:
-    if choices.layout not in LAYOUTS or form.get("shown_for") != shown_for(choices):
-        return choices
-    layout = LAYOUTS[choices.layout]
-    guessed = layout.guess(table, choices)
+    layout = layout_of(table, choices)
     columns = dict.fromkeys(layout.roles, "")
     groups: dict[str, dict[str, str]] = {"answers": {}, "codes": {}, "keep": {}}
-    for position, header in enumerate(table.header):
-        guess, guessed_item = _use_of(header, guessed)
-        use, item = form.get(f"use-{position}", guess), form.get(f"item-{position}", guessed_item)
+    for position, header in enumerate(layout.table.header):
+        proposed, proposed_item = _use_of(header, layout.mapping)
+        use, item = form.get(f"use-{position}", proposed), form.get(f"item-{position}", proposed_item)
         if use in groups:
             groups[use][header] = item
-        elif use in columns and (not columns[use] or form.get(f"was-{position}") != use):
+        elif use in columns and (not columns[use] or not form.get(f"was-{position}", "").startswith(f"{use}:")):
             columns[use] = header  # of two columns with one role, the one that was just chosen takes it
     wide = {"answers": groups["answers"], "codes": groups["codes"]} if layout.wide else {}
     return replace(choices, columns=columns, keep=tuple(groups["keep"]), **wide)  # type: ignore[arg-type]
 
 
 def columns_of(found: Preview) -> list[Column]:
-    if not (table := found.table) or not found.layout:
+    if not found.layout:
         return []
-    people = replace(table, sample=found.layout.body(table))
+    people = found.layout.body
     return [
         Column(
             position,
             header,
-            [cell[:80] for cell in dict.fromkeys(people.values(header)) if cell.strip()][:3],
+            people.examples(header),
             *_use_of(header, found.mapping),
             holds_personal_data(people, header),
         )
-        for position, header in enumerate(table.header[:SHOWN_COLUMNS])
+        for position, header in enumerate(people.header[:SHOWN_COLUMNS])
     ]
+
+
+def shown_questions(questions: Iterable[ImportQuestion], replies: Questions) -> list[tuple[ImportQuestion, str | None]]:
+    """Each with the reply that is selected."""
+    return [(replace(question, text=without_flags(question.text)), replies.chosen(question)) for question in questions]
 
 
 def uses_of(found: Preview) -> list[tuple[str, object]]:

@@ -19,6 +19,7 @@ from scoring.services.imports import OnConflict, remove_batch, save_upload, star
 from scoring.services.imports.preview import Preview, open_upload, preview
 from scoring.services.imports.uploads import Upload, find_upload
 from scoring.tables import limits
+from scoring.tables.questions import Questions
 from scoring.tables.reading.files.formats import EXTENSIONS
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import ColumnMap
@@ -68,7 +69,7 @@ def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
         found = preview(member.assessment, upload, given)
     else:
         given, found = _posted(member, upload, request.POST)
-    if action in ("import", "check") and not found.error:
+    if action in ("import", "check") and not found.error and not found.questions.open():
         job = start_import(
             member.assessment, upload, mapping=given, batch=batch, dry_run=action == "check", actor=user_of(request)
         )
@@ -81,20 +82,26 @@ def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
         "notes": map(form.without_flags, found.notes),
         "problems": [(problem.row, form.without_flags(problem.message)) for problem in found.problems],
         "nameless": any(not row.code for row in found.rows) and not any(row.person_id for row in found.rows),
-        "layouts": reversed(LAYOUTS.values()),
+        "layouts": [{"name": name, "title": layout.title} for name, layout in reversed(LAYOUTS.items())],
         "shown_for": form.shown_for(found.mapping),
         "columns": form.columns_of(found),
         "uses": form.uses_of(found),
-        "missing_kinds": form.MISSING_LABELS.items(),
+        "questions": form.shown_questions(found.questions.asked.values(), found.questions),
+        "other_replies": [pair for pair in given.replies.items() if pair[0] not in found.questions.asked],
+        "unconfirmed": action in ("import", "check") and not found.error,
+        "edited": bool(given.columns),
+        "meanings": request.POST.get("meanings", form.meanings_of(given)),
     }
     return render(request, "imports/mapping.html", context)
 
 
 def _posted(member: Member, upload: Upload, posted: QueryDict) -> tuple[ColumnMap, Preview]:
-    given = form.file_choices(posted)
+    given = ColumnMap()
     try:
+        given = form.file_choices(posted)
         table = open_upload(upload, given)
-        given = form.with_columns(given, posted, table) if table else given
+        if table and form.is_edited(given, posted):
+            given = form.with_columns(given, posted, table)
     except OmethiError as error:
         return given, Preview(error=str(error), mapping=replace(given, layout=None))
     return given, preview(member.assessment, upload, given, table)
@@ -129,7 +136,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "problems": [
             row | {"problem": form.without_flags(row["problem"])} for row in islice(problems, _SHOWN_PROBLEMS)
         ],
-        "questions": [(question, question.proposal) for question in questions],
+        "questions": form.shown_questions(questions, Questions()),
         "problem_count": len(problems),
         "conflicts": sum(row["conflict"] for row in problems),
     }

@@ -164,12 +164,25 @@ def test_a_later_posts_subgroup_reaches_the_export(api, assessment, tmp_path):
 
 
 def test_an_upload_takes_the_commands_options(api, assessment):
-    file = SimpleUploadedFile("a.csv", b"id,Why,Points\ns1,heat,5\ns2,,\n")
+    file = SimpleUploadedFile("a.csv", b"person_id,Why,Points\ns1,heat,5\ns2,,\n")
     options = {"language": "en", "answer": "Why=q1", "codes": "Points=q1", "missing": "5=invalid", "empty": "omitted"}
     assert api.post(ROOT + "imports/", {"file": file, **options}).status_code == 202
     score(assessment)
     codes = api.get(ROOT + "items/").json()["results"][0]["codes"]
     assert [code["missing"] for code in codes] == ["invalid", "omitted"]
+
+
+def test_an_upload_stops_at_its_questions_until_they_are_confirmed(api):
+    def send(**options):
+        file = SimpleUploadedFile("a.csv", b"item,language,text,code\nq1,en,heat,1\nq1,en,lol,8\n")
+        job = api.post(ROOT + "imports/", {"file": file, **options}).json()["id"]
+        run_job(job)
+        return api.get(f"{ROOT}jobs/{job}/").json()
+
+    stopped = send()
+    assert (stopped["state"], stopped["result"]["questions"][0]["option"]) == ("failed", "--missing 8=invalid")
+    assert api.get(f"{ROOT}jobs/{stopped['id']}/problems/").json()["questions"][0]["samples"] == ["row 3: lol"]
+    assert send(confirm=True)["result"]["added"] == 2
 
 
 def test_every_bad_row_of_an_upload_can_be_fetched(api, assessment):

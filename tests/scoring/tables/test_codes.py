@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.cascade.records import Missing
-from scoring.tables.codes import canonical_code, guess_missing
+from scoring.tables.codes import canonical_code
 from scoring.tables.problems import BadRows
 from scoring.tables.reading.coded import read_coded_table
 from scoring.tables.reading.items import read_items
@@ -29,7 +29,7 @@ def test_spellings_of_a_number_are_one_code(cell, code):
 
 def test_double_zero_stays_apart_from_zero_where_the_item_has_both(tmp_path):
     assert history(tmp_path, "0", "00", "0.0", items="item,code,score\nq1,0,0\nq1,00,0\n")[0] == ["0", "00", "0"]
-    assert history(tmp_path, "0", "00")[0] == ["0", "00"]
+    assert history(tmp_path, "0", "00", confirm=True)[0] == ["0", "00"]
 
 
 def test_a_zero_that_a_spreadsheet_dropped_is_restored_from_the_codebook(tmp_path):
@@ -48,26 +48,6 @@ def test_a_code_outside_the_declared_ones_is_refused_and_a_half_point_is_not(tmp
 
 def test_r_s_spelling_of_an_empty_cell_is_no_code(tmp_path):
     assert history(tmp_path, "NA", "0") == (["", "0"], {"0": 0})
-
-
-@pytest.mark.parametrize(
-    ("codes", "missing"),
-    [("0 1 2 7 8 9 r", "7 8 9 r"), ("0 3 6 7 8 9", ""), ("0 9 10", ""), ("10 11 70 79 99", "99"), ("0 1 -99", "-99"),
-     ("0 50 90 99 100", ""), ("9", "9"), ("correct wrong 9", "9"), ("0 3 5 7 8 9", ""), ("0 1 2 3 4 5 6 9", "9"),
-     ("0 1 2 3 4 7 8 9", "7 8 9"), ("00 11 21 9", "9")],
-)  # fmt: skip
-def test_usual_missing_codes_are_guessed_only_where_they_cannot_be_scores(codes, missing):
-    assert list(guess_missing(codes.split())) == missing.split()
-
-
-def test_the_user_can_say_that_no_code_is_missing(tmp_path):
-    assert history(tmp_path, "0", "9")[1]["9"] is Missing.OMITTED
-    assert history(tmp_path, "0", "9", missing={"9": None})[1]["9"] == 9
-
-
-def test_two_digit_codes_are_not_taken_for_their_scores(tmp_path):
-    assert history(tmp_path, "00", "11", "21", "79")[1] == {"00": 0, "11": 1, "21": 2, "79": 0}
-    assert history(tmp_path, "0", "10", "20")[1] == {"0": 0, "10": 10, "20": 20}
 
 
 def test_a_score_beside_the_code_is_that_codes_score(tmp_path):
@@ -122,27 +102,13 @@ def study(folder, header, *rows, items=None):
     return read_coded_table(path, items=items and saved(folder, items, "items.csv"))
 
 
-def test_an_item_out_of_ten_does_not_make_a_short_items_missing_code_a_score(tmp_path):
-    rows = [*(f"essay,{n}" for n in range(11)), "short,0", "short,1", "short,9", "sparse,4", "sparse,9"]
-    rows += [f"hard,{n}" for n in (0, 1, 2, 3, 4, 5, 9)]
-    questions = study(tmp_path, "item,code", *rows).questions
-    assert [questions[item, "en"].scores["9"] for item in ("essay", "short", "sparse", "hard")] == [9, None, 9, 9]
-
-
-@pytest.mark.parametrize(
-    ("codes", "said"),
-    [("0 1 2 3 4 5 7 9", "Taken as scores: 7, 9 of item q1"), ("0 1 11 21", "leap"), ("0 1 6 9", "leap")],
-)
-def test_a_doubtful_score_is_never_guessed_in_silence(tmp_path, codes, said):
-    assert said in " ".join(study(tmp_path, "item,code", *(f"q1,{code}" for code in codes.split())).warnings)
-
-
-def test_the_word_none_is_not_dropped_from_codes_that_are_words(tmp_path):
-    with pytest.raises(BadRows, match=r"row 2: among the codes of item q1 \(full\), 'none' may be a code"):
-        history(tmp_path, "none", "full")
-    assert history(tmp_path, "None", "1")[0] == ["", "1"]
-    scored = study(tmp_path, "item,code,score", "q1,none,0", "q1,full,2")
-    assert scored.questions["q1", "en"].scores == {"none": 0, "full": 2}
+def test_a_study_goes_on_with_the_proposals_and_says_so(tmp_path):
+    rows = [*(f"essay,{n}" for n in range(11)), "short,0", "short,1", "short,9", "short,-1", "w,correct", "w,odd"]
+    table = study(tmp_path, "item,code", *rows)
+    assert [table.questions[item, "en"].scores["9"] for item in ("essay", "short")] == [9, None]
+    assert table.questions["w", "en"].scores == {"odd": 0, "correct": 1}
+    assert "-1" not in [row.code for row in table.rows]
+    assert sum(warning.startswith("Assumed") for warning in table.warnings) == 4
 
 
 def test_a_labelled_scale_that_reaches_seven_keeps_its_top_score(tmp_path):
@@ -158,17 +124,6 @@ def test_a_second_raters_missing_code_or_empty_cell_is_no_rating(tmp_path):
     assert (listed.rows[0].code, listed.rows[0].score_2) == ("01", "01")
 
 
-@pytest.mark.parametrize(
-    ("codes", "scores"), [("0 11 12 21", [0, 1, 1, 2]), ("0 10 20", [0, 10, 20]), ("0 5 11 12", [0, 5, 11, 12])]
-)
-def test_two_digit_codes_are_known_after_a_spreadsheet_has_turned_00_into_0(tmp_path, codes, scores):
-    reader, _ = read(saved(tmp_path, "item,text,code\n" + "".join(f"q1,a,{c}\n" for c in codes.split())), language="en")
-    assert [code.score for code in reader.schemes["q1"].codes.values()] == scores
-
-
-@pytest.mark.parametrize(
-    ("rows", "note"),
-    [("q1,a,1,\nq1,b,-1,\n", "Taken as scores: -1 of item q1"), ("q1,a,1,1\nq1,b,1,0\n", "differs within a code")],
-)
-def test_a_doubtful_score_is_pointed_out(tmp_path, rows, note):
-    assert note in read(saved(tmp_path, "item,text,code,score\n" + rows), language="en")[0].notes[0]
+def test_a_column_of_scores_that_differs_within_a_code_is_pointed_out(tmp_path):
+    reader, _ = read(saved(tmp_path, "item,text,code,score\nq1,a,1,1\nq1,b,1,0\n"), language="en")
+    assert "differs within a code" in reader.notes[0]

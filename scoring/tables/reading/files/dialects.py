@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import Any
 
+from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.names import fold
 
 _SEPARATORS = ",;\t|"
+_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _NO_SEPARATOR = "\x1f"
 _BADLY_QUOTED = re.compile(r'(?:^|\t)"(?!(?:[^"\t]|"")*+"(?:\t|[\r\n]*$))')
 
@@ -22,13 +24,20 @@ def declared_separator(first_line: str) -> str | None:
     return found[1] if found else None
 
 
-def dialect_of(lines: Callable[[], Iterator[str]], headers: Collection[str]) -> dict[str, Any]:
+def named_separator(name: str) -> str:
+    separator = _NAMES.get(name.lower(), name)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise OmethiError(f"{name!r} is no separator. Give one character, or one of {', '.join(list(_NAMES)[1:])}.")
+    return separator
+
+
+def dialect_of(lines: Callable[[], Iterator[str]], headers: Collection[str], named: str | None) -> dict[str, Any]:
     """Options for `csv.reader`. Students' commas mislead `csv.Sniffer`, so the folded `headers` to expect decide."""
     start = list(islice(lines(), 400))
     sample = "".join(start)[: limits.MEGABYTE]
     fits = {separator: _fit(sample, separator, headers) for separator in _SEPARATORS}
-    separator = declared_separator(start[0]) or max(fits, key=fits.__getitem__)
-    if fold(start[0]) in headers and not max(fits.values())[0] and separator not in start[0]:
+    separator = named_separator(named) if named else declared_separator(start[0]) or max(fits, key=fits.__getitem__)
+    if not named and fold(start[0]) in headers and not max(fits.values())[0] and separator not in start[0]:
         return {"delimiter": _NO_SEPARATOR}
     if re.fullmatch(f"'[^']*'({re.escape(separator)}'[^']*')+\\s*", start[0]):
         return {"delimiter": separator, "quotechar": "'"}
@@ -38,15 +47,19 @@ def dialect_of(lines: Callable[[], Iterator[str]], headers: Collection[str]) -> 
 
 
 def _rows(sample: str, separator: str) -> list[list[str]]:
-    return [row for row in csv.reader(io.StringIO(sample, newline=""), delimiter=separator) if len(row) > 1]
+    return [row for row in csv.reader(io.StringIO(sample, newline=""), delimiter=separator) if row]
 
 
-def _fit(sample: str, separator: str, headers: Collection[str]) -> tuple[int, int, int]:
-    """How many known headers it reveals in one row, then how many rows it splits into one width, then that width."""
+def _fit(sample: str, separator: str, headers: Collection[str]) -> tuple[int, float, int]:
+    """How many known headers it reveals in one row, then the share of rows that get one width, then that width.
+
+    It is a share since a wrong separator breaks the quoting, and makes a row of each line of an answer.
+    """
     rows = _rows(sample, separator)
     known = max((len({fold(cell) for cell in row if len(cell) < 300} & set(headers)) for row in rows[:30]), default=0)
-    regular = max(((count, width) for width, count in Counter(map(len, rows)).items()), default=(0, 0))
-    return (known if known > 1 else 0, *regular)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    share, width = max(((count / len(rows), width) for width, count in widths.items()), default=(0, 0))
+    return known if known > 1 else 0, share, width
 
 
 def _is_padded(sample: str, separator: str) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.reading.files.dialects import declared_separator, dialect_of
-from scoring.tables.reading.files.grid import Grid, Row, as_text
+from scoring.tables.reading.files.grid import Grid, Row, Variable, as_text
 from scoring.tables.reading.files.workbooks import read_sheets
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", "")
@@ -31,7 +31,9 @@ _DETECTED_ENCODINGS = (
 _SAV_CELLS_AT_ONCE = 1_000_000
 
 
-def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[str]) -> Iterator[Grid]:
+def read_grids(
+    path: Path, name: str, encoding: str | None, headers: Collection[str], separator: str | None = None
+) -> Iterator[Grid]:
     """The sheets of the file at `path`, which the user knows as `name`."""
     suffix = Path(name).suffix.lower()
     if not path.is_file():
@@ -48,7 +50,7 @@ def read_grids(path: Path, name: str, encoding: str | None, headers: Collection[
         if suffix in WORKBOOKS:
             yield from read_sheets(path, name)
         elif suffix in DELIMITED:
-            grid = _delimited(path, name, encoding or _detect(path, name), headers)
+            grid = _delimited(path, name, encoding or _detect(path, name), headers, separator)
             if not encoding and not grid.encoding.lower().startswith("utf"):
                 grid.notes.append(_encoding_note(path, name, grid))
             yield grid
@@ -107,7 +109,7 @@ def _first_unreadable_line(path: Path, encoding: str) -> int:
     return 1
 
 
-def _delimited(path: Path, name: str, encoding: str, headers: Collection[str]) -> Grid:
+def _delimited(path: Path, name: str, encoding: str, headers: Collection[str], separator: str | None) -> Grid:
     def rows() -> Iterator[Row]:
         number = 0
         try:
@@ -117,12 +119,13 @@ def _delimited(path: Path, name: str, encoding: str, headers: Collection[str]) -
         except csv.Error as error:
             raise OmethiError(
                 f"{name}, row {number + 1}: a quotation mark opens a cell and does not close it properly ({error}). "
-                'Put the whole cell in quotation marks, and double those inside it: "He said ""no""".'
+                'Put the whole cell in quotation marks, and double those inside it: "He said ""no""". '
+                f"If {dialect['delimiter']!r} does not separate the cells, name what does (--separator)."
             ) from None
 
     csv.field_size_limit(limits.CELL_LENGTH)
     grid = Grid(rows, encoding=encoding, delimited=True)
-    dialect = dialect_of(lambda: _lines(path, name, grid), headers)
+    dialect = dialect_of(lambda: _lines(path, name, grid), headers, separator)
     declared = declared_separator(next(_lines(path, name, grid)))
     return grid
 
@@ -176,4 +179,10 @@ def _sav(path: Path, name: str, encoding: str | None) -> Grid:
 
     about = read(metadataonly=True)[1]
     grid = Grid(rows, headed=True)
+    for column in about.column_names:
+        grid.variables[column] = Variable(
+            about.column_names_to_labels.get(column) or "",
+            {as_text(value): label for value, label in about.variable_value_labels.get(column, {}).items()},
+            tuple((span["lo"], span["hi"]) for span in about.missing_ranges.get(column, ())),
+        )
     return grid

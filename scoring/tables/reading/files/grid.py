@@ -3,8 +3,28 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
+
+from scoring.tables.codes import as_number
 
 Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What an SPSS file declares about a column."""
+
+    label: str
+    value_labels: dict[str, str]
+    missing: tuple[tuple[Any, Any], ...]
+    """The lowest and highest of each range of missing values: numbers, or one string twice."""
+
+    def is_missing(self, cell: str) -> bool:
+        number = as_number(cell)
+        return any(
+            cell.strip() == low.strip() if isinstance(low, str) else number is not None and low <= number <= high
+            for low, high in self.missing
+        )
 
 
 @dataclass
@@ -17,6 +37,9 @@ class Grid:
     headed: bool = False
     """The format names its columns, so the first row is the header."""
     delimited: bool = False
+    posted: bool = False
+    """A program gave the rows, a few at a time."""
+    variables: dict[str, Variable] = field(default_factory=dict)
     share_read: float = 0.0
     notes: list[str] = field(default_factory=list)
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,8 @@ from scoring.tables.reading.files.grid import Grid, Row, as_text
 
 _SAMPLE = 200
 _HEADER_WITHIN = 30
+MOMENT = re.compile(r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}\D{1,8}\d{1,2}[:.]\d\d.{0,20}")
+_FIGURE = re.compile(rf"-?\d+([.,]\d+)?|{MOMENT.pattern}")
 
 
 @dataclass
@@ -71,13 +73,37 @@ class Table:
 
     def describe_columns(self) -> str:
         if len(self.header) == 1 and re.search(r"[,;|\s]", self.header[0]):
-            return f"Its whole header is one cell, {excerpt(self.header[0])}. Split the table into columns."
+            return (
+                f"Its whole header is one cell, {excerpt(self.header[0])}. "
+                "Split the table into columns, or name the separator (--separator)."
+            )
         return f"Its columns are {listing(self.header, 30)}."
 
     def values(self, column: str) -> list[str]:
         """The column's cells in the first rows."""
         index = self.positions[column]
         return [cells[index] if index < len(cells) else "" for _, cells in self.sample]
+
+    def examples(self, column: str) -> list[str]:
+        """The column's first few different values."""
+        return [cell[:80] for cell in dict.fromkeys(self.values(column)) if cell.strip()][:3]
+
+    def seems_headless(self) -> bool:
+        return not self.grid.headed and _is_like_those_below(self.header, [cells for _, cells in self.sample[:20]])
+
+    def without_header(self) -> "Table":
+        """The same table, with its header as the first row."""
+        first = next(row for row in self.grid.rows() if row[0] == self.header_row)
+        header = _distinct([""] * len(self.header))
+        return replace(self, header=header, header_row=self.header_row - 1, sample=[first, *self.sample])
+
+    def has_second_header(self) -> bool:
+        """Whether the first row lacks the ids and times that every other row has, as SurveyMonkey's does."""
+        if len(self.sample) < 2:
+            return False
+        first, *others = (cells for _, cells in self.sample[:20])
+        columns = _columns_of_figures(others)
+        return len(columns) > 1 and 0 in columns and not any(_FIGURE.fullmatch(cell.strip()) for cell in first)
 
     def refuse_twins(self, columns: Iterable[str]) -> None:
         """Refuses to guess between two columns with one name."""
@@ -104,6 +130,7 @@ def open_table(
     name: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
     roles: Aliases = RESPONSE_ROLES,
     expected: Iterable[str] = (),
 ) -> Table:
@@ -112,7 +139,8 @@ def open_table(
     known = {**{column: (column,) for column in expected if column}, **roles}
     tables: list[Table] = []
     sheets = []
-    for grid in read_grids(path, name, encoding, {fold(alias) for aliases in known.values() for alias in aliases}):
+    headers = {fold(alias) for aliases in known.values() for alias in aliases}
+    for grid in read_grids(path, name, encoding, headers, separator):
         sheets.append(grid.sheet)
         if not sheet or not grid.sheet or fold(grid.sheet) == fold(sheet):
             tables += filter(None, [_find_header(name, grid, known)])
@@ -145,7 +173,7 @@ def table_of(records: Iterable[Mapping[str, object]], name: str) -> Table:
     rows = [(number, [as_text(record.get(key)) for key in keys]) for number, record in enumerate(listed, 1)]
     if not keys:
         raise OmethiError(f"{name}: there are no rows.")
-    return Table(name, _distinct(keys), 0, rows[:_SAMPLE], Grid(lambda: iter(rows), headed=True))
+    return Table(name, _distinct(keys), 0, rows[:_SAMPLE], Grid(lambda: iter(rows), headed=True, posted=True))
 
 
 def _find_header(name: str, grid: Grid, known: Aliases) -> Table | None:
@@ -169,7 +197,28 @@ def _header_position(rows: list[list[str]], known: Aliases) -> int:
     recognised = [len(set(recognise((cell for cell in cells if len(cell) < 300), known).values())) for cells in rows]
     best = recognised.index(max(recognised))
     # Qualtrics' second row has the readable names, but its first is the header.
-    return best if recognised[best] >= 2 and (best <= full or filled[best] > filled[full]) else full
+    if recognised[best] >= 2 and (best <= full or filled[best] > filled[full]):
+        return best
+    # A header with untitled columns is emptier than the first person's row.
+    if full and filled[full - 1] > 1 and _is_like_those_below(rows[full], rows[full + 1 :] or [rows[full]]):
+        return full - 1
+    return full
+
+
+def _columns_of_figures(rows: list[list[str]]) -> list[int]:
+    """Those in which every row has a number or a time."""
+    columns = zip(*rows, strict=False)
+    return [at for at, cells in enumerate(columns) if all(_FIGURE.fullmatch(cell.strip()) for cell in cells)]
+
+
+def _is_like_those_below(row: Sequence[str], below: list[list[str]]) -> bool:
+    """Whether it has figures wherever they have or, where they have none, repeats a cell of the next row."""
+    cells = [re.sub(r" \(\d+\)$", "", cell).strip() for cell in row]
+    if columns := [at for at in _columns_of_figures(below) if at < len(cells)]:
+        return all(_FIGURE.fullmatch(cells[at]) for at in columns)
+    return bool(below) and 0 < sum(cell == under for cell, under in zip(cells, below[0], strict=False) if cell) < len(
+        row
+    )
 
 
 def _distinct(cells: Sequence[str]) -> list[str]:

@@ -1,60 +1,120 @@
 """What a layout provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
 
+from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
-from scoring.tables.names import IDS_OR_NAMES, RESPONSE_ROLES, Aliases, fold, recognise
+from scoring.tables.codes import Meaning, Uncoded, usual_missing_kind
+from scoring.tables.names import RESPONSE_ROLES, Aliases, recognise
 from scoring.tables.problems import Problems, excerpt
+from scoring.tables.questions import ImportQuestion, Questions, Reply, option
 from scoring.tables.reading.files.grid import Row
 from scoring.tables.reading.files.table import Table
+from scoring.tables.reading.layouts.item_names import StoredItem
 from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.markup import is_markup, shown_words
+from scoring.tables.reading.scales.proposals import label_meaning
+
+_MOST_CHOICES = 30
 
 
 class Layout(ABC):
-    """One way of arranging responses in a table."""
+    """One table, read as one way of arranging responses."""
 
-    name: str
-    title: str
-    roles: Aliases
-    """The roles that a column can have, with the headers that suggest them."""
-    wide = False
+    name: ClassVar[str]
+    title: ClassVar[str]
+    roles: ClassVar[Aliases]
+    """The roles that a column can have, with the headers that are known for them."""
+    wide: ClassVar[bool] = False
+
+    def __init__(self, table: Table, given: ColumnMap, questions: Questions, stored: Collection[StoredItem]) -> None:
+        self.table, self.given, self.questions, self.stored = table, given, questions, stored
+        self.stems: dict[str, str] = {}
+        """The questions that the file itself gives, by item. Complete once the rows are read."""
+        self.proposed_answers = False
+        """Whether it had to ask which columns hold responses."""
+        self._html = given.html
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, table: Table, given: ColumnMap) -> bool: ...
 
     @abstractmethod
-    def recognises(self, table: Table, given: ColumnMap) -> bool: ...
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]: ...
 
-    @abstractmethod
-    def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]: ...
+    @cached_property
+    def mapping(self) -> ColumnMap:
+        """The user's choices, completed with what is known and what is proposed."""
+        return self.complete()
 
-    def guess(self, table: Table, given: ColumnMap) -> ColumnMap:
-        """The user's choices, completed."""
+    def complete(self) -> ColumnMap:
+        table, given = self.table, self.given
         for role in given.columns:
             if role not in self.roles and (role not in RESPONSE_ROLES or given.columns[role]):
                 raise OmethiError(f"{excerpt(role)} is not a role in the {self.name} layout: {', '.join(self.roles)}.")
         chosen = {role: column and table.column(column) for role, column in given.columns.items() if role in self.roles}
-        free = [column for column in table.header if column not in chosen.values() and not _holds_names(table, column)]
-        guessed = {role: column for role, column in recognise(free, self.roles).items() if role not in chosen}
+        free = [column for column in table.header if column not in chosen.values()]
+        known = {role: column for role, column in recognise(free, self.roles).items() if role not in chosen}
         keep = tuple(dict.fromkeys(map(table.column, given.keep)))
-        return replace(given, layout=self.name, columns=guessed | chosen, keep=keep)
+        return replace(given, layout=self.name, columns=known | chosen, keep=keep)
 
-    def lacks(self, mapping: ColumnMap) -> str | None:
+    def lacks(self) -> str | None:
         """What the user has yet to say before the table can be read."""
         return None
 
-    def body(self, table: Table) -> list[Row]:
-        """The first rows, without any further header rows."""
-        return table.sample
+    @cached_property
+    def body(self) -> Table:
+        """The table with its first rows, without any further header rows."""
+        return self.table
 
-    def stems(self, table: Table, mapping: ColumnMap) -> dict[str, str]:
-        """The questions that the file itself gives, by item."""
+    def wordings(self) -> dict[str, str]:
+        """The question of each column that has one."""
         return {}
 
+    def columns_of(self, item: str) -> tuple[str | None, str | None]:
+        """The columns of the item's texts and of its codes."""
+        return self.mapping.columns.get("text"), self.mapping.columns.get("code")
 
-def _holds_names(table: Table, column: str) -> bool:
-    if fold(column) not in IDS_OR_NAMES:
-        return False
-    return any("@" in cell or not any(map(str.isdigit, cell)) for cell in table.values(column) if cell.strip())
+    def declared(self, item: str, code: str) -> tuple[Meaning | None, str]:
+        """What the file or its system says that a code means, and its label."""
+        return self.declared_in(self.columns_of(item)[1], code, Missing.INVALID)
+
+    def declared_in(self, column: str | None, cell: str, otherwise: Missing) -> tuple[Missing | Uncoded | None, str]:
+        variable = self.table.grid.variables.get(column or "")
+        label = variable.value_labels.get(cell, "") if variable else ""
+        if variable and variable.is_missing(cell):
+            return label_meaning(label) or usual_missing_kind(cell) or otherwise, label
+        return None, label
+
+    def ask_for_column(self, role: str, text: str, columns: Sequence[str], proposal: str | None, none: str = "") -> str:
+        """The column that has the role, or "". `none` is the label for a reply that no column has."""
+        columns = columns[:_MOST_CHOICES]
+        replies = [Reply(f"={c}", f"Column {excerpt(c)}", option("--column", f"{role}={c}")) for c in columns]
+        replies += [Reply("=", none, f"--column {role}=")] * bool(none)
+        samples = (f"{column}: {', '.join(self.body.examples(column))}" for column in columns[:6])
+        proposed = None if proposal is None else f"={proposal}"
+        question = ImportQuestion(f"column:{role}", text, tuple(replies), proposed, tuple(samples), lasting=True)
+        return (self.questions.ask(question) or "")[1:] if replies else ""
+
+    def ask_for_person(self, columns: Sequence[str], proposal: str) -> str:
+        return self.ask_for_column("person_id", "Which column is the person's id?", columns, proposal, "None is")
+
+    def words(self, text: str) -> str:
+        """A text without an essay editor's markup. A student may have typed the tags, so that is asked."""
+        if not is_markup(text):
+            return text
+        if self._html is None:
+            replies = (
+                Reply("words", "Read them as the words that they show", "--html words"),
+                Reply("keep", "The students typed the tags: keep them", "--html keep"),
+            )
+            asked = "Some answers are HTML. Did an essay editor write it?"
+            self._html = self.questions.ask(ImportQuestion("html", asked, replies, "words", (text[:200],), True))
+        return shown_words(text) if self._html == "words" else text
 
 
 def picker(table: Table, columns: Sequence[str | None]) -> Callable[[list[str]], tuple[str, ...]]:

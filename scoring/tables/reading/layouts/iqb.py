@@ -1,31 +1,50 @@
 """The exports of IQB's Testcenter and coding-box. An item is one variable of one unit."""
 
 import json
+import re
 from collections.abc import Iterator
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
-from scoring.cascade.records import Missing
+from scoring.cascade.records import Missing, Source
+from scoring.tables.codes import Meaning
 from scoring.tables.names import RESPONSE_ROLES, recognise, tidy
 from scoring.tables.problems import Problems, listing
 from scoring.tables.reading.files.grid import Row, as_text
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.layouts.base import Layout, picker
 from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.scales.proposals import IQB_INVALID
 
-_MISSING = {"NOT_REACHED": Missing.NOT_REACHED, "INVALID": Missing.INVALID}
+_PROFILE: dict[str, tuple[Meaning, str]] = {
+    "-99": (Missing.OMITTED, ""),
+    IQB_INVALID: (0.0, "Invalid response"),
+    "-97": (Missing.INVALID, "Coding impossible"),
+    "-96": (Missing.NOT_REACHED, ""),
+    "-94": (Missing.NOT_ADMINISTERED, ""),
+}
+"""The missing codes of coding-box's standard profile."""
+_NO_TEXT = re.compile(
+    r"(?!text-[fa])(text|image|audio|video|button|frame|radio|checkbox|dropdown|drop-list|slider|likert)[\w-]*?_\d"
+)
+"""How the unit editor names its other elements, unless the author gives another name."""
 _ATTACHMENTS = ("data:", "UEsDB")
 """Drawings and GeoGebra files, which the player stores as strings."""
 
 
 class _Iqb(Layout):
-    needs: tuple[str, ...]
+    needs: ClassVar[tuple[str, ...]]
 
-    def recognises(self, table: Table, given: ColumnMap) -> bool:
-        return set(self.needs) - {"text"} <= set(recognise(table.header, self.roles))
+    @classmethod
+    def recognises(cls, table: Table, given: ColumnMap) -> bool:
+        return set(cls.needs) - {"text"} <= set(recognise(table.header, cls.roles))
 
-    def lacks(self, mapping: ColumnMap) -> str | None:
+    def declared(self, item: str, code: str) -> tuple[Meaning | None, str]:
+        return _PROFILE.get(code) or super().declared(item, code)
+
+    def lacks(self) -> str | None:
         for role in self.needs:
-            if not mapping.columns.get(role):
+            if not self.mapping.columns.get(role):
                 return (
                     f"this {self.title} export has no column {self.roles[role][0]}. "
                     "Export the responses themselves, with their values; a table of codes alone has nothing to import"
@@ -48,16 +67,11 @@ class Testcenter(_Iqb):
     }
     needs = ("login", "unit", "responses")
 
-    def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+        table, mapping = self.table, self.mapping
         fields = picker(table, [mapping.columns.get(role) for role in self.roles])
         subgroups = picker(table, mapping.keep)
-        # Only the whole file tells an unanswered text field from a picture or a set of check boxes.
-        is_text: dict[str, bool] = {}
-        for _, cells in table.rows(Problems(table.name)):
-            *_, unit, responses, _ = fields(cells)
-            for item, variable in (_variables(unit, responses) or {}).items():
-                value = variable.get("value")
-                is_text[item] = is_text.get(item) or (isinstance(value, str) and not value.startswith(_ATTACHMENTS))
+        is_text = self._text_variables
         for number, cells in rows:
             login, login_code, group, booklet, unit, responses, language = fields(cells)
             variables = _variables(unit, responses)
@@ -67,11 +81,28 @@ class Testcenter(_Iqb):
             person = _joined(login, login_code, group)
             for item, variable in variables.items():
                 if is_text[item]:
-                    missing = _MISSING.get(str(variable.get("status")))
                     text, about = as_text(variable.get("value")), (language, _joined(person, booklet), person)
-                    yield Entry(number, item, text, *about, subgroups=subgroups(cells), missing=missing)
+                    entry = Entry(number, item, text, *about, subgroups=subgroups(cells))
+                    yield _with_status(entry, str(variable.get("status")))
         if others := [item for item, text in is_text.items() if not text]:
             table.grid.notes.append(f"Variables that hold no text were left out: {listing(others)}.")
+
+    @cached_property
+    def _text_variables(self) -> dict[str, bool]:
+        """Only the whole file tells an unanswered text field from a picture or a set of check boxes."""
+        fields = picker(self.table, [self.mapping.columns["unit"], self.mapping.columns["responses"]])
+        is_text: dict[str, bool] = {}
+        shown: set[str] = set()
+        stored = {item.key for item in self.stored}
+        for _, cells in self.table.rows(Problems(self.table.name)):
+            for item, variable in (_variables(*fields(cells)) or {}).items():
+                value = variable.get("value")
+                typed = isinstance(value, str) and not value.startswith(_ATTACHMENTS)
+                is_text[item] = is_text.get(item) or typed
+                if value is not None or (item not in stored and _NO_TEXT.match(str(variable["id"]))):
+                    shown.add(item)
+        # A variable that everybody skipped does not show what it is. Leaving it out would lose their omissions.
+        return {item: text or item not in shown for item, text in is_text.items()}
 
 
 class CodingBox(_Iqb):
@@ -93,7 +124,8 @@ class CodingBox(_Iqb):
     }
     needs = ("login", "unit", "variable", "text")
 
-    def entries(self, table: Table, mapping: ColumnMap, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+        table, mapping = self.table, self.mapping
         fields = picker(table, [mapping.columns.get(role) for role in self.roles])
         subgroups = picker(table, mapping.keep)
         if mapping.columns.get("code", "code_v2").lower() == "code_v2":
@@ -105,7 +137,7 @@ class CodingBox(_Iqb):
         for number, cells in rows:
             login, login_code, group, booklet, unit, variable, text, status, code, score, language = fields(cells)
             person = _joined(login, login_code, group)
-            yield Entry(
+            entry = Entry(
                 number,
                 f"{tidy(unit)}_{tidy(variable)}" if tidy(unit) and tidy(variable) else "",
                 text,
@@ -116,8 +148,15 @@ class CodingBox(_Iqb):
                 score=score if code and same_version else "",
                 sampled="false",  # people coded what the autocoder could not
                 subgroups=subgroups(cells),
-                missing=_MISSING.get(tidy(status)),
             )
+            yield _with_status(entry, tidy(status))
+
+
+def _with_status(entry: Entry, status: str) -> Entry:
+    """Says why a response has neither a text nor a code."""
+    if status == "INVALID" and not (entry.text.strip() or entry.code):
+        return entry._replace(code=IQB_INVALID, source=Source.BLANK)
+    return entry._replace(missing=Missing.NOT_REACHED) if status == "NOT_REACHED" else entry
 
 
 def _joined(*parts: str) -> str:

@@ -213,7 +213,7 @@ def test_raters_names_and_second_codes_become_ratings(bring):
 
 def test_only_kept_columns_are_stored_and_people_without_ids_stay_one_person(bring):
     content = "Name,Email,Gender,Q1,Q2\nAnn Lee,ann@example.org,f,a,b\nBo Lee,bo@example.org,m,c,d\n"
-    result = bring(content, mapping=ColumnMap(language="en", keep=("gender",)))
+    result = bring(content, mapping=ColumnMap(language="en", keep=("gender",), confirm=True))
     people = dict(stored("text", "person_id"))
     assert people["a"] == people["b"] != people["c"] == people["d"]
     assert result.dropped_columns == ["Name", "Email"]
@@ -322,7 +322,7 @@ def test_a_deliverys_own_omissions_are_not_scored_nine_before_history_arrives(br
 
 def test_a_second_batch_continues_a_scale_that_reaches_eight(bring):
     bring(HEADER + "r1,q1,en,a,2\nr2,q1,en,b,8\n", mapping=ColumnMap(missing={"8": None}))
-    bring("item,language,text,code\nq1,en,c,9\n")
+    bring("item,language,text,code\nq1,en,c,9\n", mapping=ColumnMap(confirm=True))
     assert Item.objects.get().scores() == {"2": 2, "8": 8, "9": 9}
 
 
@@ -333,7 +333,7 @@ def test_a_subgroup_has_one_name_however_the_headers_spell_it(bring):
 
 
 def test_what_spss_and_r_write_for_an_empty_wide_cell_is_no_omission(bring):
-    bring("person_id,Q1,Q1_code,Q2\np1,heat,1, \np2,,NA,cold\n", mapping=ColumnMap(language="en"))
+    bring("person_id,Q1,Q1_code,Q2\np1,heat,1, \np2,,NA,cold\n", mapping=ColumnMap(language="en", confirm=True))
     assert sorted(stored("person_id", "text")) == [("p1", "heat"), ("p2", "cold")]
 
 
@@ -351,24 +351,18 @@ def test_a_longer_scale_never_gives_blank_responses_nine_points(bring):
     assert everything() == before
 
 
-def test_a_batch_that_reaches_an_earlier_missing_code_says_so(bring):
-    bring(HEADER + "r1,q1,en,a,0\nr2,q1,en,b,9\n")
-    assert not bring(HEADER + "r3,q1,en,c,1\nr4,q1,en,d,8\n").warnings[1:]
-    assert "now reaches them: 8 of item q1, 9 of item q1" in bring(HEADER + "r5,q1,en,e,10\n").warnings[-1]
-
-
 @pytest.mark.parametrize(
     ("header", "days"),
     [
         ("item,text", ["q1,a\nq1,b\nq1,a\nq2,c\n", "q1,a\nq2,d\nq1,e\nq1,f\n", "q1,b\n"]),
         ("person_id,item,text", ["p2,q1,a\n", "p1,q1,a\n", "p3,q1,b\n"]),
-        ("Timestamp,Why?,Who?", ["1,a,b\n2,c,\n", "3,a,d\n4,e,f\n", "5,a,b\n"]),
+        ("Timestamp,Why?,Who?", ["1,a,b\n2,c,g\n", "3,a,d\n4,e,f\n", "5,a,b\n"]),
     ],
     ids=["long", "with people", "form"],
 )
 def test_a_growing_file_without_ids_adds_only_its_new_rows(bring, header, days):
     files = [f"{header}\n{''.join(days[:day])}" for day in (1, 2, 3)]
-    english = ColumnMap(language="en")
+    english = ColumnMap(language="en", confirm=True)
     results = [bring(content, mapping=english) for content in files]
     assert [result.batch_name for result in results] == ["in.csv", "in.csv (2)", "in.csv (3)"]
     assert "repeats the whole of batch" in " ".join(results[1].warnings)

@@ -3,6 +3,8 @@ import datetime
 import io
 import zipfile
 
+import pandas
+import pyreadstat
 import pytest
 import xlsxwriter
 
@@ -157,7 +159,6 @@ def test_all_bad_rows_are_reported_together_by_their_spreadsheet_row(tmp_path):
         ("in.csv", "item,language,text,Text\nq1,en,a,b\n", "two columns are called 'text'"),
         ("in.csv", "item,text\nq1,a\n", "--language"),
         ("in.csv", '"item,text"\n"q1,a"\n', "whole header is one cell"),
-        ("in.csv", "Nr,Frage,Lösung\n1,q1,a\n", "--column text=NAME"),
         ("in.csv", "item,language,text,code,source\nq1,en,a,1,school\n", "whether a person or a machine"),
         ("in.csv", "person_id,item,language,text\n1.23457E+11,q1,en,a\n", "rounded the id"),
         ("in.csv", "item,language,text" + ",x" * limits.COLUMNS, "over the limit of 16,000"),
@@ -199,6 +200,34 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
 )
 def test_students_punctuation_is_not_taken_for_the_files(tmp_path, content, texts):
     assert [row[2] for row in found(saved(tmp_path, content), language="en", item="q1")] == texts
+
+
+def test_lists_inside_answers_do_not_decide_the_separator(tmp_path):
+    text = "Steps:\n" + "warm; rise; cool\n" * 9 + 'then "rain"'
+    path = saved(tmp_path, delimited([["Nr", "A1"], ["n1", text], ["n2", text]]))
+    assert [row[2] for row in found(path, language="en", confirm=True)] == [text, text]
+
+
+def test_a_named_separator_is_used_and_a_wrong_one_is_explained(tmp_path):
+    path = saved(tmp_path, "item~text\nq1~a, b; c\n")
+    assert found(path, language="en", separator="~")[0][2] == "a, b; c"
+    with pytest.raises(OmethiError, match="'~~' is no separator"):
+        read(path, separator="~~")
+
+
+def test_spss_declares_its_missing_values_and_their_labels(tmp_path):
+    frame = {"item": ["q1"] * 5, "text": ["a", "b", "c", "d", "XX"], "code": [1, 4, 5, 55, None]}
+    pyreadstat.write_sav(
+        pandas.DataFrame(frame),
+        str(tmp_path / "in.sav"),
+        missing_ranges={"code": [{"lo": 4, "hi": 60}], "text": ["XX"]},
+        variable_value_labels={"code": {1: "Full", 4: "Not reached", 5: "Off task"}, "text": {"XX": "Not reached"}},
+    )
+    reader, rows = read(tmp_path / "in.sav", language="en")
+    assert [(code.missing or code.score, code.label) for code in reader.schemes["q1"].codes.values()] == [
+        (1, "Full"), ("not_reached", "Not reached"), ("invalid", "Off task"), ("invalid", "Invalid")
+    ]  # fmt: skip
+    assert (rows[-1].entry.text, rows[-1].entry.missing) == ("", "not_reached")
 
 
 def test_a_guessed_legacy_encoding_is_named(tmp_path):

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -97,27 +100,53 @@ def test_a_wide_table_is_mapped_in_the_browser_and_the_mapping_is_remembered(
     page.press("[name=password]", "Enter")
     page.wait_for_url(lambda url: "login" not in url)
     send("a@example.org,s1,f,warm,1,\nb@example.org,s2,m,?,9,kalt\n")
-    assert page.input_value("[name='missing:9']") == "omitted"
-    for field, value in (("[name='missing:9']", "invalid"), ("#use-2", "keep"), ("#empty", "omitted")):
-        page.select_option(field, value)
-        page.wait_for_selector("#mapping:not(.htmx-request)")
+    page.select_option("[name='reply:empty']", "omitted")
     page.wait_for_selector("text=Responses in the file: 4")
+    page.select_option("[name='reply:code:9:omitted']", "invalid")
+    page.select_option("#use-2", "keep")
+    page.fill("#item-3", "SCI01")
+    page.fill("#item-4", "SCI01")
+    page.fill("#item-5", "")
+    page.wait_for_selector("#outcome td:has-text('SCI01')")
+    page.keyboard.type("SCI02", delay=30)
+    assert page.input_value("#item-5") == "SCI02"
     page.click("button[value=import]")
     page.wait_for_selector("h1:has-text('Importing')")
     run_pending()
     page.wait_for_selector("h1:has-text('Imported')")
     assert Response.objects.get(text="kalt").subgroups == {"gender": "m"}
-    assert Code.objects.get(item__key="R1", value="9").missing == "invalid"
+    assert Code.objects.get(item__key="SCI01", value="9").missing == "invalid"
     send("c@example.org,s3,f,heiß,1,\n")
-    assert (page.input_value("#use-2"), page.input_value("#empty")) == ("keep", "omitted")
+    assert (page.input_value("#use-2"), page.input_value("#item-5")) == ("keep", "SCI02")
 
 
-def test_the_preview_does_not_ask_about_a_code_that_is_a_score_in_only_some_items(client, upload):
-    codes = {"essay": (6, 9, 10), "short": (0, 1, 9, 99)}
-    rows = "".join(f"{item},en,x,{code}\n" for item in codes for code in codes[item])
-    page = client.get(upload("item,language,text,code\n" + rows)).text
-    assert "missing:99" in page
-    assert 'missing:9"' not in page
+def replies_on(text):
+    """What the page's form sends for its questions."""
+    chosen = re.findall(
+        r'name="(reply:[^"]+)"(?: value="([^"]*)"|>.*?<option value="([^"]*)" selected)', text, re.DOTALL
+    )
+    return {html.unescape(name): hidden or selected for name, hidden, selected in chosen}
+
+
+def test_nothing_is_imported_on_a_proposal_that_the_page_has_not_shown(client, upload):
+    url = upload(LONG + "r3,q1,en,lol,8\n")
+    text = client.post(url, {"action": "import"}).text
+    assert "there is more to confirm" in text
+    assert "row 4: lol" in text
+    assert not Job.objects.exists()
+    finish(client, url, action="import", **replies_on(text))
+    assert Code.objects.get(value="8").missing == "invalid"
+
+
+def test_a_question_that_only_the_whole_file_raises_is_confirmed_on_the_imports_page(client, upload, monkeypatch):
+    monkeypatch.setattr("scoring.services.imports.preview._CELLS", 5)
+    rows = "".join(f"x{n},q1,en,a,1\n" for n in range(20))
+    page, text = finish(client, upload(LONG + rows + "r3,q1,en,private,-1\n"), action="import")
+    assert "private" in text
+    assert not Batch.objects.exists()
+    assert "private" not in str(list(Job.objects.values()))
+    finish(client, page, **replies_on(text))
+    assert Response.objects.get(text="private").code == ""
 
 
 def test_the_preview_warns_when_responses_to_be_coded_name_no_person(client, upload):
