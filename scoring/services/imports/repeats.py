@@ -103,8 +103,10 @@ class RepeatFinder:
             rows = self.stage.written(*key)
             stored = self._stored(key, not_blank(rows))[0]
             olds = [old for batch in sorted(largely) for old in stored[batch]]
-            pairs = pair_repeat(rows, olds, all(whole[one].by_person for one in found), aliases) if found else []
+            pairs, possible = pair_repeat(rows, olds, all(whole[one].by_person for one in found), aliases)
             self._settle(key, pairs, once)
+            self._settle(key, possible, once=False)
+            pairs += possible
             for batch, overlap in shared.items():
                 paired = {row for row, _old in pairs}
                 rows = [row for row in rows if row not in paired]

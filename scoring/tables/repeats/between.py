@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import astuple, dataclass
+from itertools import pairwise
 from operator import attrgetter
 
 from scoring.tables.repeats.entries import Pairs, Written, is_similar, similar_pairs
@@ -38,6 +39,7 @@ class Overlap:
     """Those with the same text in both."""
     same_by_chance: float = 0
     edited: int = 0
+    """Those with a similar text, beyond chance."""
 
     def __add__(self, other: "Overlap") -> "Overlap":
         return Overlap(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
@@ -142,29 +144,35 @@ class Arrivals:
             if not same:
                 changed.append((mine[0], keys[0]))
         if found.same_people:  # which spares the slow comparison where ids merely start again
-            found.edited = sum(is_similar(*keys) for keys in changed)
+            # Where all write much the same, one person's text is just as similar to the next person's.
+            neighbours = (is_similar(one[0], other[1]) for one, other in pairwise(changed))
+            found.edited = max(sum(is_similar(*keys) for keys in changed) - sum(neighbours), 0)
         return found
 
 
-def pair_repeat(rows: list[Written], stored: list[Written], by_person: bool, aliases: Mapping[str, str]) -> Pairs:
-    """Pairs the rows of a set that largely repeats `stored`, edited ones included."""
+def pair_repeat(
+    rows: list[Written], stored: list[Written], by_person: bool, aliases: Mapping[str, str]
+) -> tuple[Pairs, Pairs]:
+    """Pairs the rows of a set that largely repeats `stored`, edited or not. Gives likely pairs and possible ones."""
     pairing = _Pairing(rows, stored)
     if by_person:
         pairing.by(lambda row: row.person and (row.person, row.key))
         pairing.by(attrgetter("person"))
-        return pairing.pairs
+        return pairing.pairs, []
     known = [row for row in rows if row.person in aliases]
     pairing.by(lambda row: (aliases[row.person], row.key), attrgetter("person", "key"), among=known)
     mine, theirs = (Counter(row.key for row in side) for side in (rows, stored))
     pairing.by(lambda row: mine[row.key] == 1 == theirs[row.key] and row.key)
     pairing.add(similar_pairs([row for row in pairing.rows if row.key not in theirs], pairing.surplus()))
-    # Of a common text, as large a share is repeated as of the rare ones. The rest are other students' answers.
+    # Of a common text, as large a share is repeated as of the rare ones. The rest may be other students'.
     shares = [_share_paired(rows, mine, pairing.rows), _share_paired(stored, theirs, pairing.stored)]
     if max(shares) < _UNCHANGED:
         paired = Counter(row.key for row, _ in pairing.pairs)
         pairing.room = {key: round(shares[0] * count) - paired[key] for key, count in mine.items()}
     pairing.by_text()
-    return pairing.pairs
+    rest = _Pairing(pairing.rows, pairing.stored)
+    rest.by_text()
+    return pairing.pairs, rest.pairs
 
 
 def pair_shared(rows: list[Written], stored: list[Written], *, people: bool, texts: bool) -> Pairs:
