@@ -30,9 +30,11 @@ MEMBERS_ONLY = {
     " coding_switch:subsample api_queue_next",
     "lead": "items item:item subsample:subsample wording:subsample subsample_switch:subsample try_text:subsample"
     " tried_text:tried responses send_back response:response review review_flags review_raters read_behind:user"
-    " review_groups review_doubts review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
+    " review_groups review_doubts review_differences"
+    " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
     " item_exemplars:item change_standing:item exemplar_panel:response",
-    "coordinator": "fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
+    "coordinator": "switch_all"
+    " fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
     " human_agreement history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"
     " import_mapping import_bad_rows import_result:import remove_batch:batch exports studies study:study"

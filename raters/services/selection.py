@@ -10,7 +10,6 @@ from django.utils import timezone
 from scoring.cascade.languages import speaks
 from scoring.measures.reliability.records import Scales
 from scoring.models import Assessment, Batch, Item, Member, Response, Role, Subsample
-from scoring.services.figures.audit import scores_by_item
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Selection:
         return {f"{column}__gte": timezone.make_aware(datetime.combine(self.since, time()))} if self.since else {}
 
     def scales(self) -> Scales:
-        return scores_by_item(self.assessment)
+        return self.assessment.scores_by_item()
 
 
 def languages_of(assessment: Assessment) -> list[str]:

@@ -25,7 +25,7 @@ class AssessmentNameSerializer(serializers.ModelSerializer[Assessment]):
 class AssessmentSerializer(serializers.ModelSerializer[Assessment]):
     policy = serializers.ChoiceField(Assessment.PolicyName.values, source="policy_name")
     components = serializers.ListField(child=serializers.ChoiceField([name.value for name in COMPONENTS]))
-    audit = serializers.FloatField(source="audit_rate")
+    audit = serializers.FloatField(source="audit_rate", allow_null=True, help_text="Null: what the verdict needs.")
     double_code = serializers.FloatField(source="double_code_share")
 
     class Meta:
@@ -41,6 +41,7 @@ class StatusSerializer(serializers.Serializer[Any]):
     assessment = serializers.CharField()
     responses = serializers.IntegerField()
     deferred = serializers.IntegerField(help_text="Responses without a code.")
+    codes_owed = serializers.IntegerField(help_text="By people, in open batches.")
     sources = serializers.DictField(child=serializers.IntegerField())
     reasons = serializers.DictField(child=serializers.IntegerField())
     effort_reduction = serializers.FloatField(allow_null=True)

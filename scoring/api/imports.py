@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.models import Batch
-from scoring.services.assessments.batches import close_batch, closing_concerns
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
+from scoring.services.verdicts.closing import close_if_ready
 from scoring.tables.reading.mapping import EMPTY_MEANINGS, HEADER_CHOICES, HTML_CHOICES
 from scoring.tables.reading.options import mapping_of
 
@@ -105,8 +105,8 @@ class ImportClose(BatchView):
         """Make the batch's codes final. Without `force`, a 409 lists what is still open."""
         batch = self.get_object()
         if batch.state == Batch.State.OPEN:
-            if not self.valid(CloseSerializer)["force"] and (concerns := closing_concerns(batch)):
-                listed = [concern.to_json() for concern in concerns]
+            concerns = close_if_ready(batch, force=self.valid(CloseSerializer)["force"], actor=self.actor)
+            if batch.state == Batch.State.OPEN:
+                listed = [concern.to_json() for concern in concerns if concern.blocks]
                 return Response({"detail": "The batch stays open.", "concerns": listed}, status=409)
-            close_batch(batch, actor=self.actor)
         return Response(BatchSerializer(batch).data)

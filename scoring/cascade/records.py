@@ -103,14 +103,20 @@ class Policy:
     assurance: float = 0.9
     agree_on_score: bool = False
     """Whether two codes with one score count as agreeing."""
-    audit_rate: float = 0.05
-    audit_minimum: int = 10
+    audit_rate: float | None = None
+    """The least share of machine codes to audit. With None it is what the verdict needs, and with 0 none at all."""
+    audit_minimum: int = 0
     """Audits for each subsample and batch, unless the rate is 0."""
 
     @property
     def terms(self) -> Json:
         """What a promise is made for."""
         return {"target": self.target, "assurance": self.assurance, "agree_on_score": self.agree_on_score}
+
+    def asks_more_than(self, terms: Json) -> bool:
+        """Whether a promise made on those terms falls short of this one."""
+        lower = terms["target"] < self.target or terms["assurance"] < self.assurance
+        return lower or (terms["agree_on_score"] and not self.agree_on_score)
 
     def agrees(self, scores: Mapping[str, float | None], human: str, machine: str | None) -> bool:
         """Whether two codes agree, in the sense that is promised. A missing code agrees only with itself."""
@@ -152,7 +158,9 @@ class Case:
     movable: bool = True
     """False when it has a human code, a lease, a lead's or the reliability sample's claim, or a closed batch."""
     closed: bool = False
-    """Its batch is closed, so nobody will code it any more."""
+    """No sample may wait for it or draw it: its batch is closed, or its code would be no evidence."""
+    blind_code: str | None = None
+    """Its first blind code, where a ruling or sending back may have displaced that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,8 +170,6 @@ class Placement:
     verdict: Verdict
     rank: float = 0.0
     """For a deferral: its place in the queue, lowest first, below `UNROUTED_RANK`."""
-    audit_of: Verdict | None = None
-    """The machine code that a newly drawn audit withholds."""
 
 
 UNROUTED_RANK = 100.0

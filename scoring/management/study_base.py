@@ -71,7 +71,7 @@ class CascadeStudyCommand(StudyCommand):
         add("--target", type=float, default=Policy.target, help="machine agreement to keep (default %(default)s)")
         add("--assurance", type=float, default=Policy.assurance, help="how sure that must be (default %(default)s)")
         add("--agree-on-score", action="store_true", help="count two codes with one score as agreeing")
-        add("--audit", type=float, default=Policy.audit_rate, metavar="R", help="audit rate (default %(default)s)")
+        add("--audit", type=float, metavar="R", help="the least audit rate (default: what the verdict needs)")
 
     def request(self, **options: Any) -> StudyRequest:
         policy = Policy(

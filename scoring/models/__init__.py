@@ -2,9 +2,10 @@
 
 from scoring.models.accounts import ApiToken, Invitation, User
 from scoring.models.assessments import Activity, Assessment, Member, Role
+from scoring.models.audits import Audit, Refutation
 from scoring.models.items import CascadeVersion, Code, Item, Stimulus, Subsample
 from scoring.models.jobs import Job, Worker
-from scoring.models.responses import Audit, Batch, Decision, Purpose, Rating, Response
+from scoring.models.responses import Batch, Decision, Purpose, Rating, Response
 from scoring.models.tallies import EffortSnapshot, Tally
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Member",
     "Purpose",
     "Rating",
+    "Refutation",
     "Response",
     "Role",
     "Stimulus",

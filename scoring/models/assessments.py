@@ -1,5 +1,7 @@
 """An assessment, its members and its activity log."""
 
+from collections import defaultdict
+
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
@@ -38,7 +40,7 @@ class Assessment(models.Model):
     target = models.FloatField(default=Policy.target)
     assurance = models.FloatField(default=Policy.assurance)
     agree_on_score = models.BooleanField(default=False)
-    audit_rate = models.FloatField(default=Policy.audit_rate)
+    audit_rate = models.FloatField(null=True, blank=True)
     audit_minimum = models.PositiveIntegerField(default=Policy.audit_minimum)
     fine_tuning = models.BooleanField(default=True)
     reference_technique = models.CharField(max_length=30, default="hybrid")
@@ -55,12 +57,20 @@ class Assessment(models.Model):
             models.CheckConstraint(
                 name="assessment_shares_in_range",
                 condition=Q(target__gt=0, target__lt=1, assurance__gt=0, assurance__lt=1)
-                & Q(audit_rate__range=(0, 1), double_code_share__range=(0, 1), rater_threshold__range=(0, 1)),
+                & (Q(audit_rate=None) | Q(audit_rate__range=(0, 1)))
+                & Q(double_code_share__range=(0, 1), rater_threshold__range=(0, 1)),
             )
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    def scores_by_item(self) -> dict[int, dict[str, float | None]]:
+        scores: dict[int, dict[str, float | None]] = defaultdict(dict)
+        codes = self.items.filter(codes__isnull=False).order_by()
+        for item, value, score in codes.values_list("pk", "codes__value", "codes__score"):
+            scores[item][value] = score
+        return scores
 
     @property
     def policy(self) -> Policy:

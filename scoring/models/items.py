@@ -32,6 +32,10 @@ class Item(models.Model):
     def scores(self) -> dict[str, float | None]:
         return {code.value: code.score for code in self.codes.all()}
 
+    def merges(self) -> dict[str, str]:
+        """Each code that was merged away, with the one that it is now."""
+        return dict(self.codes.filter(retired=True).values_list("value", "merged_into"))
+
 
 class Stimulus(models.Model):
     """The image that students saw with an item."""
@@ -91,6 +95,13 @@ class Subsample(models.Model):
     fresh_votes = models.IntegerField(default=0)
     # How often its learning was forgotten. A job that began before the last time must not publish.
     forgettings = models.IntegerField(default=0)
+
+    # The live version follows settings or evidence that no longer hold. Its codes count as unconfirmed.
+    outdated = models.BooleanField(default=False)
+    # The open batch whose own random sample the live version's promise rests on.
+    calibrated_on = models.ForeignKey("Batch", models.SET_NULL, null=True, related_name="+")
+    # Batches with a lower id than this were coded before a refutation, and give no calibration sample.
+    first_sampled_batch = models.BigIntegerField(default=0)
 
     paused = models.BooleanField(default=False)
     human_only = models.BooleanField(default=False)

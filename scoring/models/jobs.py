@@ -14,6 +14,7 @@ from scoring.models.assessments import Assessment
 class Job(models.Model):
     class Kind(models.TextChoices):
         SCORE = "score", _("Train and route")
+        VERDICT = "verdict", _("Read the audits")
         FINE_TUNE = "fine_tune", _("Fine-tune")
         REFERENCE = "reference", _("Train the reference grader")
         TRY_TEXT = "try_text", _("Try a text")

@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from django.db import models
-from django.db.models import Q
-from django.db.models.functions import Now
+from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce, Now
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Reason, Source
 from scoring.models.accounts import User
 from scoring.models.assessments import Assessment
-from scoring.models.items import CascadeVersion, Subsample
+from scoring.models.items import CascadeVersion, Code, Subsample
 
 SOURCES = [(source.value, source.value) for source in Source]
 REASONS = [(reason.value, reason.value) for reason in Reason]
@@ -33,6 +33,7 @@ class Batch(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     closed_at = models.DateTimeField(null=True)
     settings_at_close = models.JSONField(default=dict)
+    verdicts_at_close = models.JSONField(default=list)
 
     class Meta:
         ordering = ["id"]
@@ -54,8 +55,18 @@ class ResponseQuerySet(models.QuerySet["Response"]):
         return self.filter(batch__state=Batch.State.OPEN)
 
     def voting(self) -> "ResponseQuerySet":
-        """Those whose code may enter a pool or a training set."""
-        return self.visible().filter(source__in=HUMAN_SOURCES, excluded=False, disputed=False)
+        """Those whose code may enter a match pool or a training set, with that code as `vote`.
+
+        A closed batch keeps a code that was merged away, and votes for the one that it was merged into.
+        """
+        merged = Code.objects.filter(item=OuterRef("subsample__item"), value=OuterRef("code"), retired=True)
+        voters = self.visible().filter(source__in=HUMAN_SOURCES, excluded=False, disputed=False)
+        return voters.annotate(vote=Coalesce(Subquery(merged.order_by().values("merged_into")), "code"))
+
+    def differing(self) -> "ResponseQuerySet":
+        """Those whose single rater gave another code than the machine, and on which no lead has ruled."""
+        alone = self.filter(source=Source.RATER, reason="", codings=1, audit__isnull=False)
+        return alone.exclude(code=F("audit__code"))
 
     def anchors(self) -> "ResponseQuerySet":
         """Those that never train, whichever code they are given. The raters app marks them."""
@@ -95,15 +106,20 @@ class Response(models.Model):
     rank = models.FloatField(db_default=0.0)
     leased_until = models.DateTimeField(null=True)
     raters_needed = models.PositiveSmallIntegerField(db_default=1)
-    # Live ratings that were given on this site.
+    # Raters' live ratings that were given on this site. A lead's ruling is none.
     codings = models.PositiveSmallIntegerField(db_default=0)
     # Its raters disagree, and a lead has yet to settle it.
     disputed = models.BooleanField(db_default=False)
     flagged = models.BooleanField(db_default=False)
+    # It has an audit that was not discarded.
     audited = models.BooleanField(db_default=False)
+    # Set while a machine code stands. The lowest are audited first.
+    audit_draw = models.FloatField(null=True)
     in_sample = models.BooleanField(db_default=False)
     # Its code stands, but teaches nothing.
     excluded = models.BooleanField(db_default=False)
+    # It was excluded for its own sake, so a random sample without it would be biased.
+    still_evidence = models.BooleanField(db_default=False)
 
     objects = ResponseQuerySet.as_manager()
 
@@ -124,6 +140,11 @@ class Response(models.Model):
             models.Index(name="response_group", fields=["subsample", "match_key"]),
             models.Index(name="response_person", fields=["subsample", "batch", "person_id"]),
             models.Index(name="response_queue", fields=["subsample", "rank"], condition=Q(wanted__gt=0)),
+            models.Index(
+                name="response_audit_order",
+                fields=["subsample", "batch", "audit_draw"],
+                condition=Q(audit_draw__isnull=False),
+            ),
             models.Index(name="response_disputed", fields=["subsample"], condition=Q(disputed=True)),
             models.Index(name="response_flagged", fields=["subsample"], condition=Q(flagged=True)),
         ]
@@ -152,6 +173,10 @@ class Rating(models.Model):
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(db_default=Now())
     withdrawn_at = models.DateTimeField(null=True)
+    # Reliability, audits and evidence use it, whatever a lead does later. A rater's own correction takes its place.
+    first_blind = models.BooleanField(db_default=True)
+    # The code as it was given, if a merge has renamed it since.
+    merged_from = models.CharField(max_length=50, blank=True, db_default="")
 
     class Meta:
         constraints = [
@@ -182,20 +207,3 @@ class Decision(models.Model):
 
     class Meta:
         ordering = ["id"]
-
-
-class Audit(models.Model):
-    """The machine code of an audited response as it was when drawn, and the human code that it is scored against."""
-
-    response = models.OneToOneField(Response, models.CASCADE, related_name="audit")
-    subsample = models.ForeignKey(Subsample, models.CASCADE, related_name="audits")
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="audits")
-    code = models.CharField(max_length=50)
-    source = models.CharField(max_length=12, choices=SOURCES)
-    confidence = models.FloatField(null=True)
-    version = models.ForeignKey(CascadeVersion, models.DO_NOTHING, related_name="+", db_index=False)
-    drawn_at = models.DateTimeField(auto_now_add=True)
-    human_code = models.CharField(max_length=50, blank=True)
-    coded_at = models.DateTimeField(null=True)
-    # The machine codes that it stood for were taken back, so it counts in no figure or test.
-    superseded = models.BooleanField(db_default=False)

@@ -18,6 +18,7 @@ class Tally(models.Model):
     count = models.IntegerField(default=0)
     audited = models.IntegerField(default=0)
     second_codings = models.IntegerField(default=0)
+    codes_owed = models.IntegerField(default=0)
 
     class Meta:
         constraints = [

@@ -48,7 +48,7 @@ class StudyRequest:
         for name, share in (("target", policy.target), ("assurance", policy.assurance)):
             if not 0 < share < 1:
                 raise OmethiError(f"The {name} is a share above 0 and below 1, such as 0.95, and cannot be {share:g}.")
-        if not 0 <= policy.audit_rate <= 1:
+        if policy.audit_rate is not None and not 0 <= policy.audit_rate <= 1:
             raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
         if not 0 <= self.seed <= MAX_SEED:
             raise OmethiError(f"The seed is a whole number from 0 to {MAX_SEED}, and cannot be {self.seed}.")

@@ -3,10 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from scoring.cascade.records import COMPONENTS, Json, Policy, Question, Source
+from scoring.cascade.routing.verdicts import expected_audits
 from scoring.measures import proportion, qwk
 from scoring.measures.intervals import weighted_mean
 from scoring.studies.outcomes import Outcome, score_of
@@ -90,7 +91,9 @@ def summarise(
     groups: dict[tuple[str, str], list[Outcome]] = {}
     for outcome in outcomes:
         groups.setdefault((outcome.row.item, outcome.row.language), []).append(outcome)
-    parts = [_measure(table, group, policy, expect_audits, (alone or {}).get(key, {})) for key, group in groups.items()]
+    parts = [_measure(table, group, policy, (alone or {}).get(key, {})) for key, group in groups.items()]
+    if expect_audits:
+        parts = _with_expected_audits(parts, policy)
 
     def by(name: Callable[[_Subsample], str]) -> Json:
         return {key: _figures([part for part in parts if name(part) == key]) for key in dict.fromkeys(map(name, parts))}
@@ -110,7 +113,6 @@ def _measure(
     table: CodedTable,
     outcomes: list[Outcome],
     policy: Policy,
-    expect_audits: bool,
     alone: Mapping[str, SubsampleAgreement],
 ) -> _Subsample:
     item, language = outcomes[0].row.item, outcomes[0].row.language
@@ -121,15 +123,12 @@ def _measure(
     def agreement(coded: Iterable[Outcome]) -> SubsampleAgreement:
         return SubsampleAgreement.of(question, policy, [(outcome.row.code, outcome.verdict.code) for outcome in coded])
 
-    audits: float = sum(outcome.audited for outcome in machine)
-    if expect_audits and policy.audit_rate:
-        audits = min(len(machine), max(policy.audit_minimum, policy.audit_rate * len(machine)))
     return _Subsample(
         item=item,
         language=language,
         domain=table.domains.get(item) or NO_DOMAIN,
         blank=len(outcomes) - len(written),
-        audits=audits,
+        audits=sum(outcome.audited for outcome in machine),
         machine=agreement(machine),
         overall=SubsampleAgreement.of(
             question, policy, [(outcome.row.code, outcome.final_code) for outcome in written]
@@ -137,6 +136,18 @@ def _measure(
         components={name.value: agreement(o for o in machine if o.verdict.source == name) for name in COMPONENTS},
         alone=alone,
     )
+
+
+def _with_expected_audits(parts: Sequence[_Subsample], policy: Policy) -> list[_Subsample]:
+    pools: dict[tuple[str, str], list[_Subsample]] = {}
+    for part in parts:
+        pools.setdefault((part.language, part.domain), []).append(part)
+    expected: dict[int, float] = {}
+    for members in pools.values():
+        agreement = average([part.machine for part in members])["accuracy"] or 0.0
+        audits = expected_audits([part.machine.n for part in members], agreement, policy)
+        expected |= dict(zip(map(id, members), audits, strict=True))
+    return [replace(part, audits=expected[id(part)]) for part in parts]
 
 
 def _figures(parts: Sequence[_Subsample]) -> Json:

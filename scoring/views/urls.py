@@ -12,6 +12,7 @@ from scoring.views.assessments import activity, batches, home, items, overview, 
 assessment_pages = [
     path("", overview.assessment, name="assessment"),
     path("fairness/", overview.fairness, name="fairness"),
+    path("subsamples/switch/", subsamples.switch_all, name="switch_all"),
     path("batches/<int:pk>/close/", batches.close_batch, name="close_batch"),
     path("items/", items.items, name="items"),
     path("items/scale/", items.scale, name="scale"),

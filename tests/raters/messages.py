@@ -17,11 +17,11 @@ SOURCES = [
     "templates/partials/top_bar.html",
     "templates/programs/tokens.html",
     "templates/raters/coding/*.html",
-    "raters/services/coding.py",
-    "raters/services/queue.py",
+    "raters/services/queue/coding.py",
+    "raters/services/queue/assigning.py",
     "raters/views/coding*.py",
-    "scoring/services/invitations.py",
-    "scoring/services/ratings.py",
+    "scoring/services/accounts/invitations.py",
+    "scoring/services/coding/ratings.py",
     "scoring/views/forms/accounts.py",
 ]
 

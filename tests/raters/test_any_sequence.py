@@ -15,12 +15,12 @@ from scoring.cascade.records import HUMAN_SOURCES
 from scoring.errors import OmethiError
 from scoring.models import Batch, CascadeVersion, Code, Rating, Response, Subsample
 from scoring.services.assessments import switches
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import send_back
 from scoring.services.erasure import erase_person
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_member, add_responses, score
 from tests.invariants import assert_consistent
 from tests.raters.work import code_all, expire_leases, give, take

@@ -54,7 +54,7 @@ def paces(selection: Selection) -> dict[int, Pace]:
 def observe(selection: Selection) -> Observations:
     found, zone = Observations(selection.scales()), timezone.get_current_timezone()
     machine = dict(Audit.objects.filter(**selection.lookups()).values_list("response_id", "code"))
-    for one in blind_codes(selection.assessment, _blind(selection), found.scales):
+    for one in blind_codes(_blind(selection)):
         day = one.last_at.astimezone(zone).date()
         if selection.since and day < selection.since:
             continue

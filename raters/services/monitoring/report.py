@@ -17,11 +17,13 @@ from scoring.measures.intervals import UNDEFINED
 from scoring.measures.reliability.agreement import Agreement, agreement, patterns_of
 from scoring.measures.reliability.standouts import standouts
 from scoring.models import Activity, Batch, CascadeVersion, Subsample
-from scoring.services.assessments.batches import Concern, closing_concerns
 from scoring.services.coding.tallies import Counts, counts, counts_by
-from scoring.services.figures.audit import AuditFigures, audit_cells, standings, summarise, summarise_by
+from scoring.services.figures.audit import AuditFigures, audit_cells, summarise, summarise_by
 from scoring.services.figures.fairness import Comparison, comparisons
 from scoring.services.figures.pace import seconds_per_code, seconds_saved
+from scoring.services.figures.refutations import FailedAudit, refutations_of
+from scoring.services.verdicts.closing import Concern, closing_concerns
+from scoring.services.verdicts.pools import BatchVerdict, states_by_subsample, verdicts_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Line:
     subsample: Subsample
     counts: Counts
     audit: AuditFigures
-    audit_standing: str
+    verdict: str | None
     raters: Agreement
     rater_standing: str
     versions: list[Version]
@@ -53,6 +55,9 @@ class Report:
     counts: Counts
     seconds_saved: float | None
     audit: AuditFigures
+    verdicts: list[BatchVerdict]
+    refutations: list[FailedAudit]
+    discarded_audits: int
     audit_by_source: dict[str, AuditFigures]
     overall: AuditFigures
     """Over all codes given here, counting those of people as right."""
@@ -77,7 +82,7 @@ def quality_report(batch: Batch) -> Report:
     audited = summarise_by(cells, lambda cell: cell.subsample_id)
     doubled = grouped(seen.sample, lambda one: one.subsample)
     subsamples = selection.subsamples().filter(pk__in=batch.tallies.filter(count__gt=0).values("subsample"))
-    lines, audit_standings = [], standings(assessment, batch=batch)
+    lines, states = [], states_by_subsample(batch)
     for subsample in subsamples.select_related("item").order_by("item__key", "language"):
         raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
         own = by_subsample[subsample.pk]
@@ -86,7 +91,7 @@ def quality_report(batch: Batch) -> Report:
                 subsample=subsample,
                 counts=own,
                 audit=audited.get(subsample.pk, AuditFigures()),
-                audit_standing=audit_standings.get((subsample.pk, batch.pk), "none"),
+                verdict=states.get(subsample.pk),
                 raters=raters,
                 rater_standing=standing(raters.exact, threshold),
                 versions=versions.get(subsample.pk, []),
@@ -100,6 +105,9 @@ def quality_report(batch: Batch) -> Report:
         counts=total,
         seconds_saved=seconds_saved(total, seconds_per_code(assessment, batch)),
         audit=audit,
+        verdicts=verdicts_of(batch),
+        refutations=refutations_of(batch),
+        discarded_audits=batch.audits.filter(discarded=True).count(),
         audit_by_source=summarise_by(cells, lambda cell: cell.source),
         overall=_with_people_right(audit, total),
         unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
@@ -157,9 +165,9 @@ def _anchors(batch: Batch, lines: list[Line]) -> list[tuple[str, Drift]]:
 
 
 def _concerns(batch: Batch, lines: list[Line]) -> list[Concern]:
-    """Those of closing, with `uncoded`, `disputed` and `unreliable`. Later training cannot outdate a closed batch."""
+    """Those of closing, with `uncoded`, `disputed` and `unreliable`."""
     closed = batch.state == Batch.State.CLOSED
-    found = [concern for concern in closing_concerns(batch) if not (closed and concern.kind == "outdated")]
+    found = closing_concerns(batch)
     disputed = dict(batch.responses.filter(disputed=True).values_list("subsample_id").annotate(Count("pk")))
     for line in lines:
         more = {

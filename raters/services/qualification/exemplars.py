@@ -116,12 +116,12 @@ def _mark_answers(exemplar: Exemplar) -> None:
 
 def _keep_out_of_training(responses: list[Response], actor: User | None) -> None:
     anchors = Response.objects.filter(pk__in=[response.pk for response in responses])
-    exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.")
+    exclude_history(anchors, excluded=True, actor=actor, summary="Anchors never train.", picked=True)
     # Those without a human code may yet get one.
     for subsample_id in sorted({response.subsample_id for response in responses}):
         with ledger_for(subsample_id) as ledger:
-            for state in ledger.states(anchors):
-                ledger.change(state, state._replace(excluded=True))
+            for state in ledger.states(anchors.filter(excluded=False)):
+                ledger.change(state, state._replace(excluded=True, still_evidence=True))
 
 
 def _right_code(response: Response, use: str, code: str) -> str:

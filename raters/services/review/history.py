@@ -51,12 +51,12 @@ class Correction:
 def mixed_groups(selection: Selection) -> QuerySet[Response, Any]:
     """Each has `first`, the id of a member. The largest come first, since they hold up the most matching."""
     members = _unexamined(selection.responses()).exclude(match_key="").values("subsample_id", "match_key")
-    groups = members.annotate(size=Count("pk"), codes=Count("code", distinct=True), first=Min("pk"))
+    groups = members.annotate(size=Count("pk"), codes=Count("vote", distinct=True), first=Min("pk"))
     return groups.filter(codes__gt=1).order_by("-size", "first")
 
 
 def wordings(member: Response) -> list[Wording]:
-    rows = _group_of(member).values_list("text", "code").annotate(first=Min("pk"), size=Count("pk"))
+    rows = _group_of(member).values_list("text", "vote").annotate(first=Min("pk"), size=Count("pk"))
     return [Wording(first, text, code, size) for text, code, first, size in rows.order_by("-size", "first")]
 
 
@@ -65,7 +65,7 @@ def correct_group(member: Response, *, firsts: Collection[int], code: str, actor
     with ledger_for(member.subsample_id):
         code = current_code(member.subsample.item, code)
         chosen = {(wording.text, wording.code) for wording in wordings(member) if wording.first in firsts}
-        rows = _group_of(member).exclude(code=code).values_list("pk", "text", "code", "batch__state")
+        rows = _group_of(member).exclude(vote=code).values_list("pk", "text", "vote", "batch__state")
         by_state = defaultdict(list)
         for pk, text, old, state in rows:
             if (text, old) in chosen:
@@ -83,8 +83,8 @@ def keep_group(member: Response, *, actor: User) -> None:
     """Let the group's codes differ. It comes back only if another odd code joins it."""
     with ledger_for(member.subsample_id):
         group = _group_of(member)
-        usual = group.values_list("code").annotate(size=Count("pk")).order_by("-size", "code").first()
-        odd = _unexamined(group).exclude(code=usual[0] if usual else "").values_list("pk", "code")
+        usual = group.values_list("vote").annotate(size=Count("pk")).order_by("-size", "vote").first()
+        odd = _unexamined(group).exclude(vote=usual[0] if usual else "").values_list("pk", "code")
         Reading.objects.bulk_create(Reading(response_id=pk, lead=actor, code=code, lead_code=code) for pk, code in odd)
 
 
@@ -97,7 +97,7 @@ def doubts(selection: Selection) -> list[Doubt]:
         if suspect["example_id"]
     }
     standing = _unexamined(Response.objects.only("code")).exclude(source=Source.ADJUDICATION).in_bulk(suspects)
-    found = (suspects[pk] for pk, response in standing.items() if response.code != suspects[pk].machine_code)
+    found = (suspects[pk] for pk, response in standing.items() if response.vote != suspects[pk].machine_code)
     return sorted(found, key=lambda doubt: (-doubt.confidence, doubt.response_id))
 
 
@@ -105,9 +105,9 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
     """Keep the response's code by giving it again, or correct it by giving another."""
     with unchanged(response, seen):
         code = current_code(response.subsample.item, code)
-        if code == response.code:
+        if response.code and code == current_code(response.subsample.item, response.code):
             Reading.objects.get_or_create(
-                response=response, rater=None, code=code, defaults={"lead": actor, "lead_code": code}
+                response=response, rater=None, code=response.code, defaults={"lead": actor, "lead_code": response.code}
             )
             return Correction(0, 0)
         if response.batch.state == Batch.State.CLOSED:
@@ -117,21 +117,21 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
         return Correction(1, 0)
 
 
-def _unexamined(responses: Any) -> QuerySet[Response]:
+def _unexamined(responses: Any) -> QuerySet[Any]:
     kept = Reading.objects.filter(response=OuterRef("pk"), rater=None, lead_code=OuterRef("code"))
     return _settled(responses).filter(~Exists(kept))
 
 
-def _settled(responses: Any) -> QuerySet[Response]:
+def _settled(responses: Any) -> QuerySet[Any]:
     """Correcting a code before its second rater has come would take it out of the reliability sample."""
     return responses.voting().filter(reason="")
 
 
-def _group_of(member: Response) -> QuerySet[Response]:
+def _group_of(member: Response) -> QuerySet[Any]:
     group = _settled(Response.objects).filter(subsample_id=member.subsample_id, match_key=member.match_key)
     return group.exclude(match_key="")
 
 
 def _exclude(ids: list[int], actor: User) -> int:
     summary = "A lead found codes of a closed batch wrong, so they no longer teach."
-    return exclude_history(Response.objects.filter(pk__in=ids), actor=actor, summary=summary) if ids else 0
+    return exclude_history(Response.objects.filter(pk__in=ids), actor=actor, summary=summary, picked=True) if ids else 0

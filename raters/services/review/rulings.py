@@ -11,7 +11,7 @@ from raters.services.qualification.exemplars import follow_ruling
 from raters.services.review.flags import close_flag, open_flags
 from raters.services.selection import Selection
 from scoring.errors import OmethiError
-from scoring.models import Batch, Decision, Response, User
+from scoring.models import Audit, Batch, Decision, Response, User
 from scoring.services.activity import log
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.ratings import adjudicate, send_back
@@ -19,6 +19,12 @@ from scoring.services.coding.ratings import adjudicate, send_back
 
 def disagreements(selection: Selection) -> QuerySet[Response]:
     return selection.responses().filter(batch__state=Batch.State.OPEN, disputed=True).order_by("subsample_id", "pk")
+
+
+def differences(selection: Selection) -> QuerySet[Response]:
+    """Where an audit's rater and the machine differ. Either may have slipped, and the rater's code is delivered."""
+    audits = Audit.objects.filter(batch__state=Batch.State.OPEN, **selection.lookups())
+    return Response.objects.filter(audit__in=audits).differing().order_by("subsample_id", "pk")
 
 
 def flagged(selection: Selection) -> QuerySet[Response]:

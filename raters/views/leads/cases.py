@@ -13,7 +13,7 @@ from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.services.review import rulings
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
-from scoring.models import Batch, Member, Response
+from scoring.models import Audit, Batch, Member, Response
 from scoring.services.coding.settling import live_ratings
 
 SEND_BACK_KEY = "b"
@@ -78,7 +78,7 @@ def review_page(
     request: HttpRequest, member: Member, name: str, filters: Filters, selection: Selection, **context: Any
 ) -> HttpResponse:
     everything = Selection(member.assessment)
-    waiting = {"disagreements": rulings.disagreements, "flags": rulings.flagged}
+    waiting = {"disagreements": rulings.disagreements, "flags": rulings.flagged, "differences": rulings.differences}
     counted = {tab: cases(selection).count() for tab, cases in waiting.items()}
     elsewhere = name in waiting and not counted[name] and waiting[name](everything).count()
     last = Response.objects.filter(pk=_number(request, "last"), batch__assessment=member.assessment).first()
@@ -98,6 +98,7 @@ def case_of(response: Response) -> dict[str, Any]:
         "closed": response.batch.state == Batch.State.CLOSED,
         "guide": guide,
         "opinions": [(rating, labels.get(rating.code, "")) for rating in live_ratings(response.pk)],
+        "audit": Audit.objects.filter(response=response).exclude(human_code="").first(),
         "flags": list(rulings.flags_on(response)),
         "codes": [
             {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}

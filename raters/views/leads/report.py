@@ -8,19 +8,20 @@ from django.utils.translation import gettext_lazy as _
 
 from raters.services.monitoring.report import quality_report
 from scoring.cascade.records import COMPONENTS, Source
+from scoring.measures.fairness import SMALLEST_CELL
 from scoring.models import Batch, Member, Role
-from scoring.services.figures.fairness import SMALLEST_CELL
 from scoring.views.access import requires
 from scoring.views.showing import natural
 
 CONCERNS = {
-    "below": _("Machine codes whose audit is below the target"),
+    "below": _("Machine codes that the audit refutes"),
     "unreliable": _("Double-coded responses of subsamples whose raters are below the threshold"),
     "uncoded": _("Responses that were closed without a code"),
     "waiting": _("Responses that still wait for a person"),
     "disputed": _("Disagreements that no lead has settled"),
     "flagged": _("Flags that no lead has answered"),
-    "unconfirmed": _("Machine codes whose audit is too small to confirm the target"),
+    "unconfirmed": _("Machine codes that the batch’s own audit has not confirmed"),
+    "differing": _("Audited responses whose rater differs from the machine, and that no lead has read"),
     "outdated": _("Machine codes that wait for training or routing, and may change"),
 }
 

@@ -1,4 +1,4 @@
-"""Disagreements, flags, reading behind a rater, and a ruling on any one response."""
+"""Disagreements, flags, audit differences, reading behind a rater, and a ruling on any one response."""
 
 from collections.abc import Callable
 
@@ -28,6 +28,11 @@ def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
 @requires(Role.LEAD)
 def flags(request: HttpRequest, member: Member) -> HttpResponse:
     return _work_through(request, member, "flags", rulings.flagged)
+
+
+@requires(Role.LEAD)
+def differences(request: HttpRequest, member: Member) -> HttpResponse:
+    return _work_through(request, member, "differences", rulings.differences)
 
 
 @requires(Role.LEAD)

@@ -12,7 +12,7 @@ from hashlib import blake2b
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.policies.training import Training
 from scoring.cascade.records import Answer, Example, Json, Verdict
-from scoring.cascade.routing.verdicts import falls_short
+from scoring.cascade.routing.sequential import refutes
 from scoring.errors import ModelUnavailable
 
 MARK_BYTES = 5
@@ -41,7 +41,7 @@ def still_stands(grounds: Json, classify: Callable[[Sequence[Answer]], list[Verd
     except ModelUnavailable:
         return False
     agreements = [training.agrees(e.code, v.code) for e, v in zip(newer, verdicts, strict=True) if v.code is not None]
-    return not falls_short(agreements, training.policy.target)
+    return not refutes(len(agreements), agreements.count(False), training.policy.target, 0.05)
 
 
 def carried_over(old: Evidence, new: Evidence) -> Evidence:

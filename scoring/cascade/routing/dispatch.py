@@ -1,23 +1,23 @@
 """Decides, for every open response of a subsample, whether a component codes it or where it waits for people."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from heapq import nsmallest
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.matching.flm import build_pool, match
 from scoring.cascade.records import Case, Dispatch, Placement, Policy, Reason, Source, Verdict
 from scoring.cascade.routing.calibration import draw_calibration
-from scoring.cascade.routing.draws import redraw
-from scoring.cascade.routing.queue_order import rank_deferrals, sample_rank
+from scoring.cascade.routing.queue_order import Tier, rank_deferrals, sample_rank
 
-_STANDING = (Reason.AUDIT, Reason.CALIBRATION)
+UNDECIDED = (Reason.UNTRAINED, Reason.UNCERTAIN)
+"""The deferrals that the machine may yet code."""
+_SAMPLED = (Reason.AUDIT, Reason.CALIBRATION)
 
 
 def dispatch(
     cases: Sequence[Case], classified: Mapping[int, Verdict], cascade: Cascade, policy: Policy, *, paused: bool = False
 ) -> Dispatch:
-    """Places every movable case, except standing audits and calibration deferrals, which are never taken back.
+    """Places every movable case, except those that wait as audits or calibration, which are never taken back.
 
     `cases` are all the subsample's non-blank responses; `classified` holds `cascade.classify` for the open ones.
     """
@@ -28,14 +28,13 @@ def dispatch(
     unseen = Verdict(reason=cascade.deferral_reason)
 
     placements: dict[int, Placement] = {}
-    coded: list[Case] = []
     waiting: list[Case] = []
     verdicts: dict[int, Verdict] = {}
     under_way: Counter[str] = Counter()
     for case in cases:
         if case.vote is not None:
             continue
-        if not case.movable or case.reason in _STANDING:
+        if not case.movable or case.reason in _SAMPLED:
             under_way[case.key] += case.reason is not None and not case.closed
         elif case.in_sample or case.id in sample:
             placements[case.id] = Placement(Verdict(reason=Reason.CALIBRATION), sample_rank(case))
@@ -46,43 +45,30 @@ def dispatch(
             )
             if verdict.source is not None and verdict.source not in policy.components:
                 verdict = unseen
-            verdicts[case.id] = verdict
-            (waiting if verdict.code is None else coded).append(case)
+            if verdict.code is None:
+                verdicts[case.id] = verdict
+                waiting.append(case)
+            else:
+                placements[case.id] = Placement(verdict)
 
-    audits = _draw_audits(coded, Counter(case.batch for case in cases if case.audited), policy)
-    for case in coded:
-        placements[case.id] = _audit(case, verdicts[case.id]) if case.id in audits else Placement(verdicts[case.id])
     confidence = {case.id: verdicts[case.id].confidence for case in waiting}
     for id_, rank in rank_deferrals(waiting, confidence, pool, under_way).items():
         placements[id_] = Placement(verdicts[id_], rank)
     return Dispatch(placements, sample)
 
 
-def place_match(case: Case, verdict: Verdict, policy: Policy) -> Placement:
-    """Places one response that a rater's code has just released through FLM."""
-    drawn = not case.audited and _audit_draw(case) < policy.audit_rate
-    return _audit(case, verdict) if drawn else Placement(verdict)
+def place_group(members: Iterable[tuple[Case, Verdict]], matched: Verdict | None) -> dict[int, Placement]:
+    """Places an FLM group again after its votes changed. Each member comes with its present code or deferral.
 
-
-def _draw_audits(coded: Sequence[Case], drawn_before: Counter[int], policy: Policy) -> set[int]:
-    """The audit rate's share of each batch's machine codes, and more where the batch is short of its minimum."""
-    if policy.audit_rate <= 0:
-        return set()
-    batches: dict[int, dict[int, float]] = defaultdict(dict)
-    for case in coded:
-        if not case.audited:
-            batches[case.batch][case.id] = _audit_draw(case)
-    audits: set[int] = set()
-    for batch, numbers in batches.items():
-        by_rate = [id_ for id_, number in numbers.items() if number < policy.audit_rate]
-        short = policy.audit_minimum - drawn_before[batch]
-        audits.update(by_rate if len(by_rate) >= short else nsmallest(short, numbers, key=numbers.__getitem__))
-    return audits
-
-
-def _audit_draw(case: Case) -> float:
-    return redraw(case.draw, b"audit")
-
-
-def _audit(case: Case, verdict: Verdict) -> Placement:
-    return Placement(Verdict(reason=Reason.AUDIT), sample_rank(case), audit_of=verdict)
+    Where the group no longer matches, FLM's codes go back to people until the next dispatch.
+    """
+    movable = [(case, present) for case, present in members if case.movable]
+    if matched is None:
+        doubt = Verdict(reason=Reason.UNCERTAIN)
+        unfounded = [case for case, present in movable if present.source == Source.FLM]
+        return {case.id: Placement(doubt, Tier.GROUP_REMAINDERS + case.draw) for case in unfounded}
+    return {
+        case.id: Placement(matched)
+        for case, present in movable
+        if case.reason in UNDECIDED or present.code not in (None, matched.code)
+    }

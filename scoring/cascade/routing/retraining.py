@@ -1,20 +1,23 @@
 """When human codes call for new training."""
 
+from collections import Counter
+
+from scoring.cascade.records import Reason
+
 RETRAIN_GROWTH = 0.2
 RETRAIN_STEP = 10
 FINE_TUNE_GROWTH = 1.0
 FINE_TUNE_VOTES = 100
 
 
-def should_retrain(trained_on: int, votes: int, *, waiting: int, sample: int = 0, sample_wanted: int = 0) -> bool:
-    """Whether the cheap classifiers should train again while `waiting` responses are deferred.
+def should_retrain(trained_on: int, fresh_votes: int, waiting: Counter[str], *, sample_grew: bool) -> bool:
+    """Whether the cheap classifiers should train again. `waiting` counts the deferred responses by reason.
 
-    They do when the votes have grown by a fifth, and when the calibration sample that the live version asked for is
-    complete.
+    They do when the calibration sample has just been completed, and when the votes have grown by a fifth.
     """
-    if not waiting or votes <= trained_on:
-        return False
-    return 0 < sample_wanted <= sample or votes - trained_on >= max(RETRAIN_STEP, RETRAIN_GROWTH * trained_on)
+    if sample_grew and not waiting[Reason.CALIBRATION]:
+        return True
+    return waiting.total() > 0 and fresh_votes >= max(RETRAIN_STEP, RETRAIN_GROWTH * trained_on)
 
 
 def should_fine_tune(trained_on: int | None, votes: int, *, waiting: int) -> bool:

@@ -10,9 +10,16 @@ from scoring.management.arguments import (
     add_batch,
 )
 from scoring.management.base import OmethiCommand
+from scoring.models import Batch
 from scoring.services.assessments.batch_names import find_open_batch
-from scoring.services.assessments.batches import close_batch, closing_concerns
 from scoring.services.assessments.settings import find_assessment
+from scoring.services.verdicts.closing import Kind, close_if_ready
+
+LEFT = {
+    Kind.BELOW: "Machine codes that exports mark as refuted",
+    Kind.UNCONFIRMED: "Machine codes that exports mark as unconfirmed",
+    Kind.DIFFERING: "Raters' codes that differ from the machine's, and that no lead has read",
+}
 
 
 class Command(OmethiCommand):
@@ -25,10 +32,12 @@ class Command(OmethiCommand):
 
     def run(self, **options: Any) -> Json:
         batch = find_open_batch(find_assessment(options["assessment"]), options["batch"])
-        concerns = closing_concerns(batch)
-        if concerns and not options["force"]:
-            lines = (f"{concern.subsample}: {concern.count} {concern.kind}" for concern in concerns)
+        concerns = close_if_ready(batch, force=options["force"], actor=None)
+        if batch.state == Batch.State.OPEN:
+            lines = (f"{one.subsample}: {one.count} {one.kind}" for one in concerns if one.blocks)
             raise OmethiError("\n".join(["The batch stays open. Use --force to close it despite these:", *lines]))
-        close_batch(batch, actor=None)
         self.say(f"Closed batch {batch.name}.")
+        for kind, text in LEFT.items():
+            if count := sum(concern.count for concern in concerns if concern.kind == kind):
+                self.say(f"{text}: {count:,}.")
         return {"batch": batch.pk, "batch_name": batch.name, "concerns": [concern.to_json() for concern in concerns]}

@@ -10,7 +10,7 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.models import Assessment
-from scoring.services.assessments.settings import configure, find_assessment
+from scoring.services.assessments.settings import configure, find_assessment, shown
 
 FIELDS = {
     "name": "name",
@@ -28,6 +28,10 @@ FIELDS = {
 }
 
 
+def share_or_auto(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
 class Command(OmethiCommand):
     help = "Change an assessment's settings, and print them all."
 
@@ -40,7 +44,7 @@ class Command(OmethiCommand):
         add("--target", type=float, help="the share of machine codes that must agree with a human, such as 0.95")
         add("--assurance", type=float, help="how sure that must be, such as 0.9")
         add("--agree-on-score", action=BooleanOptionalAction, help="count two codes with one score as agreeing")
-        add("--audit", type=float, help="the share of machine codes that raters check, such as 0.05")
+        add("--audit", type=share_or_auto, help="the least share of machine codes that raters check, or auto")
         add("--audit-minimum", type=int, help="the fewest audits for each subsample and batch")
         add("--double-code", type=float, help="the share of responses that two raters code, such as 0.1")
         add("--double-code-count", type=int, help="the fewest such responses for each subsample")
@@ -50,8 +54,10 @@ class Command(OmethiCommand):
     def run(self, **options: Any) -> Json:
         assessment = find_assessment(options["assessment"])
         given = {field: options[option] for option, field in FIELDS.items() if options[option] is not None}
+        if given.get("audit_rate") == "auto":
+            given["audit_rate"] = None
         configure(assessment, actor=None, **given)
         current = {option: getattr(assessment, field) for option, field in FIELDS.items()}
         for option, value in current.items():
-            self.say(f"{option.replace('_', '-'):<18} {','.join(value) if isinstance(value, list) else value}")
+            self.say(f"{option.replace('_', '-'):<18} {shown(value)}")
         return current

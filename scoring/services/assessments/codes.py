@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import Case, Q, QuerySet, Value, When
 from django.utils.translation import gettext as _
 
+from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
 from scoring.services.activity import log
@@ -20,6 +20,7 @@ from scoring.services.prepared import prepared
 from scoring.tables.codes import canonical_code
 
 SCORING = {"score", "missing"}
+BLANK_KINDS = (Missing.OMITTED, Missing.NOT_REACHED, Missing.NOT_ADMINISTERED)
 
 
 def current_code(item: Item, value: str) -> str:
@@ -72,6 +73,8 @@ def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
     if changed & SCORING and _uses(code).filter(batch__state=Batch.State.CLOSED).exists():
         message = _("Code '%(code)s' is used in a closed batch, so its score is final. Add a new code instead.")
         raise OmethiError(message % {"code": code.value})
+    if "score" in changed:
+        _check_no_credit_for_blanks(code, fields["score"])
     for name in changed:
         setattr(code, name, fields[name])
     _check_score(code)
@@ -97,12 +100,19 @@ def remove_code(code: Code, *, actor: User | None) -> None:
 
 @transaction.atomic
 def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
-    """Replace the code in open batches, and retire it. Returns how many responses changed."""
+    """Replace the code in open batches, and retire it. Returns how many responses changed.
+
+    Closed batches keep the code, and teach the one that it is merged into.
+    """
     item = code.item
     subsamples = lock_subsamples(item.subsamples.all())
     into.refresh_from_db()
     if into.item_id != item.pk or into == code or into.retired:
         raise OmethiError(_("Choose another code of this item, one that has not been merged itself."))
+    code.refresh_from_db()
+    if code.retired:
+        raise OmethiError(_("Code '%(code)s' has been merged already.") % {"code": code.value})
+    _check_no_credit_for_blanks(code, into.score)
     merged = 0
     for subsample in subsamples:
         with ledger_for(subsample) as ledger:
@@ -117,35 +127,35 @@ def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
 
 def _merge(ledger: Ledger, old: str, new: str) -> int:
     responses = ledger.subsample.responses.open()
-    ratings = Rating.objects.filter(response__in=responses, code=old, withdrawn_at=None)
-    replacements = list(ratings.order_by("pk"))
-    originals = [rating.pk for rating in replacements]
-    ratings.update(withdrawn_at=timezone.now())
-    for rating in replacements:
-        rating.pk, rating.code = None, new
-    Rating.objects.bulk_create(replacements)
-    rater_records.follow_ratings({pk: one for pk, one in zip(originals, replacements, strict=True) if one.user_id})
+    given = Case(When(merged_from="", then=Value(old)), default="merged_from")
+    Rating.objects.filter(response__in=responses, code=old).update(code=new, merged_from=given)
     # Otherwise an audit would count the two names of one code as a disagreement.
     audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
     audits.filter(code=old).update(code=new)
     audits.filter(human_code=old).update(human_code=new)
 
-    holders = ledger.states(ledger.subsample.responses.filter(code=old))
+    holders = ledger.states(responses.filter(code=old))
     for state in holders:
-        # A closed response keeps the code, but must not teach the cascade to give it again.
-        after = (
-            state._replace(excluded=state.vote is not None or state.excluded)
-            if state.closed
-            else state._replace(code=new)
-        )
-        ledger.change(state, after, evidence={"merged_from": old})
+        ledger.change(state, state._replace(code=new, merged_into=""), evidence={"merged_from": old})
     for state in ledger.states(responses.filter(disputed=True)):
         settle(ledger, state)
-    return sum(not state.closed for state in holders)
+    return len(holders)
+
+
+def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:
+    """Blank responses have this code, or later ones would get it."""
+    others = code.item.codes.exclude(pk=code.pk)
+    lowest = min(others.filter(score__isnull=False, retired=False).values_list("score", flat=True), default=0)
+    if score is None or score <= max(lowest, 0):
+        return
+    for_blanks = code.missing in BLANK_KINDS or others.filter(merged_into=code.value, missing__in=BLANK_KINDS).exists()
+    if for_blanks or Response.objects.filter(subsample__item=code.item, code=code.value, source=Source.BLANK).exists():
+        message = _("Code '%(code)s' is that of blank responses, which cannot earn credit. Add a new code instead.")
+        raise OmethiError(message % {"code": code.value})
 
 
 def _uses(code: Code) -> QuerySet[Response]:
-    rated = Q(ratings__code=code.value, ratings__withdrawn_at=None)
+    rated = Q(ratings__code=code.value) & (Q(ratings__withdrawn_at=None) | Q(ratings__first_blind=True))
     return Response.objects.filter(Q(code=code.value) | rated | Q(audit__code=code.value), subsample__item=code.item)
 
 

@@ -1,22 +1,13 @@
 """The only writes to the raters app's tables from here: they must change in the transaction that merges a code."""
 
-from collections.abc import Mapping
-
 from django.apps import apps
 
-from scoring.models import Batch, Code, Rating
+from scoring.models import Batch, Code
 
 
 def need(code: Code) -> bool:
     """Whether an exemplar has this code. Without it, the exemplar could never be answered correctly."""
     return apps.get_model("raters.Exemplar").objects.filter(item=code.item, code=code.value).exists()
-
-
-def follow_ratings(replacements: Mapping[int, Rating]) -> None:
-    """Move assignments on to the ratings that replace theirs, by id, so that raters can still correct them."""
-    assignments = apps.get_model("raters.Assignment").objects
-    for original, rating in replacements.items():
-        assignments.filter(response=rating.response_id, rating=original).update(rating=rating)
 
 
 def follow_merge(old: Code, new: Code) -> None:

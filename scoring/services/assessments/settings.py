@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from scoring.cascade.records import COMPONENTS
 from scoring.cascade.reference.graders import TECHNIQUES
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Job, Member, Role, Subsample, User
+from scoring.models import Assessment, Audit, Batch, Job, Member, Role, Subsample, User
 from scoring.services.activity import log
 from scoring.services.coding.audits import start_afresh
 from scoring.services.coding.ledger import ledger_for
@@ -39,7 +39,7 @@ RULES: dict[str, Rule] = {
     ),
     "target": _PROMISE,
     "assurance": _PROMISE,
-    "audit_rate": _FRACTION,
+    "audit_rate": (lambda value: value is None or _FRACTION[0](value), _FRACTION[1]),
     "audit_minimum": _COUNT,
     "double_code_share": _FRACTION,
     "double_code_count": _COUNT,
@@ -94,7 +94,7 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
     for name, value in settings.items():
         if name in RULES and not RULES[name][0](value):
             message = _("The %(setting)s must be %(rule)s, not '%(value)s'.")
-            raise OmethiError(message % {"setting": _label(name), "rule": RULES[name][1], "value": _shown(value)})
+            raise OmethiError(message % {"setting": _label(name), "rule": RULES[name][1], "value": shown(value)})
     if "components" in settings:
         settings["components"] = [component.value for component in COMPONENTS if component in settings["components"]]
     subsamples = Subsample.objects.filter(item__assessment=assessment)
@@ -104,19 +104,24 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
         if not changes:
             return
         told = "; ".join(
-            f"{_label(name)} from {_shown(getattr(assessment, name))} to {_shown(new)}" for name, new in changes.items()
+            f"{_label(name)} from {shown(getattr(assessment, name))} to {shown(new)}" for name, new in changes.items()
         )
         if changes.keys() & RETRAINING:
             train_anew(subsamples)
+            subsamples.update(outdated=True)
         elif changes.keys() & REROUTING:
             request_routing(subsamples)
-        if changes.get("target", 0) > assessment.target:
-            # Audits so far speak of codes given under the lower target, and would pause a sound subsample.
-            start_afresh(subsamples.filter(paused=False))
+        before = assessment.policy
         for name, value in changes.items():
             setattr(assessment, name, value)
         assessment.save(update_fields=changes)
         log(assessment, actor, "policy.changed", f"Changed {told}.")
+        if assessment.policy.asks_more_than(before.terms) or "policy_name" in changes:
+            # Audits so far speak of codes given under the weaker promise, and would refute a sound subsample.
+            audited = Audit.objects.filter(subsample__in=subsamples, batch__state=Batch.State.OPEN, discarded=False)
+            for subsample_id in sorted(set(audited.values_list("subsample", flat=True))):
+                with ledger_for(subsample_id) as ledger:
+                    start_afresh(ledger)
         if not (assessment.fine_tuning and "transformer" in assessment.components):
             tuning = assessment.jobs.filter(kind=Job.Kind.FINE_TUNE)
             tuning.filter(state=Job.State.QUEUED).delete()
@@ -135,5 +140,5 @@ def _label(name: str) -> str:
     return name.removesuffix("_name").replace("_", " ")
 
 
-def _shown(value: object) -> str:
-    return ",".join(value) if isinstance(value, list) else str(value)
+def shown(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else "auto" if value is None else str(value)

@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from scoring.errors import OmethiError
 from scoring.models import Assessment, CascadeVersion, Subsample, User
 from scoring.services.activity import log
-from scoring.services.coding.audits import start_afresh, take_back_machine_codes
+from scoring.services.coding.audits import take_back_machine_codes
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import request_routing, train_anew
+from scoring.services.verdicts.refuting import carry_out
 
 
 @transaction.atomic
@@ -39,16 +40,14 @@ def _promised_less(version: CascadeVersion, assessment: Assessment) -> bool:
     """Under `paper` nothing is promised, and a version that codes nothing breaks no promise."""
     if assessment.policy_name != Assessment.PolicyName.ASSURED or not version.evidence["automated"]:
         return False
-    then = version.manifest["terms"]
-    lower = then["target"] < assessment.target or then["assurance"] < assessment.assurance
-    return lower or (then["agree_on_score"] and not assessment.agree_on_score)
+    return assessment.policy.asks_more_than(version.manifest["terms"])
 
 
 def resume(subsample: Subsample, *, actor: User | None) -> None:
-    """Lift a pause. The cascade trains on what people have coded since, and its audit starts afresh."""
+    """Lift a pause. The refuted history stays no evidence, so the machine codes again only on a sample of the batch."""
+    carry_out(subsample.refutations.all())
     with ledger_for(subsample.pk) as ledger:
-        if _only(subsample).filter(paused=True).update(paused=False):
-            start_afresh(_only(subsample))
+        if _only(subsample).filter(paused=True).update(paused=False, outdated=True):
             train_anew(_only(subsample))
             log(ledger.assessment, actor, "subsample.resumed", f"Lifted the pause on {subsample}.")
 

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -38,13 +38,23 @@ class State(NamedTuple):
     disputed: bool
     flagged: bool
     audited: bool
+    audit_draw: float | None
     in_sample: bool
     excluded: bool
+    still_evidence: bool
     closed: bool
+    merged_into: str = ""
+    """What its code teaches, where a closed batch keeps one that was merged away."""
+    before_refutation: bool = False
 
     @property
     def vote(self) -> str | None:
-        return self.code if self.source in HUMAN_SOURCES and not (self.excluded or self.disputed) else None
+        teaches = self.source in HUMAN_SOURCES and not (self.excluded or self.disputed)
+        return (self.merged_into or self.code) if teaches else None
+
+    @property
+    def codes_owed(self) -> int:
+        return codes_owed(self.reason, self.raters_needed, self.codings)
 
     @property
     def lacks_version(self) -> bool:
@@ -66,7 +76,7 @@ class State(NamedTuple):
             or self.leased(now)
         )
 
-    def case(self, now: datetime) -> Case:
+    def case(self, now: datetime, blind_code: str | None = None) -> Case:
         return Case(
             id=self.id,
             batch=self.batch_id,
@@ -74,16 +84,23 @@ class State(NamedTuple):
             key=self.match_key,
             vote=self.vote,
             imported=self.imported,
-            in_sample=self.in_sample and not self.excluded,
+            in_sample=self.in_sample and (self.still_evidence or not self.excluded),
             audited=self.audited,
             reason=Reason(self.reason) if self.reason else None,
             movable=self.movable(now),
             # An excluded code will never be a vote, so no sample may wait for it.
-            closed=self.closed or self.excluded,
+            closed=self.closed or self.excluded or self.before_refutation,
+            blind_code=blind_code,
         )
 
 
-COLUMNS = State._fields[:-1]
+def codes_owed(reason: str, raters_needed: int, codings: int) -> int:
+    """By raters or, for a disagreement, by a lead."""
+    return max(raters_needed - codings, 1) if reason else 0
+
+
+COLUMNS = State._fields[: State._fields.index("closed")]
+_CODE = COLUMNS.index("code")
 DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "version_id", "rating_id", "evidence")
 
 _SQLITE_WRITER = threading.Lock()
@@ -93,8 +110,9 @@ def read_states(subsample: Subsample, responses: QuerySet[Response] | None = Non
     """The subsample's responses, or those among `responses`, less any that are still loading."""
     batches = dict(Batch.objects.filter(tallies__subsample=subsample).values_list("pk", "state").order_by())
     rows = (Response.objects.all() if responses is None else responses).filter(subsample=subsample)
+    merges, first = subsample.item.merges(), subsample.first_sampled_batch
     return [
-        State._make((*row, batches[row[1]] == Batch.State.CLOSED))
+        State._make((*row, batches[row[1]] == Batch.State.CLOSED, merges.get(row[_CODE], ""), row[1] < first))
         for row in rows.order_by().values_list(*COLUMNS)
         if batches.get(row[1], Batch.State.LOADING) != Batch.State.LOADING
     ]
@@ -123,12 +141,14 @@ class Ledger:
     def state(self, response_id: int) -> State:
         self.flush()
         *columns, batch_state = only(_state_rows(self.subsample.pk, response_id))
-        return State._make((*columns, batch_state == Batch.State.CLOSED))
+        return State._make((*columns, batch_state == Batch.State.CLOSED, "", False))
 
     def change(
         self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
     ) -> State:
         """Record a change, and a decision if it touches the code, its source or the reason to wait."""
+        if after.audit_draw is not None and after.source not in COMPONENTS:
+            after = after._replace(audit_draw=None)
         adopted = after.version_id != before.version_id and before.lacks_version
         if adopted or (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
             if before.closed:
@@ -150,16 +170,17 @@ class Ledger:
             insert_rows(Decision, DECISION_COLUMNS, decisions)
 
     def _update_tallies(self, changes: list[tuple[State, State]]) -> None:
-        deltas: dict[tuple[int, bool, str, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+        deltas: dict[tuple[int, bool, str, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
         for before, after in changes:
             for state, sign in ((before, -1), (after, 1)):
                 delta = deltas[state.batch_id, state.imported, state.source, state.reason]
                 delta[0] += sign
                 delta[1] += sign * state.audited
                 delta[2] += sign * max(state.codings - 1, 0)
+                delta[3] += sign * state.codes_owed
         for cell, delta in deltas.items():
             if any(delta):
-                add_to_tally(Cell(self.subsample.pk, *cell), *delta)
+                add_to_tally(Cell(self.subsample.pk, *cell), delta)
 
 
 class Cell(NamedTuple):
@@ -172,9 +193,12 @@ class Cell(NamedTuple):
     reason: str
 
 
-def add_to_tally(cell: Cell, count: int, audited: int, second_codings: int) -> None:
-    """The caller holds the subsample's lock."""
-    add_to_row(Tally, cell._asdict(), {"count": count, "audited": audited, "second_codings": second_codings})
+TALLIED = ("count", "audited", "second_codings", "codes_owed")
+
+
+def add_to_tally(cell: Cell, amounts: Iterable[int]) -> None:
+    """The amounts are those of `TALLIED`. The caller holds the subsample's lock."""
+    add_to_row(Tally, cell._asdict(), dict(zip(TALLIED, amounts, strict=True)))
 
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:

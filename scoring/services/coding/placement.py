@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Count
+
 from scoring.cascade.records import Placement
-from scoring.models import Audit
+from scoring.cascade.routing.verdicts import audit_draw
 from scoring.services.coding.ledger import Ledger, State
 
 
-def place(ledger: Ledger, placements: Iterable[tuple[State, Placement]], version_id: int) -> None:
+def place(ledger: Ledger, placements: Iterable[tuple[State, Placement]], version_id: int | None) -> None:
     """A version that only confirms a code or a deferral leaves the record of the one that decided it."""
-    audits = []
+    discarded = dict(ledger.subsample.audits.filter(discarded=True).values_list("batch_id").annotate(Count("pk")))
     for state, placement in placements:
-        verdict, withheld = placement.verdict, placement.audit_of
+        verdict = placement.verdict
         code, source, reason = verdict.code or "", verdict.source or "", verdict.reason or ""
+        draw = audit_draw(state.draw, discarded.get(state.batch_id, 0)) if code else None
         if (code, source, reason) == (state.code, state.source, state.reason) and not state.lacks_version:
-            if reason and placement.rank != state.rank:
-                ledger.change(state, state._replace(rank=placement.rank))
+            if (placement.rank, draw) != (state.rank, state.audit_draw):
+                ledger.change(state, state._replace(rank=placement.rank, audit_draw=draw))
             continue
         after = state._replace(
             code=code,
@@ -26,19 +29,6 @@ def place(ledger: Ledger, placements: Iterable[tuple[State, Placement]], version
             wanted=0 if code else 1,
             rank=placement.rank,
             leased_until=None,
-            audited=state.audited or withheld is not None,
+            audit_draw=draw,
         )
-        ledger.change(state, after, evidence=(withheld or verdict).evidence)
-        if withheld:
-            audits.append(
-                Audit(
-                    response_id=state.id,
-                    subsample=ledger.subsample,
-                    batch_id=state.batch_id,
-                    code=str(withheld.code),
-                    source=str(withheld.source),
-                    confidence=withheld.confidence,
-                    version_id=version_id,
-                )
-            )
-    Audit.objects.bulk_create(audits)
+        ledger.change(state, after, evidence=verdict.evidence)

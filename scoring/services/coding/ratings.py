@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,16 +10,20 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
 from scoring.errors import OmethiError
-from scoring.models import Audit, Purpose, Rating, Response, Subsample, User
+from scoring.models import Purpose, Rating, Response, Role, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.codes import current_code
+from scoring.services.coding.audits import note_blind_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for
-from scoring.services.coding.rescoring import request_routing, request_training
+from scoring.services.coding.rescoring import request_routing, request_training, request_verdict
 from scoring.services.coding.settling import live_ratings, settle, with_ratings
 from scoring.services.prepared import only, prepared
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
+_RULING = {"purpose": Purpose.ADJUDICATION, "first_blind": False}
+SLIP_TIME = timedelta(minutes=1)
+"""A lead can look the machine's code up once they have given theirs, so only so quick a correction counts as blind."""
 
 
 def record_rating(response_id: int, *, user: User, code: str, seconds: float | None = None) -> Rating:
@@ -36,7 +40,10 @@ def record_rating(response_id: int, *, user: User, code: str, seconds: float | N
             purpose = Purpose.SECOND
         else:
             purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
-        rating = Rating.objects.create(response_id=response_id, user=user, code=code, purpose=purpose, seconds=seconds)
+        given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds}
+        rating = Rating.objects.create(response_id=response_id, first_blind=_is_first(ledger, state, user), **given)
+        if state.audited:
+            note_blind_code(ledger, response_id, code)
         settle(ledger, ledger.change(state, state._replace(leased_until=None)), cause=rating)
         return rating
 
@@ -51,7 +58,9 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
         if rating.code == code:
             return rating
         _check_open(state)
-        _withdraw(Rating.objects.filter(pk=rating.pk))
+        blind = rating.first_blind and _still_blind(ledger, state, rating, actor)
+        own = Rating.objects.filter(pk=rating.pk)
+        own.update(withdrawn_at=timezone.now(), first_blind=rating.first_blind and not blind)
         corrected = Rating.objects.create(
             response_id=state.id,
             user_id=rating.user_id,
@@ -59,7 +68,10 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
             code=code,
             purpose=rating.purpose,
             seconds=rating.seconds,
+            first_blind=blind,
         )
+        if blind and state.audited and rating.purpose != Purpose.SECOND:
+            note_blind_code(ledger, state.id, code, replacing=True)
         settle(ledger, state, cause=corrected, corrected=True)
         summary = f"Corrected {_naming(ledger, state)} from {rating.code} to {code}."
         log(ledger.assessment, actor, "code.corrected", summary)
@@ -76,7 +88,9 @@ def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
         if repeated := rulings.filter(user=user, code=code).first():
             return repeated
         _withdraw(rulings)
-        rating = Rating.objects.create(response_id=response_id, user=user, code=code, purpose=Purpose.ADJUDICATION)
+        rating = Rating.objects.create(response_id=response_id, user=user, code=code, **_RULING)
+        if state.audited:
+            note_blind_code(ledger, response_id, code)
         settle(ledger, state, cause=rating, corrected=True)
         log(ledger.assessment, user, "code.adjudicated", f"Settled {_naming(ledger, state)} as {code}.")
         return rating
@@ -84,7 +98,7 @@ def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
 
 def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
     """Return coded responses of open batches to the queue, whoever coded them. Returns how many went."""
-    sent = 0
+    sent, sender = 0, {"sent_back_by": actor.pk} if actor else None
     for subsample_id in sorted(set(responses.order_by().values_list("subsample_id", flat=True).distinct())):
         with ledger_for(subsample_id) as ledger:
             chosen = Response.objects.filter(pk__in=responses.filter(subsample_id=subsample_id).values("pk"))
@@ -94,15 +108,17 @@ def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
             for start in range(0, len(states), 900):
                 ids = [state.id for state in states[start : start + 900]]
                 _withdraw(Rating.objects.filter(response_id__in=ids))
-                Audit.objects.filter(response_id__in=ids).update(human_code="")
-            anchors = set(ledger.subsample.responses.anchors().values_list("pk", flat=True))
+            untaught = set((chosen.anchors() | chosen.exclude(copy_of="")).values_list("pk", flat=True))
             for state in states:
-                cleared = state._replace(flagged=False, excluded=state.id in anchors, leased_until=None)
-                ledger.change(state, with_ratings(cleared, [], ledger.assessment))
+                cleared = state._replace(flagged=False, leased_until=None)
+                if state.id not in untaught:
+                    cleared = cleared._replace(excluded=False, still_evidence=False)
+                ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
             if lost_votes := {state.match_key for state in states if state.vote is not None}:
                 for key in lost_votes & _keys_that_flm_coded(ledger):
                     decide_group(ledger, key)
                 request_training(Subsample.objects.filter(pk=subsample_id))
+            request_verdict(ledger.subsample)
             log(ledger.assessment, actor, "code.returned", f"Sent back {len(states)} responses of {ledger.subsample}.")
             sent += len(states)
     return sent
@@ -171,6 +187,23 @@ def _subsample_ids(response_id: int) -> QuerySet[Response, int]:
 def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
     with ledger_for(_subsample_of(response_id)) as ledger:
         yield ledger, ledger.state(response_id)
+
+
+def _is_first(ledger: Ledger, state: State, user: User) -> bool:
+    """Whether the user's code will be a first blind one. After sending back, enough raters may have given theirs."""
+    if not (state.source or state.reason in (Reason.RETURNED, Reason.RELIABILITY)):
+        return True
+    firsts = Rating.objects.filter(response_id=state.id, first_blind=True, user__isnull=False)
+    raters = list(firsts.values_list("user_id", flat=True))
+    return user.pk not in raters and len(raters) < max(state.raters_needed, ledger.assessment.double_code_raters)
+
+
+def _still_blind(ledger: Ledger, state: State, rating: Rating, actor: User | None) -> bool:
+    """Whether a correction comes from a rater who can have seen no other code for the response."""
+    if actor is None or actor.pk != rating.user_id or state.source == Source.ADJUDICATION:
+        return False
+    only_rates = not actor.is_superuser and ledger.assessment.members.filter(user=actor, role=Role.RATER).exists()
+    return only_rates or timezone.now() - rating.created_at < SLIP_TIME
 
 
 def _check_open(state: State) -> None:

@@ -1,4 +1,4 @@
-"""Asks for subsamples to be trained or routed again. `training` is the job that then does it."""
+"""Asks for the jobs that follow a change: training, routing, and reading the audits."""
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -40,6 +40,14 @@ def queue_scoring(subsamples: QuerySet[Subsample]) -> None:
     )
 
 
+def request_verdict(subsample: Subsample) -> None:
+    """For its language's pools. It follows any training that is queued, so that a pool is sampled as a whole."""
+    assessment_id, language = subsample.item.assessment_id, subsample.language
+    job = Job(kind=Job.Kind.VERDICT, assessment_id=assessment_id, target=f"language:{assessment_id}:{language}")
+    job.title, job.params, job.queue, job.priority = language, {"language": language}, "quick", -1
+    enqueue_all([job])
+
+
 @transaction.atomic
 def train_anew(subsamples: QuerySet[Subsample]) -> None:
     """Like `request_training`, but it also ends a rollback."""
@@ -58,6 +66,6 @@ def forget_learning(subsamples: QuerySet[Subsample]) -> None:
     pooled = Q(Exists(kin), reference_part__isnull=False)
     affected = Subsample.objects.filter(pk__in=lock_subsamples(Subsample.objects.filter(Q(pk__in=own) | pooled)))
     train_anew(affected)
-    affected.update(reference_part=None, forgettings=F("forgettings") + 1)
+    affected.update(reference_part=None, forgettings=F("forgettings") + 1, outdated=True)
     affected.filter(pk__in=own).update(transformer_part=None)
     CascadeVersion.objects.filter(subsample__in=affected).update(pruned=True)

@@ -6,19 +6,20 @@ from scoring.cascade.records import Reason, Source
 from scoring.cascade.routing.queue_order import Tier
 from scoring.cascade.routing.retraining import should_retrain
 from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Response, Subsample
-from scoring.services.coding.audits import complete_audit, score_audit
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State
-from scoring.services.coding.rescoring import request_training
+from scoring.services.coding.rescoring import request_training, request_verdict
 from scoring.services.coding.tallies import waiting_by_reason
 from scoring.services.prepared import prepared
+
+_OF_HISTORY = (Purpose.IMPORTED, Purpose.ADJUDICATION)
 
 
 def live_ratings(response_id: int) -> list[Rating]:
     """In the order in which they count: a corrected first code is still the first."""
     ratings = _standing_ratings(response_id)
     # Further codes that came with history only show how far its raters agreed.
-    counted = (rating for rating in ratings if rating.user_id or rating.purpose == Purpose.IMPORTED)
+    counted = (rating for rating in ratings if rating.user_id or rating.purpose in _OF_HISTORY)
     return sorted(counted, key=lambda rating: (rating.purpose == Purpose.SECOND, rating.pk))
 
 
@@ -29,27 +30,27 @@ def _standing_ratings(response_id: int) -> QuerySet[Rating]:
 
 def settle(ledger: Ledger, before: State, *, cause: Rating | None = None, corrected: bool = False) -> State:
     """Apply the response's ratings. `corrected` says that one was changed or withdrawn."""
-    after = with_ratings(before, live_ratings(before.id), ledger.assessment)
-    ledger.change(before, after, rating_id=cause.pk if cause else None)
-    if after.audited:
-        score_audit(ledger, after)
+    ratings = live_ratings(before.id)
+    after = with_ratings(before, ratings, ledger.assessment)
+    evidence = {"disagreement": [rating.code for rating in ratings]} if after.disputed else None
+    after = ledger.change(before, after, evidence=evidence, rating_id=cause.pk if cause else None)
     if after.vote != before.vote:
         decide_group(ledger, after.match_key)
         if (corrected and before.vote is not None) or _calls_for_training(ledger, before, after):
             request_training(Subsample.objects.filter(pk=ledger.subsample.pk))
-    if before.wanted and not after.wanted and ledger.assessment.audit_rate:
+    if before.wanted and not after.wanted and ledger.assessment.audit_rate != 0:
         ledger.flush()
-        # With the queue empty, no retraining will come to route the subsample again.
+        # The machine can get no further codes now, so the audits that waited for them are due.
         if not _any_wanted(ledger.subsample.pk):
-            complete_audit(ledger)
+            request_verdict(ledger.subsample)
     return after
 
 
 def with_ratings(state: State, ratings: list[Rating], assessment: Assessment) -> State:
-    state = state._replace(
-        confidence=None, version_id=None, disputed=False, codings=sum(bool(rating.user_id) for rating in ratings)
-    )
-    if rulings := [rating for rating in ratings if rating.purpose == Purpose.ADJUDICATION]:
+    rulings = [rating for rating in ratings if rating.purpose == Purpose.ADJUDICATION]
+    codings = sum(bool(rating.user_id) for rating in ratings if rating not in rulings)
+    state = state._replace(confidence=None, version_id=None, disputed=False, codings=codings)
+    if rulings:
         return state._replace(code=rulings[-1].code, source=Source.ADJUDICATION.value, reason="", wanted=0)
     owed = max(state.raters_needed - len(ratings), 0)
     state = state._replace(wanted=0 if state.flagged else owed)
@@ -70,11 +71,9 @@ def _calls_for_training(ledger: Ledger, before: State, after: State) -> bool:
     if subsample.stale or subsample.live_version_id is None:
         return False
     ledger.flush()
-    waiting = waiting_by_reason(subsample.pk)
-    if before.reason == Reason.CALIBRATION and not waiting[Reason.CALIBRATION]:
-        return True
     [trained_on] = _trained_on(subsample.live_version_id)
-    return should_retrain(trained_on, trained_on + subsample.fresh_votes, waiting=waiting.total())
+    waiting, sample_grew = waiting_by_reason(subsample.pk), before.reason == Reason.CALIBRATION
+    return should_retrain(trained_on, subsample.fresh_votes, waiting, sample_grew=sample_grew)
 
 
 @prepared

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Sum, When
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
@@ -19,10 +19,13 @@ class Counts:
     responses: int = 0
     sources: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
+    """Why the responses of open batches wait."""
     deferred: int = 0
     """Responses without a code."""
     backlog: int = 0
-    """Responses of open batches that people still owe a code, a second one included."""
+    """The codes that people owe in open batches: a response that waits for two raters counts twice."""
+    waiting: int = 0
+    """The responses that they are owed on."""
     arrived: int = 0
     """Non-blank responses that came without a code."""
     uncoded_arrivals: int = 0
@@ -33,7 +36,7 @@ class Counts:
 
     @property
     def effort_reduction(self) -> float | None:
-        """An audited response counts: the machine had coded it."""
+        """An audited response counts while the machine codes that it was drawn from stand."""
         return (self.machine + self.audited) / self.arrived if self.arrived else None
 
     @property
@@ -50,9 +53,10 @@ class Counts:
             self.sources[source] += count
         else:
             self.deferred += count
-        if reason:
+        if reason and is_open:
             self.reasons[reason] += count
-            self.backlog += count * is_open
+            self.waiting += count
+            self.backlog += cell["owed"]
         if not cell["imported"] and source != Source.BLANK:
             self.arrived += count
             self.uncoded_arrivals += (count - audits) * (not source)
@@ -63,10 +67,14 @@ class Counts:
 
 def _cells(assessment: Assessment, batch: Batch | None, *by: str) -> QuerySet[Tally, dict[str, Any]]:
     tallies = Tally.objects.filter(batch__assessment=assessment, count__gt=0)
+    machine = Tally.objects.filter(
+        subsample=OuterRef("subsample"), batch=OuterRef("batch"), source__in=COMPONENTS, count__gt=0
+    )
+    audits = Case(When(Q(audited__gt=0) & Exists(machine), then="audited"), default=0)
     return (
         (tallies.filter(batch=batch) if batch else tallies)
         .values(*by, "batch__state", "imported", "source", "reason")
-        .annotate(total=Sum("count"), audits=Sum("audited"), seconds=Sum("second_codings"))
+        .annotate(total=Sum("count"), audits=Sum(audits), seconds=Sum("second_codings"), owed=Sum("codes_owed"))
     )
 
 
@@ -101,6 +109,7 @@ def status(assessment: Assessment) -> Json:
         "assessment": assessment.key,
         "responses": total.responses,
         "deferred": total.deferred,
+        "codes_owed": total.backlog,
         "sources": {source.value: total.sources[source] for source in Source},
         "reasons": dict(total.reasons),
         "effort_reduction": total.effort_reduction,
@@ -114,7 +123,10 @@ def count_responses(batch: Batch) -> list[Tally]:
         Response.objects.filter(batch=batch)
         .values("subsample_id", "imported", "source", "reason")
         .annotate(
-            total=Count("pk"), audits=Count("pk", filter=Q(audited=True)), seconds=Sum(Greatest(F("codings") - 1, 0))
+            total=Count("pk"),
+            audits=Count("pk", filter=Q(audited=True)),
+            seconds=Sum(Greatest(F("codings") - 1, 0)),
+            owed=Sum(Greatest(F("raters_needed") - F("codings"), 1), filter=~Q(reason=""), default=0),
         )
     )
     return [
@@ -127,6 +139,7 @@ def count_responses(batch: Batch) -> list[Tally]:
             count=cell["total"],
             audited=cell["audits"],
             second_codings=cell["seconds"],
+            codes_owed=cell["owed"],
         )
         for cell in cells
     ]

@@ -70,6 +70,11 @@ def export(
             _("Codes that are provisional until their batch is closed: %(provisional)s.")
             % {"provisional": f"{result.provisional:,}"}
         )
+    if result.unconfirmed:
+        result.warnings.append(
+            _("Machine codes that were closed unconfirmed: %(count)s. The long layout marks them under verdict.")
+            % {"count": f"{result.unconfirmed:,}"}
+        )
     if layout.scored:
         zero = ", ".join(kind.replace("_", " ") for kind in request.zero) or "none"
         result.warnings.append(

@@ -1,49 +1,60 @@
-"""The layouts with one row a response, a rating or a code."""
+"""The layouts with one row a response or a rating."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
-from scoring.models import Audit, Decision, Rating
+from scoring.models import Audit, Batch, Decision, Purpose, Rating
+from scoring.services.coding.ledger import codes_owed
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
+from scoring.services.figures.humans import in_reliability_sample
 from scoring.tables.codes import CodeSpec
-from scoring.tables.reading.items import REFERENCE_SEPARATOR
 from scoring.tables.writing.formats import Cell, plain, write_table
 
 LONG = (
     "response_id", "person_id", "item", "language", "text", "code", "score", "source", "confidence",
     "missing_kind", "reason", "sampled", "context", "domain", "batch", "cascade_version", "final",
+    "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded",
 )  # fmt: skip
 RATINGS = (
     "response_id", "person_id", "item", "language", "rater", "machine", "code", "score", "purpose", "time",
-    "seconds", "confidence", "cascade_version", "batch",
-)  # fmt: skip
-CODEBOOK = (
-    "item", "domain", "code", "score", "missing", "label", "description",
-    "language", "question", "guide", "reference_answer",
+    "seconds", "confidence", "cascade_version", "batch", "withdrawn", "first_blind", "reliability_sample", "audit",
+    "blind_code", "merged_from",
 )  # fmt: skip
 _NO_CODE = CodeSpec("", None)
+_NO_RATING: dict[str, Any] = dict.fromkeys(RATINGS) | {"withdrawn": False, "first_blind": False}
+_NO_RATING |= dict.fromkeys(["audit", "blind_code", "merged_from"], "")
 _HUMANS = frozenset(map(str, HUMAN_SOURCES))
 
 
 def write_long(path: Path, selection: ExportScope) -> None:
     subgroups = subgroups_of(selection.batches)
-    fields = ("external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "version_id")
+    fields = (
+        "external_id", "person_id", "text", "context", "confidence", "reason", "in_sample",
+        "audit_draw", "raters_needed", "codings", "disputed", "flagged", *(["subgroups"] if subgroups else []),
+    )  # fmt: skip
 
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks(
-            *fields, *(["subgroups"] if subgroups else []), history=selection.request.history is not False
-        ):
+        for batch, chunk in selection.chunks(*fields, history=selection.request.history is not False):
+            audits, is_open = _audits(chunk), batch.state == Batch.State.OPEN
+            calibrated = {subsample for verdict in selection.verdicts(batch) for subsample in verdict.calibrated}
             for row in chunk:
                 place = selection.places[row.subsample_id]
                 code = place.codes.get(row.code, _NO_CODE)
+                audit, state = audits.get(row.id, (None, ""))
                 yield [
                     row.external_id, row.person_id, place.item, place.language, row.text, row.code, _score(code),
                     row.source, row.confidence, code.missing or "", "" if row.source else row.reason,
                     row.in_sample if row.source in _HUMANS else None, row.context, place.domain, batch.name,
                     selection.version_number(row.version_id), is_final(batch, row),
+                    selection.verdict_on(batch, row), state, audit.draw if audit else row.audit_draw,
+                    row.subsample_id in calibrated,
+                    codes_owed(row.reason, row.raters_needed, row.codings) if is_open else 0,
+                    row.disputed, row.flagged, row.imported,
                     *[(row.subgroups or {}).get(name, "") for name in subgroups],
                 ]  # fmt: skip
 
@@ -51,75 +62,75 @@ def write_long(path: Path, selection: ExportScope) -> None:
 
 
 def write_ratings(path: Path, selection: ExportScope) -> None:
+    """For each response, the machine's code as it stands or as an audit froze it, and then people's ratings."""
+    fields = ("external_id", "person_id", "confidence", "raters_needed")
+
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks(
-            "external_id", "person_id", "confidence", "version_id", history=selection.request.history is not False
-        ):
-            ratings = _ratings(chunk, selection)
+        for batch, chunk in selection.chunks(*fields, history=selection.request.history is not False):
+            audits, ratings = _audits(chunk), _ratings(chunk)
+            decisions = Decision.objects.filter(**_span(chunk), source__in=COMPONENTS).order_by("response_id", "id")
+            decided = dict(decisions.values_list("response_id", "created_at"))
             for row in chunk:
-                place = selection.places[row.subsample_id]
-                for rater, machine, code, purpose, time, *rest in ratings.get(row.id, ()):
-                    yield [
-                        row.external_id, row.person_id, place.item, place.language, rater, machine, code,
-                        _score(place.codes.get(code, _NO_CODE)), purpose, _time(time), *rest, batch.name,
-                    ]  # fmt: skip
+                place, given = selection.places[row.subsample_id], ratings.get(row.id, ())
+                sampled = in_reliability_sample(row.raters_needed, [one.purpose for one in given if one.first_blind])
+                found = [_of_rating(rating) for rating in given]
+                if row.source in COMPONENTS:
+                    found.insert(0, _of_machine(row, "coding", decided.get(row.id), selection))
+                elif row.id in audits:
+                    audit, state = audits[row.id]
+                    drawn = _of_machine(audit, "audit", audit.drawn_at, selection)
+                    found.insert(0, drawn | {"audit": state, "blind_code": audit.human_code})
+                common = {"response_id": row.external_id, "person_id": row.person_id, "item": place.item}
+                common |= {"language": place.language, "batch": batch.name, "reliability_sample": sampled}
+                for one in found:
+                    cells = _NO_RATING | common | one | {"score": _score(place.codes.get(one["code"], _NO_CODE))}
+                    yield list(cells.values())
 
     _write(path, selection, RATINGS, rows())
 
 
-def _ratings(chunk: list[Any], selection: ExportScope) -> dict[int, list[tuple]]:
-    """By response: the machine's code as an audit froze it or as it stands, and then people's live ratings."""
-    span = {"response_id__gte": chunk[0].id, "response_id__lte": chunk[-1].id}
-    number = selection.version_number
-    found: dict[int, list[tuple]] = {}
-    decisions = Decision.objects.filter(**span, source__in=COMPONENTS).order_by("response_id", "id")
-    decided = dict(decisions.values_list("response_id", "created_at"))
-    for row in chunk:
-        if row.source in COMPONENTS:
-            time = decided.get(row.id)
-            found[row.id] = [(row.source, True, row.code, "coding", time, None, row.confidence, number(row.version_id))]
-    for audit in Audit.objects.filter(**span):
-        drawn = (
-            audit.source,
-            True,
-            audit.code,
-            "audit",
-            audit.drawn_at,
-            None,
-            audit.confidence,
-            number(audit.version_id),
-        )
-        found.setdefault(audit.response_id, [drawn])
-    fields = ("response_id", "user__username", "rater_name", "code", "purpose", "created_at", "seconds")
-    live = Rating.objects.filter(**span, withdrawn_at=None).order_by("response_id", "id")
-    for response_id, user, name, code, purpose, time, seconds in live.values_list(*fields):
-        rater = user or name or ("history" if purpose == "imported" else f"history-{purpose}")
-        found.setdefault(response_id, []).append((rater, False, code, purpose, time, seconds, None, None))
-    return found
+def _of_machine(coded: Any, purpose: str, time: datetime | None, selection: ExportScope) -> dict[str, Any]:
+    own = {"rater": coded.source, "machine": True, "code": coded.code, "purpose": purpose, "time": _time(time)}
+    return own | {"confidence": coded.confidence, "cascade_version": selection.version_number(coded.version_id)}
 
 
-def write_codebook(path: Path, selection: ExportScope) -> None:
-    """One row a code, then one for each language that has its own wording. It can be imported as an items file."""
+def _of_rating(rating: Any) -> dict[str, Any]:
+    history = "history" if rating.purpose == Purpose.IMPORTED else f"history-{rating.purpose}"
+    return {
+        "rater": rating.user__username or rating.rater_name or history,
+        "machine": False,
+        "code": rating.code,
+        "purpose": rating.purpose,
+        "time": _time(rating.created_at),
+        "seconds": rating.seconds,
+        "withdrawn": rating.withdrawn_at is not None,
+        "first_blind": rating.first_blind and rating.purpose != Purpose.ADJUDICATION,
+        "merged_from": rating.merged_from,
+    }
 
-    def wording(of: Any) -> list[Cell]:
-        return [of.stem, of.guide, REFERENCE_SEPARATOR.join(of.references)]
 
-    def rows() -> Iterator[list[Cell]]:
-        for item in selection.items:
-            codes = [
-                [c.value, None if c.score is None else plain(c.score), c.missing, c.label, c.description]
-                for c in item.codes.all()
-            ]
-            blank: list[Cell] = ["", None, "", "", ""]
-            for position, code in enumerate(codes or [blank]):
-                yield [item.key, item.domain, *code, "", *(["", "", ""] if position else wording(item))]
-            for subsample in item.subsamples.order_by("language").only(
-                "item", "language", "stem", "guide", "references"
-            ):
-                if subsample.pk in selection.places and any(wording(subsample)):
-                    yield [item.key, item.domain, *blank, subsample.language, *wording(subsample)]
+def _span(chunk: list[Any]) -> dict[str, int]:
+    return {"response_id__gte": chunk[0].id, "response_id__lte": chunk[-1].id}
 
-    _write(path, selection, CODEBOOK, rows())
+
+def _ratings(chunk: list[Any]) -> dict[int, list[Any]]:
+    fields = ("user__username", "rater_name", "code", "purpose", "created_at", "seconds", "withdrawn_at")
+    ratings = Rating.objects.filter(**_span(chunk)).order_by("response_id", "id")
+    rows = ratings.values_list("response_id", *fields, "first_blind", "merged_from", named=True)
+    return {response: list(group) for response, group in groupby(rows, attrgetter("response_id"))}
+
+
+def _audits(chunk: list[Any]) -> dict[int, tuple[Audit, str]]:
+    """By response, each with its part in the figures."""
+    audits = Audit.objects.filter(**_span(chunk))
+    sampled = set(audits.sampled().values_list("pk", flat=True))
+
+    def state(audit: Audit) -> str:
+        if audit.discarded or not audit.human_code:
+            return "discarded" if audit.discarded else "waiting"
+        return "counted" if audit.pk in sampled else "surplus"
+
+    return {audit.response_id: (audit, state(audit)) for audit in audits}
 
 
 def _write(path: Path, selection: ExportScope, header: Sequence[str], rows: Iterable[list[Cell]]) -> None:

@@ -43,6 +43,8 @@ class ExportResult:
     """Responses in it that have no code yet."""
     provisional: int = 0
     """Codes in it that are not final."""
+    unconfirmed: int = 0
+    """Machine codes in it that a forced close made final before their batch's audit confirmed them."""
     warnings: list[str] = field(default_factory=list)
 
     def to_json(self) -> Json:

@@ -8,17 +8,19 @@ from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from scoring.cascade.languages import canonical_language, speaks
-from scoring.cascade.records import Progress
+from scoring.cascade.records import COMPONENTS, Progress
+from scoring.cascade.routing.verdicts import VerdictState
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
 from scoring.services.assessments.batch_names import find_batches
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.imports.catalogue import spec_of
+from scoring.services.verdicts.pools import BatchVerdict, verdicts_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
 
 _CHUNK = 5_000
-_ALWAYS = ("id", "subsample_id", "imported", "code", "source")
+_ALWAYS = ("id", "subsample_id", "imported", "code", "source", "version_id")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +45,24 @@ class ExportScope:
         self.places = _places(assessment, self.items, request.languages)
         versions = CascadeVersion.objects.filter(subsample__item__assessment=assessment)
         self._versions = dict(versions.values_list("id", "number"))
+        self._verdicts: dict[int, list[BatchVerdict]] = {}
+        self._states: dict[tuple[int, int], str] = {}
 
     def version_number(self, version_id: int | None) -> int | None:
         return self._versions.get(version_id) if version_id else None
+
+    def verdicts(self, batch: Batch) -> list[BatchVerdict]:
+        if batch.pk not in self._verdicts:
+            self._verdicts[batch.pk] = verdicts_of(batch)
+            self._states |= {(batch.pk, pk): v.state for v in self._verdicts[batch.pk] for pk in v.machine_codes}
+        return self._verdicts[batch.pk]
+
+    def verdict_on(self, batch: Batch, row: Any) -> str:
+        """Empty unless it has a machine code. One that another site gave has had no audit here."""
+        if row.source not in COMPONENTS:
+            return ""
+        self.verdicts(batch)
+        return self._states[batch.pk, row.subsample_id] if row.version_id else VerdictState.UNCONFIRMED.value
 
     def chunks(self, *fields: str, history: bool) -> Iterator[tuple[Batch, list[Any]]]:
         """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
@@ -58,6 +75,8 @@ class ExportScope:
                 rows = [row for row in chunk if row.subsample_id in self.places and (history or not row.imported)]
                 self.result.waiting += sum(not row.source for row in rows)
                 self.result.provisional += sum(bool(row.source) and not is_final(batch, row) for row in rows)
+                if batch.state == Batch.State.CLOSED:
+                    self.result.unconfirmed += sum(self.verdict_on(batch, row) not in ("", "confirmed") for row in rows)
                 self.progress(min(done / total, 1), f"Read {done:,} responses")
                 if rows:
                     yield batch, rows

@@ -14,10 +14,9 @@ from django.db.models import Count, Q, QuerySet, Sum
 from scipy.special import stdtrit
 
 from scoring.cascade.records import COMPONENTS, Policy
-from scoring.cascade.routing.verdicts import audit_standing
 from scoring.measures import Estimate, lower_bound
 from scoring.measures.intervals import UNDEFINED
-from scoring.models import Assessment, Audit, Batch, Code, Subsample, Tally
+from scoring.models import Assessment, Audit, Batch, Subsample, Tally
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -47,28 +46,6 @@ class AuditFigures:
     """In score points, among machine-coded responses. Above zero, the machine is the more lenient."""
 
 
-def scores_by_item(assessment: Assessment) -> dict[int, dict[str, float | None]]:
-    scores: dict[int, dict[str, float | None]] = defaultdict(dict)
-    for item, value, score in Code.objects.filter(item__assessment=assessment).values_list("item_id", "value", "score"):
-        scores[item][value] = score
-    return scores
-
-
-def standings(
-    assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None
-) -> dict[tuple[int, int], str]:
-    """`confirmed`, `unconfirmed` or `below`, by the ids of each subsample and batch that the machine has coded in."""
-    scope = _scope(assessment, batch, subsample)
-    machine = Tally.objects.filter(scope, source__in=COMPONENTS, count__gt=0)
-    agreements: dict[tuple[int, int], list[bool]] = {pair: [] for pair in machine.values_list("subsample", "batch")}
-    audits = _counted(scope)
-    rows = audits.order_by("coded_at", "pk").values_list("subsample", "batch", "subsample__item", "code", "human_code")
-    scores, policies = scores_by_item(assessment), _policies(assessment)
-    for one, its_batch, item, code, human in rows:
-        agreements.setdefault((one, its_batch), []).append(policies[its_batch].agrees(scores[item], human, code))
-    return {pair: audit_standing(outcomes, policies[pair[1]]) for pair, outcomes in agreements.items()}
-
-
 def audit_cells(
     assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None, subgroups: bool = False
 ) -> list[AuditCell]:
@@ -79,7 +56,7 @@ def audit_cells(
     if not rows:
         return []
 
-    scores, policies = scores_by_item(assessment), _policies(assessment)
+    scores, policies = assessment.scores_by_item(), _policies(assessment)
     sampled: Counter[tuple[int, int]] = Counter()
     for row in rows:
         sampled[row["subsample_id"], row["batch_id"]] += row["count"]
@@ -130,7 +107,7 @@ def _policies(assessment: Assessment) -> dict[int, Policy]:
 
 
 def _counted(scope: Q) -> QuerySet[Audit]:
-    return Audit.objects.filter(scope, superseded=False).exclude(human_code="")
+    return Audit.objects.sampled().filter(scope).exclude(human_code="")
 
 
 def _effective(cells: Sequence[AuditCell]) -> list[float]:

@@ -8,11 +8,9 @@ from django.db.models import Count, Q
 from scoring.cascade.languages import language_name
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.measures import Estimate, proportion
+from scoring.measures.fairness import SMALLEST_CELL
 from scoring.models import Assessment, Batch, Response
 from scoring.services.figures.audit import AuditCell, AuditFigures, audit_cells, summarise
-
-SMALLEST_CELL = 10
-"""No figure is shown for fewer students, or for fewer audits."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def largest_groups(subsample: Subsample, count: int = 8) -> list[MatchGroup]:
 
 def group_of(response: Response) -> MatchGroup:
     members = Response.objects.visible().filter(subsample=response.subsample_id, match_key=response.match_key)
-    votes = members.voting().values_list("code").annotate(count=Count("pk")).order_by("-count", "code")
+    votes = members.voting().values_list("vote").annotate(count=Count("pk")).order_by("-count", "vote")
     return MatchGroup(response.match_key, members.count(), response.text, list(votes))
 
 
@@ -43,7 +43,7 @@ def nearest_coded(response: Response) -> list[tuple[Example, float]]:
     others = Response.objects.voting().filter(subsample=response.subsample_id).exclude(pk=response.pk)
     if response.match_key:
         others = others.exclude(match_key=response.match_key)
-    rows = others.order_by("-pk").values_list("pk", "text", "code")[:MOST_COMPARED]
+    rows = others.order_by("-pk").values_list("pk", "text", "vote")[:MOST_COMPARED]
     distinct = {(text, code): pk for pk, text, code in rows}
     examples = [Example(Answer(text), code, id=pk) for (text, code), pk in distinct.items()]
     return neighbours(Answer(response.text), examples, 5)

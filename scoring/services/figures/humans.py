@@ -1,18 +1,17 @@
 """How often people agree with each other: the natural yardstick for a target."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from itertools import combinations, groupby
 from operator import itemgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from scoring.measures import Estimate, proportion
 from scoring.models import Assessment, Purpose, Rating, Subsample
-from scoring.services.figures.audit import scores_by_item
 
 
 class BlindCodes(NamedTuple):
@@ -28,44 +27,38 @@ class BlindCodes(NamedTuple):
     """It is of the reliability sample and has two codes or more."""
 
 
-def blind_codes(
-    assessment: Assessment, ratings: QuerySet[Rating], scores: Mapping[int, Mapping[str, float | None]]
-) -> Iterator[BlindCodes]:
+def blind_codes(ratings: QuerySet[Rating]) -> Iterator[BlindCodes]:
     """Of double-coded and audited responses.
 
     A rater's own correction counts. A lead's ruling or sending back does not, or review would raise reliability.
     """
-    given = ratings.filter(user__isnull=False).exclude(purpose=Purpose.ADJUDICATION)
-    # A rater's own correction moves their assignment on to the new rating; a lead's leaves it on the old one.
-    taken_away = given.filter(withdrawn_at__isnull=False, response__assignments__rating=F("pk"))
-    compared = Q(response__raters_needed__gt=1) | Q(response__audited=True) | Q(response__codings__gt=1)
+    compared = Q(response__raters_needed__gt=1) | Q(response__audit__isnull=False) | Q(response__codings__gt=1)
     rows: Any = (
-        given.filter(compared | Q(purpose__in=[Purpose.RELIABILITY, Purpose.SECOND]))
-        .filter(Q(withdrawn_at=None) | Q(pk__in=taken_away.values("pk")))
+        ratings.filter(user__isnull=False, first_blind=True)
+        .filter(compared | Q(purpose__in=[Purpose.RELIABILITY, Purpose.SECOND]))
         .values_list(
             "response_id", "response__subsample__item_id", "response__subsample_id", "response__raters_needed",
             "pk", "user_id", "code", "purpose", "created_at",
         )
     )  # fmt: skip
     for (response, item, subsample, needed), group in groupby(sorted(rows), itemgetter(0, 1, 2, 3)):
-        firsts: dict[int, tuple[int, str, str, datetime]] = {}
-        for *_, user, code, purpose, moment in group:
-            if code in scores[item]:
-                firsts.setdefault(user, (user, code, purpose, moment))
-        if counted := list(firsts.values())[: max(needed, assessment.double_code_raters)]:
-            # A first code that was corrected or merged is the newer rating, and still the first.
-            counted.sort(key=lambda first: first[2] == Purpose.SECOND)
-            raters, codes, purposes, moments = zip(*counted, strict=True)
-            # Two codes can also meet after a lease ran out, but on a response that was deferred, and so no random one.
-            sampled = len(raters) > 1 and (needed > 1 or Purpose.RELIABILITY in purposes)
-            yield BlindCodes(response, item, subsample, raters, codes, max(moments), sampled)
+        # A first code that was corrected is the newer rating, and still the first.
+        firsts = sorted((row[5:] for row in group), key=lambda first: first[2] == Purpose.SECOND)
+        raters, codes, purposes, moments = zip(*firsts, strict=True)
+        sampled = len(raters) > 1 and in_reliability_sample(needed, purposes)
+        yield BlindCodes(response, item, subsample, raters, codes, max(moments), sampled)
+
+
+def in_reliability_sample(raters_needed: int, purposes: Collection[str]) -> bool:
+    """Two codes can also meet after a lease ran out, but on a response that was deferred, and so no random one."""
+    return raters_needed > 1 or Purpose.RELIABILITY in purposes
 
 
 def human_agreement(assessment: Assessment, subsample: Subsample | None = None) -> Estimate:
     """Over the reliability sample, as rater monitoring counts it, and history that came with two codes."""
     scope = Q(response__subsample=subsample) if subsample else Q(response__batch__assessment=assessment)
-    ratings, scores, policy = Rating.objects.filter(scope), scores_by_item(assessment), assessment.policy
-    sample = [(one.item, one.codes) for one in blind_codes(assessment, ratings, scores) if one.sampled]
+    ratings, scores, policy = Rating.objects.filter(scope), assessment.scores_by_item(), assessment.policy
+    sample = [(one.item, one.codes) for one in blind_codes(ratings) if one.sampled]
     shares = [
         fmean(policy.agrees(scores[item], *pair) for pair in combinations(codes, 2))
         for item, codes in [*sample, *_history(ratings)]

@@ -1,17 +1,19 @@
 """Everything that an assessment's overview shows, gathered once."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import partial
 
 from django.core.cache import cache
 
+from scoring.cascade.routing.verdicts import VerdictState
 from scoring.models import Assessment, Batch, Subsample
 from scoring.services.coding.tallies import Counts, counts, counts_by
 from scoring.services.figures import audit, pace
 from scoring.services.figures.attention import Notice, notices, subsamples_of
 from scoring.services.figures.audit import AuditFigures
 from scoring.services.figures.pace import Forecast
+from scoring.services.figures.refutations import FailedAudit, refutations_by_batch
+from scoring.services.verdicts.pools import BatchVerdict, verdicts_of
 
 LARGE = 50_000
 KEPT_SECONDS = 60
@@ -25,7 +27,6 @@ class Measured:
     by_component: dict[str, AuditFigures]
     by_subsample: dict[int, AuditFigures]
     by_batch: dict[int, AuditFigures]
-    standings: dict[tuple[int, int], str]
     pace: float | None
     forecast: Forecast
 
@@ -35,8 +36,14 @@ class BatchRow:
     batch: Batch
     counts: Counts
     audit: AuditFigures | None
-    standings: list[tuple[str, int]]
-    """How many of its automated subsamples have each standing."""
+    verdicts: list[BatchVerdict]
+    refutations: list[FailedAudit]
+
+    @property
+    def finished(self) -> bool:
+        confirmed = all(verdict.state == VerdictState.CONFIRMED for verdict in self.verdicts)
+        coded = self.counts.arrived > 0 and not self.counts.backlog
+        return self.batch.state == Batch.State.OPEN and coded and confirmed
 
 
 @dataclass(frozen=True)
@@ -63,16 +70,14 @@ class Overview:
         return notices(self.assessment, self.subsamples, self.by_subsample, self.measured.forecast.late)
 
     def batches(self) -> list[BatchRow]:
-        standings: dict[int, Counter[str]] = defaultdict(Counter)
-        for (_, batch), standing in self.measured.standings.items():
-            standings[batch][standing] += 1
-        sizes = counts_by(self.assessment, "batch_id")
+        sizes, refutations = counts_by(self.assessment, "batch_id"), refutations_by_batch(self.assessment)
         return [
             BatchRow(
                 batch,
                 sizes.get(batch.pk, Counts()),
                 self.measured.by_batch.get(batch.pk),
-                sorted(standings[batch.pk].items()),
+                verdicts_of(batch) if batch.pk in sizes and sizes[batch.pk].machine else [],
+                refutations.get(batch.pk, []),
             )
             for batch in self.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").reverse()
         ]
@@ -94,7 +99,6 @@ def _measure(assessment: Assessment, subsamples: list[Subsample], by_subsample: 
         by_component=audit.summarise_by(cells, lambda cell: cell.source),
         by_subsample=audit.summarise_by(cells, lambda cell: cell.subsample_id),
         by_batch=audit.summarise_by(cells, lambda cell: cell.batch_id),
-        standings=audit.standings(assessment),
         pace=pace.seconds_per_code(assessment),
         forecast=pace.forecast(assessment, subsamples, {pk: one.backlog for pk, one in by_subsample.items()}),
     )

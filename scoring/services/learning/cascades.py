@@ -7,11 +7,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from scoring.cascade.cascade import Cascade
-from scoring.cascade.records import Answer, Example
+from scoring.cascade.records import Answer, Case, Example, Source
 from scoring.cascade.routing import calibration
 from scoring.cascade.storage.grader_settings import ENGLISH, EmbeddingsService
 from scoring.cascade.storage.resources import Resources
-from scoring.models import CascadeVersion, Subsample
+from scoring.models import CascadeVersion, Purpose, Rating, Subsample
 from scoring.services.coding.ledger import State, read_states
 
 
@@ -36,11 +36,30 @@ def answers_of(subsample: Subsample) -> dict[int, Answer]:
     return {pk: Answer(text, context) for pk, text, context in rows if text.strip()}
 
 
-def examples_among(states: list[State], answers: Mapping[int, Answer]) -> list[Example]:
-    now = timezone.now()
-    return calibration.examples_of([state.case(now) for state in sorted(states) if state.id in answers], answers)
+def blind_codes(subsample: Subsample) -> dict[int, str]:
+    """By id, the first blind code of each member of the sample that a lead may have touched since."""
+    members = subsample.responses.filter(in_sample=True).exclude(source=Source.IMPORTED, excluded=False)
+    firsts = Rating.objects.filter(response__in=members, first_blind=True).exclude(purpose=Purpose.SECOND)
+    merges, found = subsample.item.merges(), {}
+    for response, purpose, user, code in firsts.order_by("pk").values_list("response", "purpose", "user", "code"):
+        # A file that replaced history's code has the last word on what history was.
+        if purpose == Purpose.IMPORTED or (user and response not in found):
+            found[response] = merges.get(code, code)
+    return found
+
+
+def cases_among(subsample: Subsample, states: list[State], answers: Mapping[int, Answer]) -> list[Case]:
+    now, blind = timezone.now(), blind_codes(subsample)
+    return [state.case(now, blind.get(state.id)) for state in sorted(states) if state.id in answers]
 
 
 def examples_of(subsample: Subsample) -> list[Example]:
     """The votes that may train, in the order of their import."""
-    return examples_among(read_states(subsample), answers_of(subsample))
+    answers = answers_of(subsample)
+    return calibration.examples_of(cases_among(subsample, read_states(subsample), answers), answers)
+
+
+def untrained_of(subsample: Subsample) -> list[Example]:
+    """The members of its random sample that are evidence, but have no vote."""
+    answers = answers_of(subsample)
+    return calibration.untrained_of(cases_among(subsample, read_states(subsample), answers), answers)

@@ -1,5 +1,6 @@
 """Puts a cascade version live and places every open response by it, in one transaction."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,14 +8,28 @@ from django.utils import timezone
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.matching.flm import build_pool, match
-from scoring.cascade.records import HUMAN_SOURCES, Answer, Progress, Reason, Source, Verdict
+from scoring.cascade.records import (
+    COMPONENTS,
+    HUMAN_SOURCES,
+    Answer,
+    Case,
+    Placement,
+    Progress,
+    Reason,
+    Source,
+    Verdict,
+)
+from scoring.cascade.routing.calibration import calibrated_batch
 from scoring.cascade.routing.dispatch import dispatch
 from scoring.cascade.routing.double_coding import reliability_sample
 from scoring.cascade.routing.queue_order import Tier
+from scoring.cascade.routing.verdicts import outdates_audits
 from scoring.models import CascadeVersion, Subsample
-from scoring.services.coding.audits import complete_audit
+from scoring.services.coding.audits import start_afresh
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
+from scoring.services.coding.rescoring import request_routing, request_verdict
+from scoring.services.learning.cascades import blind_codes
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,6 @@ def read(
 def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: Readings) -> None:
     """States are read again here, so a code that arrived while the cascade was reading outranks it."""
     subsample = ledger.subsample
-    Subsample.objects.filter(pk=subsample.pk).update(live_version=version)
     subsample.live_version = version
     states = {
         state.id: ledger.change(state, state._replace(match_key=readings.keys[state.id]))
@@ -53,14 +67,37 @@ def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: R
     }
     states |= _draw_reliability_sample(ledger, states)
     now = timezone.now()
-    cases = [state.case(now) for state in states.values()]
+    blind = blind_codes(subsample)
+    cases = [state.case(now, blind.get(state.id)) for state in states.values()]
     paused = subsample.paused or subsample.human_only
     result = dispatch(cases, readings.verdicts, cascade, ledger.assessment.policy, paused=paused)
     for pk in result.sample:
         states[pk] = ledger.change(states[pk], states[pk]._replace(in_sample=True))
+    if replaced := _replaced_batches(states, result.placements):
+        start_afresh(ledger, replaced)
+        request_routing(Subsample.objects.filter(pk=subsample.pk))
     place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
-    if subsample.audits.filter(superseded=True).exists():
-        complete_audit(ledger)
+    calibrated_on = _calibrated_on(subsample, cascade, cases)
+    Subsample.objects.filter(pk=subsample.pk).update(live_version=version, calibrated_on=calibrated_on, outdated=False)
+    request_verdict(subsample)
+
+
+def _replaced_batches(states: Mapping[int, State], placements: Mapping[int, Placement]) -> list[int]:
+    """Those whose audits no longer speak for their machine codes, because these all go or many change."""
+    audited = {state.batch_id for state in states.values() if state.audited}
+    codes: dict[int, list[tuple[str, str | None]]] = defaultdict(list)
+    for pk, placement in placements.items():
+        if states[pk].batch_id in audited and states[pk].source in COMPONENTS:
+            codes[states[pk].batch_id].append((states[pk].code, placement.verdict.code))
+    return [batch for batch, pairs in codes.items() if outdates_audits(pairs)]
+
+
+def _calibrated_on(subsample: Subsample, cascade: Cascade, cases: list[Case]) -> int | None:
+    """A sample that the batch's audit has once refuted does not stand in for an audit again."""
+    if subsample.pinned_version_id:
+        return None
+    batch = calibrated_batch(cases, cascade.evidence, subsample.item.assessment.policy)
+    return None if subsample.refutations.filter(batch=batch).exists() else batch
 
 
 def _draw_reliability_sample(ledger: Ledger, states: Mapping[int, State]) -> dict[int, State]:

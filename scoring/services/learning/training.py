@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.matching.normaliser import NORMALISER_VERSION
-from scoring.cascade.records import HUMAN_SOURCES, Answer, Example, Json, Progress, Reason
+from scoring.cascade.records import HUMAN_SOURCES, Answer, Example, Json, Progress
+from scoring.cascade.routing import calibration
 from scoring.cascade.routing.retraining import should_retrain
 from scoring.errors import ModelUnavailable
 from scoring.models import CascadeVersion, Job, Subsample
@@ -16,7 +17,7 @@ from scoring.services.coding.ledger import State, ledger_for, read_states
 from scoring.services.coding.rescoring import queue_scoring, request_training
 from scoring.services.coding.tallies import waiting_by_reason
 from scoring.services.learning import routing, slow_training
-from scoring.services.learning.cascades import answers_of, examples_among, load_cascade, resources
+from scoring.services.learning.cascades import answers_of, cases_among, load_cascade, resources
 
 VERSIONS_KEPT = 5
 """How many of a subsample's newest versions keep their model files, and so can be rolled back to."""
@@ -29,7 +30,8 @@ def run(job: Job, progress: Progress) -> Json:
         return {}
     progress(0.0, "Reading responses")
     states, answers = read_states(subsample), answers_of(subsample)
-    examples = examples_among(states, answers)
+    cases = cases_among(subsample, states, answers)
+    examples = calibration.examples_of(cases, answers)
     version = subsample.pinned_version or subsample.live_version
     warnings: list[str] = []
 
@@ -43,7 +45,7 @@ def run(job: Job, progress: Progress) -> Json:
     else:
         version = None
     if version is None:
-        cascade = _fit(subsample, examples, states, answers, progress)
+        cascade = _fit(subsample, examples, calibration.untrained_of(cases, answers), states, answers, progress)
         warnings += cascade.evidence.warnings
         try:
             readings = routing.read(subsample, cascade, states, answers, progress)
@@ -87,10 +89,8 @@ def _course(subsample: Subsample) -> tuple[object, ...]:
 
 def _outgrown(subsample: Subsample, cascade: Cascade, trained_on: int, arrived: int) -> bool:
     """Whether the votes that arrived while it trained call for another version. They could not ask for one then."""
-    waiting = waiting_by_reason(subsample.pk)
-    if arrived and waiting.total() and cascade.evidence.sample_wanted and not waiting[Reason.CALIBRATION]:
-        return True
-    return should_retrain(trained_on, trained_on + arrived, waiting=waiting.total())
+    sample_grew = arrived > 0 and cascade.evidence.sample_wanted > 0
+    return should_retrain(trained_on, arrived, waiting_by_reason(subsample.pk), sample_grew=sample_grew)
 
 
 def _needs_training(
@@ -108,6 +108,7 @@ def _needs_training(
 def _fit(
     subsample: Subsample,
     examples: list[Example],
+    untrained: list[Example],
     states: list[State],
     answers: Mapping[int, Answer],
     progress: Progress,
@@ -118,6 +119,7 @@ def _fit(
         examples,
         subsample.item.assessment.policy,
         resources(),
+        untrained=untrained,
         previous=load_cascade(newest) if newest else None,
         transformer=subsample.transformer_part,
         reference=subsample.reference_part,

@@ -34,7 +34,7 @@ def run(job: Job, progress: Progress) -> Json:
     cascade = load_cascade(subsample.live_version)
     answer = Answer(job.params["text"], job.params["context"])
     key = cascade.normaliser.key(answer)
-    votes = subsample.responses.voting().filter(match_key=key).values_list("code").annotate(Count("pk"))
+    votes = subsample.responses.voting().filter(match_key=key).values_list("vote").annotate(Count("pk"))
     [verdict] = cascade.route([answer], {key: dict(votes)}, progress)
     return {
         "code": verdict.code,

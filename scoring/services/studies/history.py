@@ -20,19 +20,18 @@ def history_table(assessment: Assessment, batch: int | None = None) -> CodedTabl
     rows, questions, domains, left_out = [], {}, {}, 0
     subsamples = Subsample.objects.filter(item__assessment=assessment).select_related("item")
     for subsample in subsamples.order_by("item__key", "language"):
-        sampled = {example.id: example.representative for example in examples_of(subsample)}
+        examples = {example.id: example for example in examples_of(subsample)}
         votes = Response.objects.voting().filter(subsample=subsample, **({"batch": batch} if batch else {}))
         ratings = _two_ratings(subsample)
         key = subsample.item.key, subsample.language
         for vote in votes.order_by("id").iterator():
-            if not sampled.get(vote.pk):
-                left_out += vote.pk in sampled
+            if vote.pk not in examples or not examples[vote.pk].representative:
+                left_out += vote.pk in examples
                 continue
-            first, second = ratings.get(vote.pk, (vote.code, None))
+            code = examples[vote.pk].evidence_code
+            first, second = ratings.get(vote.pk, (code, None))
             answer, subgroups = Answer(vote.text, vote.context), vote.subgroups or {}
-            rows.append(
-                CodedRow(vote.external_id, vote.person_id, *key, answer, vote.code, None, first, second, subgroups)
-            )
+            rows.append(CodedRow(vote.external_id, vote.person_id, *key, answer, code, None, first, second, subgroups))
             if key not in questions:
                 questions[key], domains[key[0]] = subsample.question(), subsample.item.domain
     if not rows:

@@ -42,7 +42,7 @@ def policy_settings(policy: Policy, seed: int) -> dict[str, str]:
         "Components": ", ".join(policy.components),
         **(promise if policy.name == "assured" else {}),
         "Agreement": "on the score" if policy.agree_on_score else "on the code",
-        "Audit rate": percent(policy.audit_rate),
+        "Audit rate": "As the verdict needs" if policy.audit_rate is None else percent(policy.audit_rate),
         "Seed": str(seed),
     }
 

@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from scoring.models import Batch, Member, Role
-from scoring.services.assessments import batches
 from scoring.services.coding.tallies import counts
+from scoring.services.figures.refutations import refutations_of
+from scoring.services.verdicts.closing import Kind, close_if_ready, closing_concerns
+from scoring.services.verdicts.pools import verdicts_of
 from scoring.views.access import requires
 from scoring.views.showing import refusals
-
-GRAVEST_FIRST = ("below", "waiting", "flagged", "outdated", "unconfirmed")
 
 
 @requires(Role.COORDINATOR)
@@ -19,14 +19,23 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     batch = get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)
     if request.method == "POST":
         with refusals(request):
-            batches.close_batch(batch, actor=member.user)
+            close_if_ready(batch, force="force" in request.POST, actor=member.user)
+            if batch.state == Batch.State.OPEN:
+                messages.warning(request, _("The batch has changed, so it stays open. Look at it again."))
+                return redirect(request.path)
             messages.success(request, _("Closed %(name)s. Its codes are final.") % {"name": batch.name})
         return redirect("assessment", member.assessment.key)
-    concerns = batches.closing_concerns(batch) if batch.state == Batch.State.OPEN else []
-    grouped = [
-        (kind, found, sum(one.count for one in found))
-        for kind in GRAVEST_FIRST
-        if (found := [one for one in concerns if one.kind == kind])
-    ]
-    context = {"batch": batch, "counts": counts(member.assessment, batch), "concerns": grouped}
+    concerns = closing_concerns(batch) if batch.state == Batch.State.OPEN else []
+    context = {
+        "batch": batch,
+        "counts": counts(member.assessment, batch),
+        "verdicts": verdicts_of(batch),
+        "refutations": refutations_of(batch),
+        "blocked": any(concern.blocks for concern in concerns),
+        "concerns": [
+            (kind, found, sum(one.count for one in found))
+            for kind in Kind
+            if (found := [one for one in concerns if one.kind == kind])
+        ],
+    }
     return render(request, "overview/close.html", context)

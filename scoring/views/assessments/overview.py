@@ -9,9 +9,10 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
 from scoring.cascade.records import COMPONENTS
+from scoring.measures.fairness import SMALLEST_CELL
 from scoring.models import Batch, Job, Member, Role
 from scoring.services.coding.tallies import counts_by
-from scoring.services.figures.fairness import SMALLEST_CELL, comparisons
+from scoring.services.figures.fairness import comparisons
 from scoring.services.figures.overview import Overview, overview
 from scoring.views import charts
 from scoring.views.access import requires
@@ -38,7 +39,6 @@ def _context(figures: Overview) -> dict[str, Any]:
     languages, rows = charts.backlog_map(shown.key, figures.subsamples, figures.by_subsample)
     active = shown.jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).exclude(kind=Job.Kind.TRY_TEXT)
     batches = figures.batches()
-    unclosed = [row for row in batches if row.batch.state == Batch.State.OPEN]
     return {
         "assessment": shown,
         "figures": figures,
@@ -68,7 +68,8 @@ def _context(figures: Overview) -> dict[str, Any]:
             if counts.sources[source] or source in measured.by_component
         ],
         "batches": batches,
-        "finished": next((row.batch for row in unclosed if row.counts.arrived and not row.counts.backlog), None),
+        "audits_due": any(one.audits_needed for row in batches if row.batch.state == "open" for one in row.verdicts),
+        "finished": next((row.batch for row in batches if row.finished), None),
     }
 
 

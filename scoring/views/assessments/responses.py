@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from scoring.cascade.explanation import explain
-from scoring.models import Audit, CascadeVersion, Member, Response, Role, Subsample
+from scoring.models import Audit, Batch, CascadeVersion, Member, Response, Role, Subsample, User
 from scoring.services.coding import ratings
 from scoring.services.figures.groups import group_of, nearest_coded
 from scoring.views.access import requires
@@ -56,15 +56,23 @@ def response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     decisions = list(shown.decisions.all())
     versions = CascadeVersion.objects.filter(pk__in=[decision.version_id for decision in decisions])
     numbers = dict(versions.values_list("pk", "number"))
+    senders = User.objects.in_bulk({(one.evidence or {}).get("sent_back_by", 0) for one in decisions})
+    # A lead may be the one who codes it, so whatever gives the machine's code away stays hidden until somebody has.
+    audit = Audit.objects.filter(response=shown).first()
+    sampled = shown.in_sample or shown.raters_needed > 1 or audit is not None
+    blind = sampled and bool(shown.reason) and not given and shown.batch.state == Batch.State.OPEN
     history = [
         {
+            "at": decision.created_at,
             "decision": decision,
-            "why": explain(decision.evidence or {}),
+            "why": [] if blind else explain(decision.evidence or {}),
+            "sender": senders.get((decision.evidence or {}).get("sent_back_by", 0)),
             "meaning": REASON_MEANINGS.get(decision.reason),
             "rating": given.get(decision.rating_id or 0),
             "version": numbers.get(decision.version_id or 0),
         }
         for decision in decisions
+        if not (blind and decision.code)
     ]
     context = {
         "response": shown,
@@ -73,9 +81,9 @@ def response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "subgroups": sorted((shown.subgroups or {}).items()),
         "history": history,
         "ratings": list(given.values()),
-        # A lead may be the one who codes it, so the machine's code stays hidden until then.
-        "audit": Audit.objects.filter(response=shown).exclude(human_code="").first(),
-        "group": group_of(shown) if shown.match_key else None,
-        "neighbours": nearest_coded(shown),
+        "blind": blind,
+        "audit": audit if audit and audit.human_code else None,
+        "group": group_of(shown) if shown.match_key and not blind else None,
+        "neighbours": [] if blind else nearest_coded(shown),
     }
     return render(request, "responses/response.html", context)

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -23,11 +24,13 @@ from scoring.services.figures import audit
 from scoring.services.figures.groups import largest_groups
 from scoring.services.figures.humans import human_agreement
 from scoring.services.learning import trying
+from scoring.services.verdicts.pools import states_by_subsample
 from scoring.views import charts
 from scoring.views.access import requires
 from scoring.views.forms.fields import TextArea
 from scoring.views.showing import refusals
 
+RESUMED = _("The pause is lifted. The machine codes again once new codes from raters show that it can.")
 SWITCHES: dict[str, tuple[Role, Callable[..., None], Any]] = {
     "hold": (Role.LEAD, partial(switches.set_held, on=True), _("Raters get nothing more from this subsample.")),
     "release": (Role.LEAD, partial(switches.set_held, on=False), _("Raters get this subsample again.")),
@@ -38,7 +41,7 @@ SWITCHES: dict[str, tuple[Role, Callable[..., None], Any]] = {
         _("The cascade may code this subsample again."),
     ),
     "retrain": (Role.COORDINATOR, switches.retrain, _("It is being trained again.")),
-    "resume": (Role.COORDINATOR, switches.resume, _("The pause is lifted, and the audit starts afresh.")),
+    "resume": (Role.COORDINATOR, switches.resume, RESUMED),
 }
 
 
@@ -56,9 +59,8 @@ def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     shown, assessment = _find(member, pk), member.assessment
     cells = audit.audit_cells(assessment, subsample=shown)
     by_batch = audit.summarise_by(cells, lambda cell: cell.batch_id)
-    standings = audit.standings(assessment, subsample=shown)
     batches = Batch.objects.filter(tallies__subsample=shown, tallies__imported=False).distinct().defer("mapping")
-    votes = shown.responses.voting().values_list("text", "context", "code")
+    votes = shown.responses.voting().values_list("text", "context", "vote")
     examples = [Example(Answer(text, context), code) for text, context, code in votes]
     jobs = assessment.jobs.filter(target=f"subsample:{pk}")
     newest_jobs = [jobs.filter(kind=kind).first() for kind in (Job.Kind.SCORE, Job.Kind.FINE_TUNE)]
@@ -68,7 +70,7 @@ def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "counts": counts_by(assessment, "subsample_id").get(pk, Counts()),
         "audit": audit.summarise(cells),
         "by_component": sorted(audit.summarise_by(cells, lambda cell: cell.source).items()),
-        "by_batch": [(batch, standings.get((pk, batch.pk), "none"), by_batch.get(batch.pk)) for batch in batches],
+        "by_batch": [(batch, states_by_subsample(batch).get(pk), by_batch.get(batch.pk)) for batch in batches],
         "humans": human_agreement(assessment, shown),
         "votes": len(examples),
         "tuning_seconds": estimate_seconds(examples) if can_fine_tune(examples) else None,
@@ -112,6 +114,20 @@ def switch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         act(chosen, actor=member.user)
         messages.success(request, done)
     return redirect("subsample", member.assessment.key, pk)
+
+
+@require_POST
+@requires(Role.COORDINATOR)
+def switch_all(request: HttpRequest, member: Member) -> HttpResponse:
+    """Resume all that are paused, or train those again whose machine codes are outdated."""
+    condition = {"resume": Q(paused=True), "retrain": Q(outdated=True)}.get(action := request.POST.get("action", ""))
+    if condition is None:
+        return HttpResponseBadRequest()
+    _role, act, done = SWITCHES[action]
+    for chosen in Subsample.objects.filter(condition, item__assessment=member.assessment).select_related("item"):
+        act(chosen, actor=member.user)
+    messages.success(request, done)
+    return redirect("assessment", member.assessment.key)
 
 
 @require_POST

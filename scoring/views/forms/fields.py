@@ -26,12 +26,13 @@ class PercentField(forms.FloatField):
     def prepare_value(self, value: Any) -> Any:
         return f"{100 * value:g}" if isinstance(value, int | float) else value
 
-    def clean(self, value: Any) -> float:
-        return float(Decimal(str(super().clean(value))) / 100)
+    def clean(self, value: Any) -> float | None:
+        percentage = super().clean(value)
+        return None if percentage is None else float(Decimal(str(percentage)) / 100)
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         """Rounding a share for display is no change, which would retrain every subsample."""
-        return super().has_changed(float(self.prepare_value(initial)), data)
+        return super().has_changed(None if initial is None else float(self.prepare_value(initial)), data)
 
 
 class TextArea(forms.CharField):

@@ -20,14 +20,19 @@ def _count(label: Any, help_text: Any, least: int = 0, most: int = 1_000_000) ->
     return forms.IntegerField(label=label, help_text=help_text, min_value=least, max_value=most)
 
 
-def _share(label: Any, help_text: Any, least: float = 0, most: float = 100) -> PercentField:
-    return PercentField(label=format_lazy("{} (%)", label), help_text=help_text, min_value=least, max_value=most)
+def _share(label: Any, help_text: Any, least: float = 0, most: float = 100, required: bool = True) -> PercentField:
+    label = format_lazy("{} (%)", label)
+    return PercentField(label=label, help_text=help_text, min_value=least, max_value=most, required=required)
 
 
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
     target = _share(_("Target"), _("How often machine codes must agree with a human."), 50, 99.9)
-    audit_rate = _share(_("Audit"), _("The share of machine codes that raters code again, blind."))
+    audit_rate = _share(
+        _("Audit"),
+        _("Left empty, raters check as many machine codes as the verdict needs. 0 leaves them unconfirmed."),
+        required=False,
+    )
     fine_tuning = forms.BooleanField(
         label=_("Fine-tune the transformer in the background"),
         required=False,

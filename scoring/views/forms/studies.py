@@ -39,7 +39,13 @@ class StudyForm(forms.Form):
         max_value=99.99,
     )
     assurance = forms.FloatField(label=_("Assurance (%)"), min_value=0.01, max_value=99.99)
-    audit = forms.FloatField(label=_("Audit (%)"), min_value=0, max_value=100)
+    audit = forms.FloatField(
+        label=_("Audit (%)"),
+        min_value=0,
+        max_value=100,
+        required=False,
+        help_text=_("Left empty: what the verdict needs."),
+    )
     components = forms.MultipleChoiceField(
         label=_("Components"),
         help_text=_("The transformer takes minutes for each subsample on a CPU. The others take seconds."),
@@ -67,7 +73,7 @@ class StudyForm(forms.Form):
             "policy": assessment.policy_name,
             "target": f"{assessment.target * 100:g}",
             "assurance": f"{assessment.assurance * 100:g}",
-            "audit": f"{assessment.audit_rate * 100:g}",
+            "audit": "" if assessment.audit_rate is None else f"{assessment.audit_rate * 100:g}",
             "components": [name for name in assessment.components if name != Source.TRANSFORMER],
             "techniques": list(LOCAL_TECHNIQUES),
             "seed": 0,
@@ -100,7 +106,7 @@ class StudyForm(forms.Form):
             target=round(given["target"] / 100, 8),
             assurance=round(given["assurance"] / 100, 8),
             agree_on_score=assessment.agree_on_score,
-            audit_rate=round(given["audit"] / 100, 8),
+            audit_rate=None if given["audit"] is None else round(given["audit"] / 100, 8),
             audit_minimum=assessment.audit_minimum,
         )
         return StudyRequest(self.study, policy, given["seed"], (assessment.reference_technique,))

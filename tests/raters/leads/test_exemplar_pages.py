@@ -6,7 +6,7 @@ from raters.models import Exemplar
 from raters.services.qualification.exemplars import mark
 from raters.services.qualification.judging import pause, rules_of
 from scoring.models import Item, Response
-from scoring.services.assessments.batches import close_batch
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_member, add_responses
 from tests.raters.leads.centre import only, words
 from tests.raters.work import code_all, distinct, take, waiting

@@ -6,7 +6,7 @@ import pytest
 
 from scoring.cascade.evidence import Evidence, Suspect
 from scoring.models import CascadeVersion
-from scoring.services.assessments.batches import close_batch
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import decide, shown, words
 from tests.raters.work import state_of, waiting

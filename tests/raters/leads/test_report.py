@@ -3,8 +3,8 @@
 import pytest
 
 from scoring.models import Audit
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.settings import configure
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import double_coded, words
 from tests.raters.work import code_all, distinct, waiting
@@ -39,7 +39,7 @@ def test_without_an_audit_the_quality_is_undefined_and_a_concern(report, assessm
     add_responses(assessment, [("it melts", "1")] * 6)
     page = report(waiting(assessment, ["it melts"] * 4)[0].batch)
     assert "counting human codes as perfect–" in words(page)
-    assert "of which the audit says nothing: 4." in words(page)
+    assert "own audit has not confirmed: 4." in words(page)
     assert "reliability is unknown" in words(page)
 
 
@@ -68,18 +68,20 @@ def test_a_closed_batch_answers_to_the_promise_that_it_was_closed_under(report, 
     close_batch(batch, actor=None)
     configure(assessment, actor=None, target=0.99, audit_rate=0)
     page = report(batch)
-    assert page.context["report"].lines[0].audit_standing == "confirmed"
+    assert page.context["report"].lines[0].verdict == "confirmed"
     assert "Audits are held against a target of 60" in words(page)
-    assert "Raters code a random 30" in words(page)
+    assert "It holds at least 30" in words(page)
 
 
-def test_audits_that_are_closed_without_a_code_save_no_effort(report, assessment):
+def test_audits_that_nobody_coded_are_closed_with_their_machine_code_unconfirmed(report, assessment):
     configure(assessment, actor=None, audit_rate=0.2, audit_minimum=0)
     add_responses(assessment, [("it melts", "1")] * 60)
     batch = waiting(assessment, ["it melts"] * 60)[0].batch
     assert report(batch).context["report"].counts.effort_reduction == 1
     close_batch(batch, actor=None)
-    assert report(batch).context["report"].counts.effort_reduction == (60 - Audit.objects.count()) / 60 < 1
+    found = report(batch).context["report"]
+    assert (found.counts.machine, found.counts.deferred, Audit.objects.count()) == (60, 0, 0)
+    assert [(concern.kind, concern.count) for concern in found.concerns] == [("unconfirmed", 60)]
 
 
 def test_a_batch_of_history_has_nothing_to_answer_for(report, assessment):

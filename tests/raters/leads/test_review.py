@@ -8,8 +8,8 @@ from raters.services.queue.coding import flag
 from raters.services.review.reading import unread
 from raters.services.review.rulings import last_decision
 from raters.services.selection import Selection
-from scoring.services.assessments.batches import close_batch
 from scoring.services.coding.ratings import adjudicate, correct_rating
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_member, add_responses
 from tests.raters.leads.centre import decide, double_coded, only, shown, words
 from tests.raters.work import code_all, distinct, state_of, take, waiting

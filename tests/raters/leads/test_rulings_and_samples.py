@@ -11,11 +11,11 @@ from raters.services.review.reading import read_behind, reading_results, unread
 from raters.services.review.rulings import last_decision, rule
 from raters.services.selection import Selection
 from scoring.models import Code, Item, Rating, Response
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating, send_back
 from scoring.services.figures.humans import human_agreement
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_member, add_responses, score
 from tests.raters.leads.centre import double_coded, only
 from tests.raters.work import code_all, distinct, give, take, waiting

@@ -45,13 +45,13 @@ def test_a_platform_posts_twice_and_polls_for_the_code(api, assessment, history)
 
 
 def test_small_posts_share_a_batch_and_so_its_minimum_of_audits(api, assessment, history):
-    configure(assessment, actor=None, audit_rate=0.0001, audit_minimum=2)
+    configure(assessment, actor=None, audit_rate=0.0001, audit_minimum=2, target=0.5, assurance=0.5)
     batches = set()
     for number in range(5):
         batches.add(post(api, "responses/", [posted(number)]).data["batch"])
         score(assessment)
     assert batches == {assessment.batches.get(name="API").pk}
-    assert Audit.objects.count() == 2
+    assert 2 <= Audit.objects.count() < 5
     assert_consistent()
 
 

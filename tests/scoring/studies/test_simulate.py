@@ -63,9 +63,9 @@ def test_audits_are_charged_to_net_effort_reduction(resources):
     assert summary["net_effort_reduction"] == pytest.approx(1 - summary["human_codes"] / 203)
 
 
-def test_a_batch_that_flm_releases_live_still_gets_its_minimum_of_audits(resources):
-    summary = simulate(table_of([("sun", "1")] * 40), replace(MATCHING, audit_rate=0.01), resources).summary
-    assert summary["human_codes"] == 3 + 10
+def test_a_batch_that_flm_releases_live_still_gets_the_audits_of_its_verdict(resources):
+    summary = simulate(table_of([("sun", "1")] * 40), replace(MATCHING, audit_rate=None), resources).summary
+    assert summary["human_codes"] == 3 + 19
 
 
 def test_failing_audits_pause_automation_and_people_code_the_rest(resources):

@@ -62,8 +62,10 @@ def test_missing_codes_stay_out_of_qwk():
     assert summarise(TABLE, outcomes, Policy())["machine"]["qwk"] == 1
 
 
-@pytest.mark.parametrize(("rate", "coded", "audits"), [(0.05, 400, 20), (0.05, 40, 10), (0.05, 4, 4), (0, 40, 0)])
-def test_expected_audits_follow_the_rate_and_the_minimum(rate, coded, audits):
+@pytest.mark.parametrize(
+    ("rate", "coded", "audits"), [(0.2, 400, 80), (None, 400, 31), (None, 40, 17), (None, 4, 4), (0, 40, 0)]
+)
+def test_expected_audits_follow_the_rate_and_the_verdict(rate, coded, audits):
     summary = summarise(TABLE, [outcome("0", "0")] * coded, Policy(audit_rate=rate), expect_audits=True)
     assert summary["net_effort_reduction"] == pytest.approx(1 - audits / coded)
 

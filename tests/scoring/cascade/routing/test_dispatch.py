@@ -1,16 +1,14 @@
 import random
-from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from scoring.cascade import Cascade, Policy, Reason, Source, Verdict
 from scoring.cascade.records import UNROUTED_RANK, Case
-from scoring.cascade.routing.dispatch import dispatch, place_match
+from scoring.cascade.routing.dispatch import dispatch, place_group
 from tests.scoring.cascade.coded_responses import QUESTION
 
 PAPER = Policy("paper", audit_rate=0)
-AUDITED = Policy("paper", audit_rate=0.05, audit_minimum=10)
 BY_SVM = Verdict("0", Source.SVM, confidence=0.9)
 
 
@@ -73,7 +71,7 @@ def test_audits_calibration_and_leases_are_never_taken_back(paper, held, paused)
 
 
 def test_a_pause_sends_everything_to_people(paper):
-    routed = dispatch(cases_of("ab") + history("a", "111"), {1: BY_SVM}, paper, AUDITED, paused=True)
+    routed = dispatch(cases_of("ab") + history("a", "111"), {1: BY_SVM}, paper, PAPER, paused=True)
     assert with_reason(routed, Reason.PAUSED) == {0, 1}
 
 
@@ -104,25 +102,12 @@ def test_calibration_comes_first_in_draw_order_whatever_the_audit_rate(calibrati
     assert all(placement.rank < UNROUTED_RANK for placement in routed.placements.values())
 
 
-def test_audits_are_a_random_share_and_keep_the_machine_code(paper):
-    cases = cases_of(range(22_000))
-    routed = dispatch(cases, dict.fromkeys(range(22_000), BY_SVM), paper, AUDITED)
-    audits = with_reason(routed, Reason.AUDIT)
-    assert 1000 < len(audits) < 1200
-    assert all(
-        routed.placements[id_].audit_of == BY_SVM and routed.placements[id_].verdict.code is None for id_ in audits
+def test_a_group_that_matches_takes_what_waits_and_what_the_machine_coded_otherwise():
+    by_flm, waits = Verdict("1", Source.FLM), Verdict(reason=Reason.UNCERTAIN)
+    reasons = [Reason.UNCERTAIN, Reason.AUDIT, None, None, Reason.UNCERTAIN]
+    cases = [replace(case, reason=reason) for case, reason in zip(cases_of("aaaaa"), reasons, strict=True)]
+    members = list(
+        zip([*cases[:4], replace(cases[4], movable=False)], [waits, waits, BY_SVM, by_flm, waits], strict=True)
     )
-    assert 0.45 < sum(cases[id_].draw for id_ in audits) / len(audits) < 0.55
-    assert audits == {case.id for case in cases if place_match(case, BY_SVM, AUDITED).audit_of}
-
-
-def test_each_batch_gets_the_minimum_of_audits_once(paper):
-    cases, classified = cases_of(range(40)) + cases_of(range(40), 2, 40), dict.fromkeys(range(80), BY_SVM)
-    audits = with_reason(dispatch(cases, classified, paper, AUDITED), Reason.AUDIT)
-    assert Counter(cases[id_].batch for id_ in audits) == {1: 10, 2: 10}
-    cases = [replace(c, audited=True, vote="0", movable=False) if c.id in audits else c for c in cases]
-    assert not with_reason(dispatch(cases, classified, paper, AUDITED), Reason.AUDIT)
-
-
-def test_a_rate_of_zero_draws_no_audit(paper):
-    assert not with_reason(dispatch(cases_of(range(40)), dict.fromkeys(range(40), BY_SVM), paper, PAPER), Reason.AUDIT)
+    assert {id_: placed.verdict for id_, placed in place_group(members, by_flm).items()} == {0: by_flm, 2: by_flm}
+    assert {id_: placed.verdict for id_, placed in place_group(members, None).items()} == {3: waits}

@@ -1,19 +1,23 @@
+from collections import Counter
+
 from scoring.cascade.routing.retraining import should_fine_tune, should_retrain
+
+WAITING = Counter(uncertain=5)
 
 
 def test_classifiers_retrain_on_a_fifth_more_votes():
-    assert not should_retrain(100, 119, waiting=5)
-    assert should_retrain(100, 120, waiting=5)
-    assert not should_retrain(0, 9, waiting=5)
+    assert not should_retrain(100, 19, WAITING, sample_grew=False)
+    assert should_retrain(100, 20, WAITING, sample_grew=False)
+    assert not should_retrain(0, 9, WAITING, sample_grew=False)
 
 
 def test_a_complete_calibration_sample_retrains_at_once():
-    assert not should_retrain(85, 89, waiting=5, sample=89, sample_wanted=90)
-    assert should_retrain(85, 90, waiting=5, sample=90, sample_wanted=90)
+    assert not should_retrain(85, 4, Counter(calibration=1), sample_grew=True)
+    assert should_retrain(85, 5, WAITING, sample_grew=True)
 
 
 def test_nothing_trains_when_nobody_waits():
-    assert not should_retrain(100, 500, waiting=0)
+    assert not should_retrain(100, 400, Counter(), sample_grew=False)
     assert not should_fine_tune(None, 500, waiting=0)
 
 

@@ -113,19 +113,21 @@ def test_a_merged_code_that_arrives_late_counts_as_its_successor(assessment, rat
     assert list(Response.objects.values_list("code", flat=True)) == ["2", "2"]
 
 
-def test_history_with_a_merged_code_teaches_nothing(assessment):
+def test_history_with_a_merged_code_teaches_its_successor(assessment):
     add_responses(assessment, [("moon", "0")])
     Code.objects.filter(value="1").update(retired=True, merged_into="2")
     add_responses(assessment, [("sun", "1")] * 3)
-    assert [example.code for example in examples_of(Subsample.objects.get())] == ["0"]
+    assert [example.code for example in examples_of(Subsample.objects.get())] == ["0", "2", "2", "2"]
 
 
-def test_no_version_that_learnt_a_removed_code_can_go_live_again(assessment, lead):
-    history = add_responses(assessment, [("sun", "2")] * 3)
+def test_no_version_that_learnt_a_removed_code_can_go_live_again(assessment, rater, lead):
+    history = add_responses(assessment, [("sun", "")] * 3)
+    code(history.responses.all(), rater, "2")
+    switches.retrain(Subsample.objects.get(), actor=None)
     score(assessment)
     taught = CascadeVersion.objects.get()
     for rating in Rating.objects.filter(response__batch=history):
-        ratings.correct_rating(rating, code="1", actor=lead)
+        ratings.correct_rating(rating, code="1", actor=rater)
     remove_code(Code.objects.get(value="2"), actor=lead)
     with pytest.raises(OmethiError, match="no longer kept"):
         switches.roll_back(taught, actor=None)

@@ -9,12 +9,12 @@ from django.utils import timezone
 from scoring.errors import OmethiError
 from scoring.models import Decision, Rating, Response, Subsample
 from scoring.services.assessments import exclusion, switches
-from scoring.services.assessments.batches import close_batch, closing_concerns
 from scoring.services.assessments.settings import configure
 from scoring.services.coding import ratings, rescoring
 from scoring.services.coding.tallies import counts, status
 from scoring.services.learning import routing
 from scoring.services.learning.cascades import examples_of
+from scoring.services.verdicts.closing import close_batch, closing_concerns
 from tests.builders import add_member, add_responses, score
 from tests.invariants import assert_consistent
 

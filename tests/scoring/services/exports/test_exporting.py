@@ -9,12 +9,12 @@ from raters.services.queue.guides import guide_of
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Rating, Response, Subsample
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
 from scoring.services.exports import ExportRequest, export, selection
 from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.verdicts.closing import close_batch
 from scoring.tables.reading.mapping import ColumnMap
 from tests.builders import score
 from tests.scoring.tables.files import saved

@@ -122,7 +122,7 @@ def test_cheap_components_publish_first_and_the_transformer_joins_later(assessme
     add_responses(assessment, HISTORY + NEW)
     job_runner.run_pending(kinds=(Job.Kind.SCORE,))
     assert Subsample.objects.get().live_version.number == 1
-    assert Job.objects.get(state="queued").queue == "slow"
+    assert Job.objects.get(state="queued", kind="fine_tune").queue == "slow"
     score(assessment)
     subsample = Subsample.objects.get()
     assert subsample.live_version.number == 2
@@ -156,7 +156,7 @@ def test_a_corrupt_model_file_is_reported_and_replaced(assessment, tiny_models):
         resources().store.path(name).write_bytes(b"damaged")
     batch = add_responses(assessment, NEW)
     score(assessment)
-    assert "is damaged" in Job.objects.get().result["warnings"][0]
+    assert "is damaged" in Job.objects.get(kind="score").result["warnings"][0]
     assert Response.objects.filter(batch=batch, source="svm").exists()
 
 

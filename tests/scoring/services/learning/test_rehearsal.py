@@ -14,10 +14,13 @@ from tests.builders import add_responses, score
 
 
 @pytest.mark.parametrize(
-    ("policy", "audit_rate"), [("paper", 0.001), ("paper", 0.2), ("assured", 0.001), ("assured", 0.2)]
+    ("policy", "components", "audit_rate"),
+    [("paper", ["flm"], None), ("assured", ["flm", "svm"], 0.2), ("assured", ["flm", "svm"], None)],
 )
-def test_a_replay_asks_people_for_the_same_responses_as_the_site(assessment, rater, policy, audit_rate):
-    configure(assessment, actor=None, policy_name=policy, target=0.8, audit_rate=audit_rate)
+def test_a_replay_asks_people_for_the_same_responses_as_the_site(
+    assessment, tiny_models, rater, policy, components, audit_rate
+):
+    configure(assessment, actor=None, policy_name=policy, components=components, target=0.8, audit_rate=audit_rate)
     texts = [f"{int(random.Random(number).paretovariate(1))} metres" for number in range(150)]
     add_responses(assessment, [(text, "") for text in texts])
     responses = list(Response.objects.order_by("pk"))
@@ -35,5 +38,8 @@ def test_a_replay_asks_people_for_the_same_responses_as_the_site(assessment, rat
     replayed = []
     replay.run(lambda position: replayed.append(position) or truth[position])
     assert len(asked) < 120
-    assert sum(case.audited for case in replay.cases) == Response.objects.filter(audited=True).count() >= 10
+    audits = Response.objects.filter(audited=True).count()
+    assert sum(case.audited for case in replay.cases) == audits
+    assert audits >= 10 or (policy, audit_rate, audits) == ("assured", None, 0)
+    assert Response.objects.filter(source="svm").exists() == ("svm" in components)
     assert replayed == asked

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from scoring.models import Activity, Assessment, Job, Response, Subsample
-from scoring.services.assessments.batches import close_batch
 from scoring.services.coding.tallies import counts
 from scoring.services.learning.cascades import resources
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 
 PERSON = "p1-3"

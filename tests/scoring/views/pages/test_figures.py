@@ -10,7 +10,7 @@ from scoring.measures import mean_shift, proportion
 from scoring.models import Audit, Rating, Subsample
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
-from scoring.services.figures.audit import AuditCell, audit_cells, standings, summarise
+from scoring.services.figures.audit import AuditCell, audit_cells, summarise
 from scoring.services.figures.fairness import comparisons
 from scoring.services.figures.humans import human_agreement
 from scoring.services.figures.overview import overview
@@ -44,7 +44,7 @@ def test_pooled_intervals_cover_the_truth_under_unequal_audit_rates():
 
 
 def test_an_audit_counts_for_the_machine_codes_that_it_stands_for(assessment, history, rater):
-    configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2, target=0.5)
+    configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2, target=0.5, assurance=0.5)
     large, small = (
         add_responses(assessment, [(text, "")] * n) for text, n in (("it evaporates", 18), ("it is wet", 2))
     )
@@ -54,18 +54,6 @@ def test_an_audit_counts_for_the_machine_codes_that_it_stands_for(assessment, hi
     figures = summarise(audit_cells(assessment))
     assert (figures.agreement.n, figures.agreement.value, figures.shift.value) == pytest.approx((4, 0.9, 0.1))
     assert summarise(audit_cells(assessment, batch=small)).agreement.value == 0
-
-
-def test_each_batch_stands_on_its_own_audits(assessment, history, rater):
-    configure(assessment, actor=None, audit_rate=0.5, target=0.8)
-    batches = [add_responses(assessment, [("it evaporates", "")] * size) for size in (40, 3)]
-    score(assessment)
-    for audit in Audit.objects.all():
-        record_rating(audit.response_id, user=rater, code="2")
-    subsample = Subsample.objects.get()
-    large, small = ((subsample.pk, batch.pk) for batch in batches)
-    assert standings(assessment) == {large: "confirmed", small: "unconfirmed"}
-    assert standings(assessment, batch=batches[1], subsample=subsample) == {small: "unconfirmed"}
 
 
 def test_figures_are_undefined_until_they_are_measured(assessment, delivery):

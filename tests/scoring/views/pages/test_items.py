@@ -10,11 +10,11 @@ from raters.models import Exemplar
 from raters.services.queue.guides import guide_of
 from scoring.models import Audit, Code, Item, Rating, Response, Stimulus, Subsample
 from scoring.services.accounts.tokens import issue_token
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
 from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 
 
@@ -96,7 +96,7 @@ def test_merging_changes_open_batches_through_their_history(as_coordinator, asse
     score(assessment)
     assert (codes_of(history), codes_of(delivery)) == (["2"] * 6, ["2"] * 5 + ["", "9"])
     assert all(one.decisions.last().code == one.code for one in Response.objects.exclude(code=""))
-    assert [(one.code, bool(one.withdrawn_at)) for one in rated.ratings.order_by("pk")] == [("1", True), ("2", False)]
+    assert list(rated.ratings.values_list("code", "merged_from", "withdrawn_at")) == [("2", "1", None)]
     assert not Rating.objects.filter(code="1", withdrawn_at=None).exists()
     assert Exemplar.objects.get().code == "2"
     assert "1" not in [entry.code for entry in guide_of(Subsample.objects.get()).codes]

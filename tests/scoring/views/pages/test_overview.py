@@ -16,11 +16,11 @@ def test_the_overview_shows_effort_flow_and_backlog(as_coordinator, subsample):
     assert flows == {"machine": 4, "flm": 4, "people": 2, "deferred": 2}
     assert f'<a href="{reverse("subsample", args=["trial", subsample.pk])}">2</a>' in page.text
     assert "66.7%" in page.text
-    assert "Assumed from history" in page.text
+    assert "The audit is switched off" in page.text
 
 
 def test_the_flows_machine_share_is_the_effort_reduction(as_coordinator, assessment, history, rater):
-    configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2)
+    configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2, target=0.5, assurance=0.5)
     batch = add_responses(assessment, [("it is wet", "")] * 7 + [("no idea", "")])
     score(assessment)
     record_rating(batch.responses.filter(audited=True)[0].pk, user=rater, code="1")

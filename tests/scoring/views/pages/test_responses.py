@@ -1,9 +1,9 @@
 import pytest
 
 from scoring.models import Assessment, Response
-from scoring.services.assessments.batches import close_batch
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 
 

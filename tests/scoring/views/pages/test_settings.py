@@ -45,5 +45,5 @@ def test_excluding_history_takes_back_its_machine_codes(as_coordinator, assessme
 def test_closing_a_batch_lists_its_concerns_first(as_coordinator, delivery):
     concerns = as_coordinator.get("close_batch", delivery.pk).context["concerns"]
     assert [(kind, total) for kind, _found, total in concerns] == [("waiting", 2), ("unconfirmed", 4)]
-    assert "codes are final" in as_coordinator.post("close_batch", delivery.pk).text
+    assert "codes are final" in as_coordinator.post("close_batch", delivery.pk, force="").text
     assert "already closed" in as_coordinator.post("close_batch", delivery.pk).text

@@ -1,0 +1,116 @@
+"""Closes a batch, and says beforehand what that would make final."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from scoring.cascade.records import Json
+from scoring.cascade.routing.verdicts import VerdictState
+from scoring.errors import OmethiError
+from scoring.models import Assessment, Batch, Response, Subsample, User
+from scoring.models.assessments import SETTINGS
+from scoring.services.activity import log
+from scoring.services.coding.audits import restore_machine_codes
+from scoring.services.coding.ledger import ledger_for, lock_subsamples
+from scoring.services.coding.tallies import counts, counts_by
+from scoring.services.verdicts.pools import states_by_subsample, verdicts_of
+
+
+class Kind(StrEnum):
+    """Gravest first."""
+
+    BELOW = "below"
+    WAITING = "waiting"
+    FLAGGED = "flagged"
+    OUTDATED = "outdated"
+    UNCONFIRMED = "unconfirmed"
+    DIFFERING = "differing"
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Some responses of one subsample that a coordinator should know of."""
+
+    subsample: Subsample
+    kind: str
+    count: int
+
+    @property
+    def blocks(self) -> bool:
+        return self.kind != Kind.DIFFERING
+
+    def to_json(self) -> Json:
+        where = {"item": self.subsample.item.key, "language": self.subsample.language}
+        return {**where, "kind": self.kind, "count": self.count}
+
+
+def closing_concerns(batch: Batch) -> list[Concern]:
+    """Of a closed batch, what was left open."""
+    is_open, by_subsample = batch.state == Batch.State.OPEN, counts_by(batch.assessment, "subsample_id", batch)
+    flagged = _by_subsample(batch.responses.filter(flagged=True))
+    differing = _by_subsample(batch.responses.differing())
+    states = states_by_subsample(batch)
+    subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item")
+    concerns = []
+    for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
+        total, state = by_subsample[subsample.pk], states.get(subsample.pk)
+        due = subsample.unrouted or subsample.outdated or (subsample.stale and not subsample.pinned_version_id)
+        found = {
+            Kind.BELOW: total.machine * (state == VerdictState.REFUTED),
+            Kind.WAITING: total.waiting,
+            Kind.FLAGGED: flagged[subsample.pk],
+            Kind.OUTDATED: total.machine * bool(is_open and due),
+            Kind.UNCONFIRMED: total.machine * (state == VerdictState.UNCONFIRMED),
+            Kind.DIFFERING: differing[subsample.pk],
+        }
+        concerns += [Concern(subsample, kind.value, count) for kind, count in found.items() if count]
+    return concerns
+
+
+@transaction.atomic
+def close_if_ready(batch: Batch, *, force: bool, actor: User | None) -> list[Concern]:
+    """Close it unless a concern blocks that, as `batch.state` then tells. Returns all concerns."""
+    _lock(batch)
+    concerns = closing_concerns(batch)
+    if force or not any(concern.blocks for concern in concerns):
+        close_batch(batch, actor=actor)
+    return concerns
+
+
+@transaction.atomic
+def close_batch(batch: Batch, *, actor: User | None) -> None:
+    """Make its codes final, each machine code with its verdict. What still waits stays without a code."""
+    _lock(batch)
+    for subsample_id in sorted(set(batch.audits.filter(human_code="").values_list("subsample", flat=True))):
+        with ledger_for(subsample_id) as ledger:
+            restore_machine_codes(ledger, batch.audits.all())
+    verdicts = verdicts_of(batch)
+    batch.state, batch.closed_at = Batch.State.CLOSED, timezone.now()
+    batch.settings_at_close = {name: getattr(batch.assessment, name) for name in SETTINGS}
+    batch.verdicts_at_close = [verdict.to_json() for verdict in verdicts]
+    batch.save(update_fields=["state", "closed_at", "settings_at_close", "verdicts_at_close"])
+    batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
+    total = counts(batch.assessment, batch)
+    summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."
+    if unconfirmed := sum(verdict.total for verdict in verdicts if verdict.state != VerdictState.CONFIRMED):
+        summary += f" {unconfirmed} machine codes are marked as not confirmed."
+    log(batch.assessment, actor, "batch.closed", summary)
+
+
+def _lock(batch: Batch) -> None:
+    """Every writer locks subsamples before a batch, or two could deadlock."""
+    subsamples = Subsample.objects.filter(tallies__batch=batch)
+    lock_subsamples(subsamples)
+    if not Batch.objects.select_for_update(no_key=True).filter(pk=batch.pk, state=Batch.State.OPEN):
+        raise OmethiError(_("Batch “%(name)s” is already closed.") % {"name": batch.name})
+    lock_subsamples(subsamples)  # A delivery may have just added one.
+    batch.assessment = Assessment.objects.get(pk=batch.assessment_id)
+
+
+def _by_subsample(responses: QuerySet[Response]) -> Counter[int]:
+    return Counter(dict(responses.values_list("subsample_id").annotate(Count("pk"))))
