@@ -102,14 +102,15 @@ def test_merging_changes_open_batches_through_their_history(as_coordinator, asse
     assert "1" not in [entry.code for entry in guide_of(Subsample.objects.get()).codes]
 
 
-def test_a_closed_batch_keeps_a_merged_code_but_stops_teaching_it(as_coordinator, assessment, history, delivery):
+def test_a_closed_batch_keeps_a_merged_code_and_teaches_the_new_one(as_coordinator, assessment, history, delivery):
     close_batch(history, actor=None)
     edit(as_coordinator, "1", action="merge", into=code("2").pk)
     as_coordinator.post("history", action="include")
     later = add_responses(assessment, [("it is wet", "")])
     score(assessment)
     assert (codes_of(history), code("1").score) == (["2"] * 3 + ["1"] * 3, 1)
-    assert "1" not in codes_of(delivery) + codes_of(later)
+    assert "1" not in codes_of(delivery)
+    assert codes_of(later) == ["2"]
 
 
 def test_after_a_merge_a_rater_can_correct_and_a_late_code_follows_it(as_coordinator, delivery, rater):
