@@ -51,7 +51,7 @@ _PERSONAL = re.compile(
     r"(recipient|student|user|full|first|last|sur|family|given|login|vor|nach|benutzer)?name|(pre)?nom(defamille)?"
     r"|nombre|apellidos?|(sobre)?nome|(recipient)?e?mail(address|adresse)?|adressee?mail|(adressede)?courriel"
     r"|(direccionde)?correo(electronico)?|enderecodeemail|ip(address|adresse)?|location(latitude|longitude|accuracy)"
-    r"|(tele)?phone(number)?|personlogin|replayurl"
+    r"|wieheisstdu|comotellamas|commenttappellestu|(tele)?phone(number)?|personlogin|replayurl"
 )
 
 _ASKS_FOR_A_NAME = re.compile(

@@ -12,11 +12,12 @@ from scoring.tables import limits
 from scoring.tables.codes import Scheme, as_number, canonical_code, is_no_code
 from scoring.tables.names import fold, is_total, person_id, tidy
 from scoring.tables.problems import Problems, excerpt, listing
-from scoring.tables.questions import Questions
+from scoring.tables.questions import ImportQuestion, Questions, Reply
 from scoring.tables.reading.files.grid import DateCell
 from scoring.tables.reading.files.table import Table, open_table
 from scoring.tables.reading.layouts import Layout, choose_layout
 from scoring.tables.reading.layouts.item_names import StoredItem
+from scoring.tables.reading.layouts.long import is_own_export
 from scoring.tables.reading.mapping import ColumnMap, Entry
 from scoring.tables.reading.scales.cells import CodeCells
 from scoring.tables.reading.scales.settling import Settling
@@ -87,8 +88,9 @@ class ResponseReader:
         self._items: dict[str, str] = {}
         self._newest_item_row = 0
         self._codes = CodeCells(schemes, self.mapping, layout.declared, score_is_code="code" not in given.columns)
-        self._rewritten: list[int] = []
-        """The rows whose text a spreadsheet has changed."""
+        self._rewritten: dict[int, str] = {}
+        """By row, the texts that a spreadsheet may have changed."""
+        self._from_spreadsheet = not (table.grid.headed or is_own_export(table))
         self._passes = 0
 
     def __iter__(self) -> Iterator[ResponseRow]:
@@ -105,11 +107,7 @@ class ResponseReader:
             self._refuse_footer(entry)
         self.notes += dict.fromkeys(self.table.grid.notes)
         self._settle_codes()
-        if rows := listing(list(map(str, self._rewritten)), 5):
-            self.notes.append(
-                f"The text is a date, a time or an error value in row {rows}. Spreadsheets make these of answers such "
-                "as 1/2, 1:2 and =x; if so, import the delivery system's own file instead."
-            )
+        self._ask_about_rewritten()
         self._note_lookalike_items()
         if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
             self.notes.append(
@@ -148,8 +146,8 @@ class ResponseReader:
         content = entry.text + entry.context + names
         if "\0" in content or not (content.isascii() or is_storable(content)):
             raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
-        if type(entry.text) is DateCell or entry.text in _SPREADSHEET_ERRORS:
-            self._rewritten.append(entry.row)
+        if type(entry.text) is DateCell or (entry.text in _SPREADSHEET_ERRORS and self._from_spreadsheet):
+            self._rewritten[entry.row] = entry.text
         source, sampled = _origin(entry) if entry.source or entry.sampled else _PLAIN_HISTORY
         code = self._codes.read(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
@@ -193,6 +191,15 @@ class ResponseReader:
                 last.row,
                 f"{excerpt(last.item)} looks like a note under the table. Delete it, or list it in an items file.",
             )
+
+    def _ask_about_rewritten(self) -> None:
+        if rows := listing(list(map(str, self._rewritten)), 5):
+            text = (
+                f"The text is a date, a time or an error value in row {rows}. Spreadsheets make these of answers such "
+                "as 1/2, 1:2 and =x; if so, import the delivery system's own file instead. Did the students write them?"
+            )
+            replies, samples = (Reply("yes", "Take them as they are"),), tuple(self._rewritten.values())[:3]
+            self.questions.ask(ImportQuestion("rewritten", text, replies, "yes", samples))
 
     def _settle_codes(self) -> None:
         settling = Settling(self._codes, self.questions, self.problems)

@@ -29,7 +29,9 @@ def choose_layout(table: Table, given: ColumnMap, questions: Questions, stored: 
         raise OmethiError(f"{excerpt(given.layout)} is not a layout. The layouts are {', '.join(LAYOUTS)}.")
     # A Moodle export is a wide table too, and what is known of it holds under either name.
     systems = (s for s in _SYSTEMS if given.layout in (None, s.name) or (given.layout == Wide.name and s.wide))
-    layout = next((system for system in systems if system.recognises(table, given)), None)
+    roles = {*recognise(table.header, RESPONSE_ROLES), *given.columns, *["item"] * bool(given.item)}
+    is_long = given.layout is None and {"item", "text"} <= roles
+    layout = next((s for s in systems if not (is_long and s.wide) and s.recognises(table, given)), None)
     if layout is None:
         table = table.without_header() if _lacks_header(table, given, questions) else table
         layout = LAYOUTS[given.layout] if given.layout else Wide if Wide.recognises(table, given) else Long

@@ -95,7 +95,7 @@ class Layout(ABC):
         columns = columns[:_MOST_CHOICES]
         replies = [Reply(f"={c}", f"Column {excerpt(c)}", option("--column", f"{role}={c}")) for c in columns]
         replies += [Reply("=", none, f"--column {role}=")] * bool(none)
-        samples = (f"{column}: {', '.join(self.body.examples(column))}" for column in columns[:6])
+        samples = (f"{column}: {' · '.join(self.body.examples(column))}" for column in columns[:6])
         proposed = None if proposal is None else f"={proposal}"
         question = ImportQuestion(f"column:{role}", text, tuple(replies), proposed, tuple(samples), lasting=True)
         return (self.questions.ask(question) or "")[1:] if replies else ""

@@ -10,13 +10,14 @@ from scoring.tables.reading.files.grid import Row
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.layouts.item_names import plain, short_name
 from scoring.tables.reading.layouts.wide import Cell, Wide
-from scoring.tables.reading.layouts.wide_columns import RESPONSE_WORDS, Shape, holds_ids, numbered_families
+from scoring.tables.reading.layouts.wide_columns import RESPONSE_WORDS, Shape, holds_ids, is_form, numbered_families
 from scoring.tables.reading.mapping import ColumnMap
 
 _NOTHING = "-"
 _GRADE = re.compile(r".+/\s?\d+([.,٫]\d+)?")
 _GUARDED = re.compile(r"'\s*[=+\-@]")
 _CHOICES = re.compile(r"(?<=: )[^:]*; [^:]*$|(?<=\{)[^{}]*; [^{}]*(?=\})")
+_NAMES = 2
 _BEFORE_GRADE = 4
 """The attempt's state, start, end and duration."""
 
@@ -30,9 +31,12 @@ class Moodle(Wide):
 
     @classmethod
     def recognises(cls, table: Table, given: ColumnMap) -> bool:
-        families = _families(table)
-        worded = any(fold(word) in RESPONSE_WORDS for word in families) or len(families) == 3
-        return bool(families) and (_grade(table) is not None or (worded and is_personal(table.header[0])))
+        words = list(_families(table))
+        if not words or is_form(table):
+            return False
+        # A quiz without grades has no column for them, and only its words are left to go by.
+        worded = any(fold(word) in RESPONSE_WORDS for word in (words[1:2] if len(words) == 3 else words))
+        return _grade(table) is not None or (worded and all(map(is_personal, table.header[:2])))
 
     @cached_property
     def extra_header_rows(self) -> int:
@@ -73,7 +77,7 @@ class Moodle(Wide):
         """The site's identity fields stand between the two names and the attempt's state."""
         if (grade := _grade(self.table)) is None:
             return super().find_person(taken)
-        fields = self.table.header[2 : max(grade - _BEFORE_GRADE, 0)]
+        fields = self.table.header[_NAMES : grade - _BEFORE_GRADE]
         columns = [column for column in fields if column not in taken and holds_ids(self.table, column)]
         if len(columns) == 1 and len(set(self.table.values(columns[0]))) * 2 > len(self.table.sample):
             return columns[0]
@@ -82,7 +86,7 @@ class Moodle(Wide):
     def people(self, rows: Iterator[Row]) -> Iterator[Row]:
         grade, absent = _grade(self.table) or 0, 0
         for number, cells in rows:
-            if grade > _BEFORE_GRADE and set(cells[grade - _BEFORE_GRADE + 1 :]) <= {_NOTHING, ""}:
+            if grade and set(cells[grade - _BEFORE_GRADE + 1 :]) <= {_NOTHING, ""}:
                 absent += 1
             else:
                 yield number, cells
@@ -116,17 +120,28 @@ class Moodle(Wide):
 
 
 def _grade(table: Table) -> int | None:
-    return next((at for at, column in enumerate(table.header[:25]) if at > 1 and _GRADE.fullmatch(column)), None)
+    return next(
+        (
+            at
+            for at, column in enumerate(table.header[:25])
+            if at >= _NAMES + _BEFORE_GRADE and _GRADE.fullmatch(column)
+        ),
+        None,
+    )
 
 
 def _families(table: Table) -> dict[str, Family]:
     """The up to three kinds of numbered columns that end the report, or none if it does not end so."""
-    families = numbered_families(table.header[(_grade(table) or 0) + 1 :])
+    grade = _grade(table)
+    header = table.header[(grade or 0) + 1 :]
+    if grade:  # that is sign enough, so a teacher may have added columns
+        header = [column for column in header if numbered_families([column])]
+    families = numbered_families(header)
     numbers = {tuple(family) for family in families.values()}
     if len(families) > 3 or len(numbers) != 1:
         return {}
     in_turn = [family[number] for number in numbers.pop() for family in families.values()]
-    return families if table.header[-len(in_turn) :] == in_turn else {}
+    return families if header[-len(in_turn) :] == in_turn else {}
 
 
 def _unguarded(text: str) -> str:

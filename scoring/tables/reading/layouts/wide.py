@@ -10,7 +10,7 @@ from typing import ClassVar
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables.codes import is_no_code, kind_label, usual_missing_kind
-from scoring.tables.names import RESPONSE_ROLES, Aliases, is_total, person_id, recognise, tidy
+from scoring.tables.names import RESPONSE_ROLES, Aliases, is_personal, is_total, person_id, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.questions import ImportQuestion, Reply, option
 from scoring.tables.reading.files.grid import Row
@@ -155,13 +155,14 @@ class Wide(Layout):
         codes = picker(table, [code_columns.get(item) for item in answers.values()])
         about = picker(table, [mapping.columns.get("person_id"), mapping.columns.get("language")])
         subgroups = picker(table, mapping.keep)
+        may_label_totals = table.header[0] not in answers and not is_personal(table.header[0])
         attempts: Counter[str] = Counter()
         items: dict[str, None] = {}
         for place, (number, cells) in enumerate(self.people(rows), 1):
             person, language = about(cells)
-            person, language = person_id(person), tidy(language)
-            if is_total(person):
-                problems.add(number, f"{excerpt(person)} looks like a row of totals, not a person. Delete it.")
+            person, language = "" if is_no_code(person) else person_id(person), tidy(language)
+            if is_total(total := person or (cells[0] if may_label_totals else "")):
+                problems.add(number, f"{excerpt(total)} looks like a row of totals, not a person. Delete it.")
                 continue
             attempts[person] += 1
             response_id = f"{person}#{attempts[person]}" if person and attempts[person] > 1 else person
@@ -204,7 +205,7 @@ class Wide(Layout):
         if untitled:
             text += f" These have no title: {listing(untitled)}. Give them one in the file, or name their items."
             flags = option("--answer", *(f"{c}=Q{n}" if c in untitled else c for n, c in enumerate(answers, 1)))
-        samples = tuple(f"{short_name(c)}: {', '.join(self.body.examples(c))}" for c in islice(answers, 12))
+        samples = tuple(f"{short_name(c)}: {' · '.join(self.body.examples(c))}" for c in islice(answers, 12))
         # The reply holds only for the columns that it was given for.
         key = f"answers:{','.join(str(self.table.positions[column]) for column in (*answers, *codes))}"
         self.questions.ask(

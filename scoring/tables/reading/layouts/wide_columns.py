@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from scoring.tables.codes import as_number, canonical_code
-from scoring.tables.names import IDS_OR_NAMES, fold, is_personal
+from scoring.tables.names import IDS_OR_NAMES, fold, is_personal, tidy
 from scoring.tables.reading.files.table import MOMENT, Table
 from scoring.tables.reading.layouts.item_names import short_name
 
@@ -16,11 +16,11 @@ _ABOUT_THE_PERSON = re.compile(
 )
 _AN_ID = re.compile(r"(\w+[ _.-]){0,2}(?i:id)|\w*[a-z]I[Dd]|(?i:[psu]id)")
 _ID_WORD = re.compile(r"\bid\b|(student|candidate|your) (number|code)|nummer|matri[ck]|login|username", re.IGNORECASE)
-_NAME_WORD = re.compile(r"(?!name(the|an?|one|two|three)).*(name|nom|heisst|llamas|chama|appelles|naam|namn|jmeno|имя)")
+_NAME_WORD = re.compile(r"(?!name(the|an?|one|two|three)).*(name|nom|chama|naam|namn|jmeno|имя)")
 _SUFFIXED = re.compile(r"(.+)[\s_.-][^\W\d_]{2,}")
 _PERSONAL_VALUE = re.compile(r"[^@\s]+@[^@\s]+\.\w+|(\d{1,3}\.){3}\d{1,3}")
 _ID_VALUE = re.compile(r"(?=.*\d)(?!\d{1,4}[-/.]\d\d?[-/.]\d{2,4}$)[\w./-]{1,40}")
-_ONE_WORD = re.compile(r"[\w./-]+")
+_NO_NAME = re.compile(r"[\w./-]+|[^@]*\d[^@]*")
 _POINTS = re.compile(r"[\d.,]+ / [\d.,]+")
 _CODE_COLUMN = re.compile(r"(.+?)[\s_.-]+(?:code|score)|(?:code|score)[\s_.-]+(.+)", re.IGNORECASE)
 _ABOUT_A_QUESTION = re.compile(r"[^-–]{1,20} [-–] (.+)|(.+) \[[^\]]{1,20}\]", re.DOTALL)
@@ -70,7 +70,9 @@ def id_columns(table: Table) -> list[str]:
     """The columns that may be the person's id, the likeliest first."""
     named = [c for c in table.header if _ID_WORD.search(c) or _AN_ID.fullmatch(c) or fold(c) in IDS_OR_NAMES]
     others = [c for c in table.header[:3] if not looks_like_item(c) and not _ABOUT_THE_PERSON.fullmatch(fold(c))]
-    worded = {c for c in named if _AN_ID.fullmatch(c) and _all(table, c, _ONE_WORD)}
+    worded = {
+        c for c in named if fold(c) not in IDS_OR_NAMES and not looks_like_item(c) and _mostly(table, c, _NO_NAME)
+    }
     columns = [column for column in dict.fromkeys(named + others) if column in worded or holds_ids(table, column)]
     spread = {column: len(set(table.values(column))) / len(table.sample) for column in columns}
     # A bare ID is often the form's own count of its rows.
@@ -78,12 +80,12 @@ def id_columns(table: Table) -> list[str]:
 
 
 def holds_ids(table: Table, column: str) -> bool:
-    return _all(table, column, _ID_VALUE)
+    return _mostly(table, column, _ID_VALUE)
 
 
 def is_form(table: Table) -> bool:
     """Google's and Microsoft's forms begin with the time."""
-    return any(_all(table, column, MOMENT) for column in table.header[:3])
+    return any(_mostly(table, column, MOMENT) for column in table.header[:3])
 
 
 def is_untitled(column: str) -> bool:
@@ -93,7 +95,7 @@ def is_untitled(column: str) -> bool:
 def holds_personal_data(table: Table, column: str, wording: str = "") -> bool:
     wording = wording or column
     asks_for_names = _NAME_WORD.match(fold(wording[:200])) and _holds_names(table, column, words=1)
-    return is_personal(wording) or bool(asks_for_names) or _all(table, column, _PERSONAL_VALUE)
+    return is_personal(wording) or bool(asks_for_names) or _mostly(table, column, _PERSONAL_VALUE)
 
 
 def only_numbers(table: Table, column: str) -> bool:
@@ -105,14 +107,15 @@ def looks_like_item(column: str) -> bool:
     return bool(re.search(r"[\d?？؟]", column)) or len(column) > 30 or column.count(" ") > 3
 
 
-def _all(table: Table, column: str, pattern: re.Pattern[str]) -> bool:
+def _mostly(table: Table, column: str, pattern: re.Pattern[str]) -> bool:
+    """Whether nearly all of the first cells fit. One slip, or a row of totals, does not change what a column is."""
     cells = [cell.strip() for cell in table.values(column)[:30] if cell.strip()]
-    return bool(cells) and all(len(cell) < 300 and pattern.fullmatch(cell) for cell in cells)
+    return sum(len(cell) < 300 and bool(pattern.fullmatch(cell)) for cell in cells) > 0.65 * len(cells)
 
 
 def _holds_names(table: Table, column: str, *, words: int) -> bool:
     """Whether nearly every row has other capitalised words, at least so many."""
-    cells = [cell for cell in table.values(column)[:30] if cell.strip()]
+    cells = [tidy(cell) for cell in table.values(column)[:30] if cell.strip()]
     names = {c for c in cells if words <= len(c.split()) <= 4 and c.istitle() and not any(map(str.isdigit, c))}
     return len(cells) > 1 and len(names) >= 0.7 * len(cells)
 
@@ -120,7 +123,7 @@ def _holds_names(table: Table, column: str, *, words: int) -> bool:
 def _is_no_answer(table: Table, column: str, so_far: Shape) -> bool:
     if _ABOUT_THE_PERSON.fullmatch(fold(column)) or _AN_ID.fullmatch(column):
         return True
-    if holds_personal_data(table, column) or _all(table, column, MOMENT) or _all(table, column, _POINTS):
+    if holds_personal_data(table, column) or _mostly(table, column, MOMENT) or _mostly(table, column, _POINTS):
         return True
     if not so_far.answers and _holds_names(table, column, words=2):  # a form asks for the name first
         return True

@@ -157,6 +157,11 @@ def test_an_unknown_column_of_ids_is_asked_about(tmp_path):
     assert found(path, language="en", answers={"Q1": ""}, replies={"column:person_id": "="})[0][0] == ""
 
 
+def test_one_odd_cell_does_not_turn_the_ids_into_an_item(tmp_path):
+    path = saved(tmp_path, "Matrikelnummer,Q1\nn/a,heat\n52,cold\n53,sun\n")
+    assert [row[:2] for row in found(path, language="en", confirm=True)] == [("", "Q1"), ("52", "Q1"), ("53", "Q1")]
+
+
 def test_in_a_form_an_empty_cell_is_proposed_as_an_omission(tmp_path):
     path = saved(tmp_path, "Horodateur,Pourquoi ?,Qui ?\n01/05/2026 09:00:00,,lui\n01/05/2026 09:01:00,chaud,\n")
     assert asked(path, language="fr")["empty"] == "omitted"

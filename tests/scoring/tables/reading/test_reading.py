@@ -88,9 +88,10 @@ def test_two_sheets_of_responses_need_a_choice(tmp_path):
     assert found(path, sheet="b") == [EXPECTED[1]]
 
 
-def test_a_text_that_excel_made_a_date_is_pointed_out(tmp_path):
+def test_a_text_that_excel_made_a_date_is_asked_about(tmp_path):
     path = workbook(tmp_path / "in.xlsx", A=(0, 0, [HEADER, ["p", "q1", "de", datetime.date(2026, 1, 2), 1]]))
-    assert "a date, a time or an error value in row 2" in read(path)[0].notes[0]
+    with pytest.raises(OmethiError, match="a date, a time or an error value in row 2"):
+        read(path)
 
 
 def test_a_text_that_became_a_formula_is_no_omission(tmp_path):
@@ -103,9 +104,9 @@ def test_a_text_that_became_a_formula_is_no_omission(tmp_path):
             sheet.write(row, 1, "q1")
             sheet.write_formula(row, 2, formula, None, value)
             sheet.write_formula(row, 3, "=NA()", None, "#N/A")
-    reader, rows = read(tmp_path / "in.xlsx", language="en")
+    reader, rows = read(tmp_path / "in.xlsx", language="en", confirm=True)
     assert [(row.entry.text, row.code) for row in rows] == [("=x<2", ""), ("=1+1", ""), ("#DIV/0!", ""), ("a", "")]
-    assert "error value in row 6" in reader.notes[0]
+    assert "error value in row 6" in reader.questions.accepted()[0]
 
 
 def test_what_r_writes_for_an_empty_cell_is_no_language_source_or_kind(tmp_path):
@@ -193,10 +194,20 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
         ('item\ttext\nq1\t"hot" is why\nq1\t"open\nq1\t5"\n', ['"hot" is why', '"open', '5"']),
         ('item\ttext\nq1\t"two\nlines"\nq1\t"say ""a"""\n', ["two\nlines", 'say "a"']),
         ('item, text\nq1, "a, b"\nq1, c\n', ["a, b", "c"]),
+        ('item, "Note, short", text\nq1, x, a\n', ["a"]),
         ("item,text\nq1, a\nq1, b\n", [" a", " b"]),
         ("'item','text'\n'q1','it''s, \"hot\"'\n", ['it\'s, "hot"']),
     ],
-    ids=["one column", "commas in title", "unquoted tabs", "quoted tabs", "typed", "leading spaces", "apostrophes"],
+    ids=[
+        "one column",
+        "commas in title",
+        "unquoted tabs",
+        "quoted tabs",
+        "typed",
+        "typed and quoted",
+        "leading spaces",
+        "apostrophes",
+    ],
 )
 def test_students_punctuation_is_not_taken_for_the_files(tmp_path, content, texts):
     assert [row[2] for row in found(saved(tmp_path, content), language="en", item="q1")] == texts
@@ -246,6 +257,7 @@ def test_one_accent_in_a_tiny_windows_file_is_read(tmp_path, text):
     [
         ("item,text,code\nq1,a,1\nTotal,,1\n", "row of totals"),
         ("id,Q1,Q1_code\ns1,a,1\nTotal,,1\n", "row of totals"),
+        ("Timestamp,pid,Why?\n1/5/2026 9:00,1,a\nTotal,,1\n", "row of totals"),
         ("item,text,code\nq1,a,1\nMittelwert,,0.5\n", "note under the table"),
         ("item,text\nq1,a\nExported on 2026-01-01,\n", "note under the table"),
         ("item,text,score\nq1,a,\nq1,b,1 / 2\n", "no plain number"),

@@ -19,6 +19,7 @@ def moodle(folder, header, *rows):
     ("header", "rows"),
     [
         ("Vastaus 1", ("heat", "-")),
+        ("Vastaus 1,Muistiinpanot,", ("heat,late,", "-,,")),
         ("1. válasz", ("heat", "-")),
         ("問題1,解答1,正解1", ("Why?,heat,Sun", "Why?,-,Sun")),
         ("Kysymys 1,Vastaus 1", ("Why?,heat", "Why?,-", "Why?,cold")),
@@ -29,6 +30,18 @@ def test_moodle_is_read_by_position_in_any_language(tmp_path, header, rows):
     path = moodle(tmp_path, header, *rows)
     assert found(path, language="fi")[:2] == [("70", "Q1", "heat", ""), ("71", "Q1", "", "")]
     assert found(path, language="fi", layout="wide") == found(path, language="fi")
+
+
+@pytest.mark.parametrize(
+    ("content", "layout"),
+    [
+        ("Surname,First name,Q1,Q1_code,Q1_time\nLee,Kim,heat,1,20\n", "wide"),
+        ("Time,a,b,c,d,e,Work out 8/2,Explain in 2 lines\n1/5/2026 9:00,,,,,,4,halves\n", "wide"),
+        ("response_id,saved,item,language,text\n1,2026-05-01 09:00,7,de,warm\n", "long"),
+    ],
+)
+def test_a_table_that_only_resembles_a_systems_is_not_taken_for_it(tmp_path, content, layout):
+    assert read(saved(tmp_path, content), language="en", confirm=True)[0].layout.name == layout
 
 
 def test_moodles_apostrophe_is_no_part_of_an_answer(tmp_path):
