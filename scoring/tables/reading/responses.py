@@ -17,7 +17,6 @@ from scoring.tables.reading.files.grid import DateCell
 from scoring.tables.reading.files.table import Table, open_table
 from scoring.tables.reading.layouts import Layout, choose_layout
 from scoring.tables.reading.layouts.item_names import StoredItem
-from scoring.tables.reading.layouts.long import is_own_export
 from scoring.tables.reading.mapping import ColumnMap, Entry
 from scoring.tables.reading.scales.cells import CodeCells
 from scoring.tables.reading.scales.settling import Settling
@@ -88,9 +87,9 @@ class ResponseReader:
         self._items: dict[str, str] = {}
         self._newest_item_row = 0
         self._codes = CodeCells(schemes, self.mapping, layout.declared, score_is_code="code" not in given.columns)
-        self._rewritten: dict[int, str] = {}
-        """By row, the texts that a spreadsheet may have changed."""
-        self._from_spreadsheet = not (table.grid.headed or is_own_export(table))
+        self._errors: list[int] = []
+        self._dates: dict[int, str] = {}
+        """By row, the texts that a workbook holds as dates."""
         self._passes = 0
 
     def __iter__(self) -> Iterator[ResponseRow]:
@@ -107,7 +106,7 @@ class ResponseReader:
             self._refuse_footer(entry)
         self.notes += dict.fromkeys(self.table.grid.notes)
         self._settle_codes()
-        self._ask_about_rewritten()
+        self._point_out_rewritten()
         self._note_lookalike_items()
         if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
             self.notes.append(
@@ -146,8 +145,10 @@ class ResponseReader:
         content = entry.text + entry.context + names
         if "\0" in content or not (content.isascii() or is_storable(content)):
             raise OmethiError("a cell holds a NUL or half a character, which cannot be stored. Check the encoding.")
-        if type(entry.text) is DateCell or (entry.text in _SPREADSHEET_ERRORS and self._from_spreadsheet):
-            self._rewritten[entry.row] = entry.text
+        if type(entry.text) is DateCell:
+            self._dates[entry.row] = entry.text
+        elif entry.text in _SPREADSHEET_ERRORS:
+            self._errors.append(entry.row)
         source, sampled = _origin(entry) if entry.source or entry.sampled else _PLAIN_HISTORY
         code = self._codes.read(item, entry) if source and (entry.code or entry.score) else ""
         if not code:
@@ -192,14 +193,14 @@ class ResponseReader:
                 f"{excerpt(last.item)} looks like a note under the table. Delete it, or list it in an items file.",
             )
 
-    def _ask_about_rewritten(self) -> None:
-        if rows := listing(list(map(str, self._rewritten)), 5):
-            text = (
-                f"The text is a date, a time or an error value in row {rows}. Spreadsheets make these of answers such "
-                "as 1/2, 1:2 and =x; if so, import the delivery system's own file instead. Did the students write them?"
-            )
-            replies, samples = (Reply("yes", "Take them as they are"),), tuple(self._rewritten.values())[:3]
-            self.questions.ask(ImportQuestion("rewritten", text, replies, "yes", samples))
+    def _point_out_rewritten(self) -> None:
+        advice = "if so, import the delivery system's own file instead."
+        if rows := listing(list(map(str, self._errors)), 5):
+            self.notes.append(f"The text is an error value in row {rows}. Spreadsheets make these of =x; {advice}")
+        if rows := listing(list(map(str, self._dates)), 5):
+            text = f"The text is a date or a time in row {rows}. Spreadsheets make these of 1/2 and 1:2; {advice}"
+            replies, samples = (Reply("yes", "Take them as they are"),), tuple(self._dates.values())[:3]
+            self.questions.ask(ImportQuestion("dates", f"{text} Did students write them?", replies, "yes", samples))
 
     def _settle_codes(self) -> None:
         settling = Settling(self._codes, self.questions, self.problems)

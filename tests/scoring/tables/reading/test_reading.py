@@ -90,7 +90,7 @@ def test_two_sheets_of_responses_need_a_choice(tmp_path):
 
 def test_a_text_that_excel_made_a_date_is_asked_about(tmp_path):
     path = workbook(tmp_path / "in.xlsx", A=(0, 0, [HEADER, ["p", "q1", "de", datetime.date(2026, 1, 2), 1]]))
-    with pytest.raises(OmethiError, match="a date, a time or an error value in row 2"):
+    with pytest.raises(OmethiError, match="a date or a time in row 2"):
         read(path)
 
 
@@ -104,9 +104,9 @@ def test_a_text_that_became_a_formula_is_no_omission(tmp_path):
             sheet.write(row, 1, "q1")
             sheet.write_formula(row, 2, formula, None, value)
             sheet.write_formula(row, 3, "=NA()", None, "#N/A")
-    reader, rows = read(tmp_path / "in.xlsx", language="en", confirm=True)
+    reader, rows = read(tmp_path / "in.xlsx", language="en")
     assert [(row.entry.text, row.code) for row in rows] == [("=x<2", ""), ("=1+1", ""), ("#DIV/0!", ""), ("a", "")]
-    assert "error value in row 6" in reader.questions.accepted()[0]
+    assert "error value in row 6" in reader.notes[0]
 
 
 def test_what_r_writes_for_an_empty_cell_is_no_language_source_or_kind(tmp_path):
