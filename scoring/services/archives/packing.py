@@ -14,14 +14,14 @@ from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.consistent import consistent_read
-from scoring.services.learning.cascades import examples_of, resources
+from scoring.services.learning.cascades import examples_of, resources, untrained_of
 from scoring.tables.writing.formats import replacing
 
 
 def write_archive(
     assessment: Assessment, path: Path, *, actor: User | None = None, progress: Progress = no_progress
 ) -> Json:
-    """Only votes go in as history: no machine code, no open disagreement, nothing that was excluded."""
+    """Votes go in as history, and the members of a random sample that have lost theirs. No machine code does."""
     store = resources().store
     described = []
     with (
@@ -61,7 +61,9 @@ def _item(item: Item, history: IO[bytes]) -> Json:
 
 
 def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
-    examples = examples_of(subsample)
+    untrained = untrained_of(subsample)
+    examples = sorted([*examples_of(subsample), *untrained], key=lambda example: example.id or 0)
+    aside = {example.id for example in untrained}
     names = {pk: rest for pk, *rest in subsample.responses.values_list("pk", "external_id", "person_id")}
     for example in examples:
         assert example.id is not None
@@ -75,16 +77,18 @@ def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
             "text": example.answer.text,
             "context": example.answer.context,
             "code": example.evidence_code,
-            "sampled": example.representative,
+            "sampled": example.representative or example.id in aside,
         }
         history.write(json.dumps(row).encode() + b"\n")
-    version = subsample.live_version
+    # A version whose evidence has fallen must not code the next cycle, not even until it is trained again.
+    version = None if subsample.paused or subsample.outdated else subsample.live_version
     return _fields(subsample, layout.SUBSAMPLE) | {
         "ids": [example.id for example in examples],
         "rulings": [[example.id, example.code] for example in examples if example.code != example.evidence_code],
+        "untrained": [example.id for example in untrained],
         "version": _fields(version, layout.VERSION) if version and not version.pruned else None,
         "transformer": subsample.transformer_part,
-        "stale": bool(subsample.stale or subsample.paused),
+        "stale": bool(subsample.stale),
     }
 
 

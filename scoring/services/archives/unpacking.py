@@ -67,7 +67,7 @@ def open_archive(
             with zipfile.ZipFile(path) as archive:
                 contents = _contents(archive)
                 draft = Assessment.objects.create(key=draft_key, name=name or key, synthetic=contents["synthetic"])
-                configure(draft, actor=actor, **_picked(contents["settings"], SETTINGS))
+                configure(draft, actor=actor, **_settings(contents))
                 history = _fill(draft, archive, contents, report)
             with transaction.atomic():
                 check_free(key)
@@ -99,6 +99,13 @@ def _contents(archive: zipfile.ZipFile) -> Json:
     return contents
 
 
+def _settings(contents: Json) -> Json:
+    chosen = _picked(contents["settings"], SETTINGS)
+    if contents["format"] == 1 and (chosen["audit_rate"], chosen["audit_minimum"]) == (0.05, 10):
+        chosen |= {"audit_rate": None, "audit_minimum": 0}  # that release's default gives way to today's
+    return chosen
+
+
 def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, progress: Progress) -> int:
     store = resources().store
     for name in sorted(store.files_in(contents["items"])):
@@ -116,6 +123,7 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
     for subsample, saved in subsamples:
         ids = dict(zip(saved["ids"], subsample.responses.order_by("pk").values_list("pk", flat=True), strict=True))
         _take_up_rulings(subsample, {ids[old]: code for old, code in saved.get("rulings", ())})
+        _set_aside(subsample, [ids[old] for old in saved.get("untrained", ())])
         if contents["format"] == 1 and subsample.item.codes.filter(retired=True).exists():
             _end_sample(subsample)
         else:
@@ -155,6 +163,12 @@ def _take_up_rulings(subsample: Subsample, rulings: dict[int, str]) -> None:
             ledger.change(state, state._replace(code=code, source=Source.ADJUDICATION.value), rating_id=ruling.pk)
 
 
+def _set_aside(subsample: Subsample, untrained: list[int]) -> None:
+    with ledger_for(subsample.pk) as ledger:
+        for state in map(ledger.state, untrained):
+            ledger.change(state, state._replace(excluded=True, still_evidence=state.in_sample))
+
+
 def _end_sample(subsample: Subsample) -> None:
     """Format 1 left out closed history with a merged code, and what remains is no random sample."""
     with ledger_for(subsample.pk) as ledger:
@@ -167,7 +181,7 @@ def _take_up_cascade(subsample: Subsample, saved: Json, ids: dict[int, int]) -> 
     """`ids` gives each response's id here for its id on the other site."""
     part, after = saved["transformer"], examples_of(subsample)
     version, this = subsample.live_version, Subsample.objects.filter(pk=subsample.pk)
-    if len(after) < len(ids):  # some were copies, and the models have learnt from both
+    if subsample.responses.exclude(copy_of="").exists():  # the models have learnt from copies
         forget_learning(this)
         return
     if version and (looks := version.manifest["looks"]):
@@ -175,11 +189,12 @@ def _take_up_cascade(subsample: Subsample, saved: Json, ids: dict[int, int]) -> 
         looks["members"] = [ids.get(old, -1) for old in looks["members"]]
         version.save(update_fields=["manifest"])
     if part:
-        part = renumbered(part, [replace(new, id=old) for new, old in zip(after, saved["ids"], strict=True)], after)
+        former: dict[int | None, int] = {new: old for old, new in ids.items()}
+        part = renumbered(part, [replace(new, id=former[new.id]) for new in after], after)
     with ledger_for(subsample.pk):
         this.update(transformer_part=part, pinned_version=None)
         if saved["version"] and not saved["stale"]:
-            this.update(stale=0, fresh_votes=max(len(saved["ids"]) - saved["version"]["trained_on"], 0))
+            this.update(stale=0, fresh_votes=max(len(after) - saved["version"]["trained_on"], 0))
             request_routing(this)
         else:
             request_training(this)

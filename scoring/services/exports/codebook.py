@@ -33,7 +33,8 @@ def _item_rows(item: Item, scope: ExportScope) -> Iterator[list[Cell]]:
 
 def _rows(item: Item, worded: Item | Subsample, language: str, codes: list[list[Cell]]) -> Iterator[list[Cell]]:
     wording = [worded.stem, worded.guide, REFERENCE_SEPARATOR.join(worded.references)]
-    for position, code in enumerate(codes or [["", None, "", "", ""]]):
+    no_code: list[Cell] = ["", None, "", "", ""]
+    for position, code in enumerate(codes or [no_code]):
         yield [item.key, item.domain, *code, language, *(["", "", ""] if position else wording)]
 
 

@@ -2,24 +2,30 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from django.utils import timezone
+
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
-from scoring.models import Audit, Batch, Decision, Purpose, Rating
-from scoring.services.coding.ledger import codes_owed
+from scoring.cascade.routing.calibration import representative
+from scoring.models import Audit, Batch, Decision, Purpose, Rating, Subsample
+from scoring.services.coding.ledger import codes_owed, read_states
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.services.figures.humans import in_reliability_sample
+from scoring.services.learning.cascades import blind_codes
 from scoring.tables.codes import CodeSpec
 from scoring.tables.writing.formats import Cell, plain, write_table
 
 LONG = (
     "response_id", "person_id", "item", "language", "text", "code", "score", "source", "confidence",
-    "missing_kind", "reason", "sampled", "context", "domain", "batch", "cascade_version", "final",
-    "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded",
+    "missing_kind", "reason", "sampled", "context", "domain", "batch", "cascade_version",
+    "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded", "final",
 )  # fmt: skip
+"""An import takes whatever follows `final` for subgroups."""
 RATINGS = (
     "response_id", "person_id", "item", "language", "rater", "machine", "code", "score", "purpose", "time",
     "seconds", "confidence", "cascade_version", "batch", "withdrawn", "first_blind", "reliability_sample", "audit",
@@ -34,9 +40,19 @@ _HUMANS = frozenset(map(str, HUMAN_SOURCES))
 def write_long(path: Path, selection: ExportScope) -> None:
     subgroups = subgroups_of(selection.batches)
     fields = (
-        "external_id", "person_id", "text", "context", "confidence", "reason", "in_sample",
-        "audit_draw", "raters_needed", "codings", "disputed", "flagged", *(["subgroups"] if subgroups else []),
+        "external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "excluded",
+        "still_evidence", "audit_draw", "raters_needed", "codings", "disputed", "flagged",
+        *(["subgroups"] if subgroups else []),
     )  # fmt: skip
+
+    evidence = cache(_evidence)
+
+    def sampled(row: Any) -> bool | None:
+        if row.imported and row.source in _HUMANS:
+            return row.in_sample and (row.still_evidence or not row.excluded)
+        if row.in_sample and row.id in evidence(row.subsample_id):
+            return True
+        return False if row.source in _HUMANS else None
 
     def rows() -> Iterator[list[Cell]]:
         for batch, chunk in selection.chunks(*fields, history=selection.request.history is not False):
@@ -49,16 +65,23 @@ def write_long(path: Path, selection: ExportScope) -> None:
                 yield [
                     row.external_id, row.person_id, place.item, place.language, row.text, row.code, _score(code),
                     row.source, row.confidence, code.missing or "", "" if row.source else row.reason,
-                    row.in_sample if row.source in _HUMANS else None, row.context, place.domain, batch.name,
-                    selection.version_number(row.version_id), is_final(batch, row),
+                    sampled(row), row.context, place.domain, batch.name,
+                    selection.version_number(row.version_id),
                     selection.verdict_on(batch, row), state, audit.draw if audit else row.audit_draw,
                     row.subsample_id in calibrated,
                     codes_owed(row.reason, row.raters_needed, row.codings) if is_open else 0,
-                    row.disputed, row.flagged, row.imported,
+                    row.disputed, row.flagged, row.imported, is_final(batch, row),
                     *[(row.subgroups or {}).get(name, "") for name in subgroups],
                 ]  # fmt: skip
 
     _write(path, selection, [*LONG, *(f"{name}_" if name in LONG else name for name in subgroups)], rows())
+
+
+def _evidence(subsample_id: int) -> set[int]:
+    """The ids of the subsample's random sample, as far as it is coded."""
+    subsample = Subsample.objects.select_related("item").get(pk=subsample_id)
+    states, blind = read_states(subsample, subsample.responses.filter(in_sample=True)), blind_codes(subsample)
+    return representative([state.case(timezone.now(), blind.get(state.id)) for state in states])
 
 
 def write_ratings(path: Path, selection: ExportScope) -> None:

@@ -20,13 +20,13 @@ from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
-from scoring.services.imports.copies import give_way
-from scoring.services.imports.cumulative import adopt_earlier_ids
 from scoring.services.imports.loading import load
 from scoring.services.imports.memory import share_subgroups
 from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
-from scoring.services.imports.repeats import RepeatFinder
+from scoring.services.imports.repeats.copies import give_way
+from scoring.services.imports.repeats.cumulative import adopt_earlier_ids
+from scoring.services.imports.repeats.finding import RepeatFinder
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
 from scoring.services.imports.staging import StagedRows
@@ -128,6 +128,12 @@ def _count(judged: Reconciliation, result: ImportResult) -> None:
             _("Rows that repeat an earlier row of the file were taken once: %(repeats)s.")
             % {"repeats": f"{judged.stage.repeats:,}"}
         )
+    if judged.stage.broken_samples:
+        note = _(
+            "Subsamples whose history trains but is no evidence, since a sampled row has a lead's ruling or no code in "
+            "place of its first blind code: %(count)s. An archive carries those codes."
+        )
+        result.warnings.append(note % {"count": f"{len(judged.stage.broken_samples):,}"})
     if judged.edited:
         note = _(
             "Repeated rows whose text differs from the stored one: %(edited)s. The stored text stays; to take the "

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from scoring.cascade.records import Missing, Progress, Source
 from scoring.services.jobs.processes import process_name
-from scoring.tables.names import tidy
+from scoring.tables.names import fold, tidy
 from scoring.tables.problems import excerpt
+from scoring.tables.reading.mapping import Entry
 from scoring.tables.reading.responses import ResponseReader
 from scoring.tables.repeats.entries import Written, text_key
 
@@ -54,6 +55,13 @@ def derived_prefix(digest: str) -> str:
     return f"{digest[:12]}-"
 
 
+def _lacks_blind_code(entry: Entry, code: str, sampled: bool) -> bool:
+    """A lead may have seen the machine's code before ruling, and disputed responses are the hard ones."""
+    if code:
+        return sampled and fold(entry.source) == Source.ADJUDICATION
+    return fold(entry.sampled) == "true" and bool(entry.text.strip())
+
+
 class StagedRows:
     """The responses of one file, in the table `staged` of a database of their own."""
 
@@ -71,6 +79,8 @@ class StagedRows:
         """The number that stands for each item and language."""
         self.blanks: set[tuple[str, Missing]] = set()
         """The items with blank responses, and the kinds of missing that those are."""
+        self.broken_samples: set[int] = set()
+        """The subsamples whose random sample has a member without its first blind code."""
         self.size = 0
         self.has_text = False
         self.repeats = 0
@@ -99,6 +109,8 @@ class StagedRows:
             progress(reader.table.grid.share_read, f"Checked {self.size:,} responses")
         digest.update(json.dumps(list(self.subsamples)).encode())
         self.digest = digest.hexdigest()
+        if broken := ", ".join(map(str, self.broken_samples)):
+            self.db.execute(f"UPDATE staged SET sampled = 0 WHERE subsample IN ({broken})")
         self._follow_renamed_items({name: scheme.item for name, scheme in reader.schemes.items()})
         self._derive_ids()
         self.db.execute("CREATE INDEX by_id ON staged (subsample, response_id)")
@@ -193,6 +205,8 @@ class StagedRows:
                 subgroups = json.dumps(named) if named else ""
                 if len(encoded) < _CHUNK:
                     encoded[entry.subgroups] = subgroups
+            if entry.sampled and _lacks_blind_code(entry, code, sampled):
+                self.broken_samples.add(numbers.setdefault((item, language), len(numbers)))
             missing = None
             if not code and not entry.text.strip():
                 missing = entry.missing or Missing.OMITTED

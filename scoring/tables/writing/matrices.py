@@ -73,7 +73,7 @@ class Matrix:
             "These items have part scores, but TAM takes whole numbers from 0. Multiply their scores first, by 2 for "
             "half points": [key for key, scale in scales.items() if any(score % 1 for score in scale)],
             "These items' scores do not start at 0, but TAM and ConQuest count categories from 0. Subtract each one's "
-            "lowest score first": [key for key, scale in scales.items() if scale and min(scale)],
+            "lowest score first": [key for key, scale in scales.items() if min(scale, default=0) != 0],
         }
         self.notes.extend(f"{note}: {listing(keys)}." for note, keys in notes.items() if keys)
 

@@ -10,10 +10,15 @@ from scoring.cascade.classifiers.fine_tuning import held_out
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Item, Response, Subsample
 from scoring.services.archives import open_archive, write_archive
+from scoring.services.assessments.codes import add_code, merge_code
+from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.assessments.settings import configure
 from scoring.services.coding import ratings
+from scoring.services.exports import ExportRequest, export
+from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.jobs.runner import run_pending
-from scoring.services.learning.cascades import examples_of
+from scoring.services.learning.cascades import examples_of, untrained_of
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
 
@@ -112,3 +117,54 @@ def test_a_coordinator_does_both_in_the_browser(archive, assessment, client, coo
     run_pending()
     assert "/a/next/" in client.get("/unarchive/").text
     assert Assessment.objects.get(name="Next cycle").members.get().user == coordinator
+
+
+def evidence(key):
+    subsample = Subsample.objects.get(item__assessment__key=key)
+    trained = [(e.answer.text, e.code, e.evidence_code, e.representative) for e in examples_of(subsample)]
+    return trained, [(e.answer.text, e.code) for e in untrained_of(subsample)]
+
+
+@pytest.fixture
+def reviewed(assessment, lead):
+    """Closed history in which a lead has ruled on one response, set one aside, and renamed a code."""
+    batch = add_responses(assessment, [("sun", "1"), ("moon", "1"), ("stars", "0"), ("rain", "0")])
+    ratings.adjudicate(Response.objects.get(text="moon").pk, user=lead, code="0")
+    exclude_history(Response.objects.filter(text="stars"), actor=None, summary="Doubtful", picked=True)
+    close_batch(batch, actor=None)
+    item = Item.objects.get()
+    merge_code(item.codes.get(value="1"), into=add_code(item, value="21", score=1, actor=None), actor=None)
+    score(assessment)
+    return assessment
+
+
+def test_history_is_the_same_evidence_in_each_later_cycle_under_its_new_codes(reviewed, tmp_path):
+    for key, following in (("trial", "next"), ("next", "last")):
+        write_archive(Assessment.objects.get(key=key), tmp_path / "cycle.zip")
+        open_archive(tmp_path / "cycle.zip", following)
+    trained = [("sun", "21", "21", True), ("moon", "0", "21", True), ("rain", "0", "0", True)]
+    assert evidence("trial") == evidence("next") == evidence("last") == (trained, [("stars", "0")])
+    import_responses("last", ImportRequest(rows=[{"item": "q1", "language": "en", "text": "late", "code": "1"}]))
+    assert Response.objects.get(text="late").code == "21"
+    assert_consistent()
+
+
+def test_an_archive_of_format_1_with_a_merged_code_brings_no_evidence(reviewed, tmp_path):
+    write_archive(reviewed, tmp_path / "cycle.zip")
+    older = {"contents.json": lambda part: part.replace(b'"format": 2', b'"format": 1')}
+    path = rewritten(tmp_path / "cycle.zip", lambda parts: {n: older.get(n, bytes)(p) for n, p in parts.items()})
+    open_archive(path, "next")
+    assert [sampled for *_, sampled in evidence("next")[0]] == [False] * 3
+
+
+def test_a_long_export_with_a_ruling_in_its_sample_is_no_evidence_elsewhere(reviewed, tmp_path):
+    export(reviewed, tmp_path / "long.csv", ExportRequest())
+    result = import_responses("next", ImportRequest(tmp_path / "long.csv"))
+    assert "is no evidence" in " ".join(result.warnings)
+    landed = Response.objects.filter(batch__assessment__key="next").values_list("in_sample", "subgroups")
+    assert list(landed) == [(False, None)] * 4
+
+
+def test_a_paused_version_stays_behind(archive, assessment):
+    Subsample.objects.update(paused=True)
+    assert write_archive(assessment, archive)["versions"] == 0

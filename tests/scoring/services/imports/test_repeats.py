@@ -1,17 +1,22 @@
 """Rows that come twice, and students who only write the same."""
 
 import random
+from importlib import import_module
+from pkgutil import iter_modules
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 from django.db import connection
 
-from scoring.models import Batch, Response
+from scoring import migrations
+from scoring.models import Batch, Response, Subsample
 from scoring.services.archives import open_archive, write_archive
 from scoring.services.imports import ImportRequest, OnConflict, import_responses, remove_batch
 from scoring.tables.problems import BadRows
 from scoring.tables.questions import Unanswered
 from scoring.tables.reading.mapping import ColumnMap
-from tests.builders import score
+from tests.builders import add_responses, score
 from tests.invariants import assert_consistent
 
 WORDS = ["sun", "heat", "water", "rises", "air", "wind", "dries", "cloud", "ground", "soaks", "warm", "steam"]
@@ -168,3 +173,23 @@ def test_posting_one_response_costs_the_same_in_a_large_subsample(assessment):
         bring(students(seed, size, f"{seed}-"), batch="live", append=True)
         post(f"late{seed}")
     assert steps[1] < 1.2 * steps[0]
+
+
+def test_the_upgrade_marks_history_that_an_earlier_release_took_twice(assessment):
+    for rows in (FIRST, edited(FIRST), students(2)):
+        add_responses(assessment, [(row["text"], row["code"]) for row in rows])
+    score(assessment)
+    [name] = [name for _, name, _ in iter_modules(migrations.__path__) if name.endswith("mark_stored_copies")]
+    import_module(f"scoring.migrations.{name}").mark_copies(apps, SimpleNamespace(connection=connection))
+    copies = Response.objects.filter(excluded=True, in_sample=False).exclude(copy_of="")
+    assert set(copies.values_list("batch__name", flat=True)) == {"batch 2"}
+    assert copies.count() == WRITTEN
+    score(assessment)
+    assert Subsample.objects.get().live_version.trained_on == votes()
+
+
+def test_a_retest_in_which_all_write_nearly_the_same_is_no_repeat(assessment):
+    chance, spellings = random.Random(0), ["constitution", "the constitution", "constitutoin", "constituton"]
+    first = changed(FIRST, text=lambda *_: chance.choice(spellings))
+    bring(first, confirm=True)
+    assert bring(changed(first, text=lambda n, text: text if n % 2 else chance.choice(spellings))).added == 300

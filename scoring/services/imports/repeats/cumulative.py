@@ -16,7 +16,7 @@ _TELLING_TEXTS = 3
 def adopt_earlier_ids(stage: StagedRows, assessment: str) -> list[str]:
     """Gives the stored ids to the rows of each batch that the file repeats whole. Returns notes for the user.
 
-    Less than a whole batch is for `repeats` to judge: students give the same answers, and ids start again.
+    Less than a whole batch is for `finding` to judge: students give the same answers, and ids start again.
     """
     if not stage.derived:
         return []

@@ -1,0 +1,1 @@
+"""Rows that come again under other ids or none."""
