@@ -2,10 +2,14 @@
 
 import random
 
+from django.utils import timezone
+
 from scoring.cascade.records import UNROUTED_RANK
 from scoring.models import Batch, Code, Decision, Item, Rating, Response, Subsample, User
 from scoring.services.accounts.members import set_member
 from scoring.services.assessments.batches import open_batch
+from scoring.services.coding import ratings
+from scoring.services.coding.ledger import ledger_for
 from scoring.services.jobs.runner import run_pending
 
 PASSWORD = "quiet-river-4711"
@@ -50,3 +54,12 @@ def add_member(assessment, name, role, languages=("en",)):
     user = User.objects.filter(username=name).first() or User.objects.create_user(name, password=PASSWORD)
     set_member(assessment, user, role=role, languages=languages, actor=None)
     return user
+
+
+def lease(response_id, until):
+    """As for a rater who is none of the test's business. Returns whether the response was free."""
+    response = Response.objects.free(timezone.now()).filter(pk=response_id).first()
+    if response:
+        with ledger_for(response.subsample_id) as ledger:
+            ratings.lease(ledger, ledger.state(response_id), until=until)
+    return bool(response)

@@ -19,7 +19,10 @@ class Seat(models.Model):
 
 
 class Assignment(models.Model):
-    """One response leased to one rater. The code of a `live` one becomes a rating; every other kind's stays here."""
+    """One response leased to one rater. The code of a `live` one becomes a rating; every other kind's stays here.
+
+    A live one's lease runs until its response's `leased_until`. The others keep no rater waiting, and never expire.
+    """
 
     class Kind(models.TextChoices):
         LIVE = "live"
@@ -44,7 +47,6 @@ class Assignment(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     match_key = models.CharField(max_length=32, blank=True)
     leased_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField()
     skipped_at = models.DateTimeField(null=True)
 
     code = models.CharField(max_length=50, blank=True)

@@ -110,6 +110,9 @@ class Subsample(models.Model):
     priority = models.IntegerField(default=0)
     deadline = models.DateField(null=True, blank=True)
 
+    LARGE = ("transformer_part", "reference_part")
+    """Only training needs these columns, so other queries leave them out."""
+
     class Meta:
         constraints = [models.UniqueConstraint(name="one_subsample", fields=["item", "language"])]
 

@@ -68,10 +68,6 @@ class ResponseQuerySet(models.QuerySet["Response"]):
         alone = self.filter(source=Source.RATER, reason="", codings=1, audit__isnull=False)
         return alone.exclude(code=F("audit__code"))
 
-    def anchors(self) -> "ResponseQuerySet":
-        """Those that never train, whichever code they are given. The raters app marks them."""
-        return self.filter(exemplar__use="anchor")
-
     def free(self, now: datetime) -> "ResponseQuerySet":
         """Those that a rater may be given."""
         return self.open().filter(Q(leased_until=None) | Q(leased_until__lte=now), wanted__gt=0)
@@ -104,6 +100,7 @@ class Response(models.Model):
     # How many more raters should code it, and its place in their queue.
     wanted = models.PositiveSmallIntegerField(db_default=0)
     rank = models.FloatField(db_default=0.0)
+    # Until then it belongs to the rater who has an open assignment for it.
     leased_until = models.DateTimeField(null=True)
     raters_needed = models.PositiveSmallIntegerField(db_default=1)
     # Raters' live ratings that were given on this site. A lead's ruling is none.
@@ -120,6 +117,8 @@ class Response(models.Model):
     excluded = models.BooleanField(db_default=False)
     # It was excluded for its own sake, so a random sample without it would be biased.
     still_evidence = models.BooleanField(db_default=False)
+    # It is an anchor, so it stays excluded whichever code it is given.
+    never_teaches = models.BooleanField(db_default=False)
 
     objects = ResponseQuerySet.as_manager()
 

@@ -15,7 +15,7 @@ UNIQUE = [("q1", "zero", "0"), ("q1", "one", "1")] + [("q1", f"answer {n}", "") 
 
 @pytest.mark.parametrize(
     ("point", "stored"),
-    [("scoring.services.coding.ratings:record_rating", 0), ("raters.services.queue.coding:give_code", 1)],
+    [("scoring.services.coding.ratings:add_rating", 0), ("raters.services.queue.coding:give_code", 1)],
     ids=["before the commit", "before the answer"],
 )
 def test_a_code_counts_once_after_kill_9_of_the_web_process(installation, point, stored):

@@ -9,11 +9,10 @@ from django.http import Http404
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from raters.models import Assignment, Flag
+from raters.models import Flag
 from raters.services.queue import assigning as queue
 from raters.services.queue import coding
 from raters.services.queue.candidates import subsamples_of
-from raters.services.queue.leases import lease_first
 from raters.services.queue.own_work import standing_of
 from raters.services.review.flags import close_flag, open_flags
 from scoring.models import Batch, Item, Rating, Response, Subsample
@@ -69,11 +68,10 @@ def test_a_lease_is_renewed_while_its_rater_is_at_work(assessment, rater):
     (response,) = waiting(assessment, ["only"])
     take(rater)
     soon = timezone.now() + timedelta(minutes=1)
-    Assignment.objects.update(expires_at=soon)
     Response.objects.update(leased_until=soon)
     take(rater)
     response.refresh_from_db()
-    assert response.leased_until == Assignment.objects.get().expires_at > soon + timedelta(minutes=5)
+    assert response.leased_until > soon + timedelta(minutes=5)
 
 
 def test_a_skip_is_not_done_and_comes_back_last(assessment, rater):
@@ -224,16 +222,6 @@ def test_the_queries_of_code_and_next_do_not_grow_with_the_assessment(assessment
     for number in range(15):
         add_responses(assessment, [(text, "") for text in distinct(20)], item=f"more{number}")
     assert queries() <= before + 2
-
-
-def test_losing_a_race_for_many_responses_costs_no_more_queries_than_for_one(assessment, rater, other_rater):
-    window = [(response.pk, "") for response in waiting(assessment, distinct(12))]
-    counts = []
-    for user in [rater] * 11 + [other_rater]:
-        with CaptureQueriesContext(connection) as captured:
-            assert lease_first(user, Subsample.objects.get(), window)
-        counts.append(len(captured))
-    assert counts[-1] == counts[1]
 
 
 @pytest.mark.parametrize("seed", range(3))

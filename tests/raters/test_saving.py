@@ -1,16 +1,19 @@
 import pytest
+from django.db import connection
 from django.http import Http404
+from django.test.utils import CaptureQueriesContext
 
 from raters.models import Assignment, Flag
 from raters.services.qualification.exemplars import mark
-from raters.services.queue.coding import flag, give_code
+from raters.services.queue.assigning import top_up
+from raters.services.queue.coding import answering, flag, give_code, take_code
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Decision, Member, Rating, Response
 from scoring.services.accounts.tokens import issue_token
 from scoring.services.coding.ratings import send_back
 from tests.builders import add_member, add_responses, score
-from tests.raters.work import code_all, distinct, expire_leases, give, state_of, take, waiting
+from tests.raters.work import code_all, distinct, expire_leases, give, member_of, state_of, take, waiting
 
 NEXT = "/api/v1/assessments/trial/queue/next/"
 
@@ -188,3 +191,15 @@ def test_an_exemplar_that_is_sent_back_comes_to_raters_who_have_met_it(assessmen
     assert len(code_all(rater)) == 1
     send_back(batch.responses.all(), actor=lead)
     assert take(rater).kind == "live"
+
+
+def test_a_code_and_the_next_response_take_some_twenty_queries_in_one_transaction(assessment, rater):
+    waiting(assessment, distinct(9))
+    member = member_of(rater)
+    first, *_ = top_up(member, size=3)
+    with CaptureQueriesContext(connection) as captured, answering(first.pk, rater, member) as turn:
+        take_code(turn, code="1", revision=1, seconds=2)
+        assert len(top_up(member, size=3, within=turn.ledger)) == 3
+    statements = [query["sql"] for query in captured]
+    assert sum(sql.startswith("SAVEPOINT") for sql in statements) == 1
+    assert sum("SAVEPOINT" not in sql for sql in statements) <= 20

@@ -2,7 +2,6 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from raters.models import Assignment
 from raters.services.queue.assigning import top_up
 from raters.services.queue.coding import give_code
 from raters.services.queue.upkeep import end_expired_leases
@@ -15,7 +14,6 @@ def test_the_cascade_gets_what_an_absent_rater_held_during_routing_and_a_late_co
     left, held = top_up(rater.memberships.get(), size=2)
     score(assessment)
     past = timezone.now() - timedelta(seconds=1)
-    Assignment.objects.filter(pk=left.pk).update(expires_at=past)
     Response.objects.filter(pk=left.response_id).update(leased_until=past)
 
     end_expired_leases()

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from raters.models import Assignment
 from raters.services.queue.assigning import next_assignment
 from raters.services.queue.coding import give_code
 from scoring.models import Member, Response
@@ -56,7 +55,6 @@ def texts(assignments):
 
 def expire_leases():
     past = timezone.now() - timedelta(seconds=1)
-    Assignment.objects.filter(state="open").update(expires_at=past)
     Response.objects.exclude(leased_until=None).update(leased_until=past)
 
 

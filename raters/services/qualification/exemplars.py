@@ -15,6 +15,7 @@ from scoring.services.assessments.codes import current_code
 from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.ratings import adjudicate
+from scoring.services.coding.rescoring import request_training
 
 MOST_AT_ONCE = 2000
 
@@ -51,6 +52,8 @@ def mark(
         return []
     if use == Exemplar.Use.ANCHOR:
         _keep_out_of_training(chosen, actor)
+    elif former := [response.pk for response in chosen if response.never_teaches]:
+        _let_train_again(Response.objects.filter(pk__in=former))
     log(marked[0].item.assessment, actor, "exemplar.marked", f"Marked {len(marked)} response(s) as {use}.")
     return marked
 
@@ -120,8 +123,19 @@ def _keep_out_of_training(responses: list[Response], actor: User | None) -> None
     # Those without a human code may yet get one.
     for subsample_id in sorted({response.subsample_id for response in responses}):
         with ledger_for(subsample_id) as ledger:
-            for state in ledger.states(anchors.filter(excluded=False)):
-                ledger.change(state, state._replace(excluded=True, still_evidence=True))
+            for state in ledger.states(anchors):
+                evidence = state.still_evidence or not state.excluded
+                ledger.change(state, state._replace(excluded=True, still_evidence=evidence, never_teaches=True))
+
+
+def _let_train_again(anchors: QuerySet[Response]) -> None:
+    """Those that were excluded before they became anchors stay so."""
+    for subsample_id in sorted(set(anchors.values_list("subsample_id", flat=True))):
+        with ledger_for(subsample_id) as ledger:
+            for state in ledger.states(anchors):
+                excluded = state.excluded and not state.still_evidence
+                ledger.change(state, state._replace(excluded=excluded, still_evidence=False, never_teaches=False))
+            request_training(Subsample.objects.filter(pk=subsample_id))
 
 
 def _right_code(response: Response, use: str, code: str) -> str:

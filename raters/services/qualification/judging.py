@@ -11,7 +11,6 @@ from raters.models import Assignment, Qualification, QualificationRules
 from scoring.errors import OmethiError
 from scoring.models import Item, User
 from scoring.services.activity import log
-from scoring.services.prepared import prepared
 
 State = Qualification.State
 
@@ -28,12 +27,7 @@ def rules_of(item: Item) -> QualificationRules:
 
 
 def qualification_of(user: User, item: Item) -> Qualification:
-    return next(iter(_qualifications(user.pk, item.pk)), None) or Qualification(user=user, item=item)
-
-
-@prepared
-def _qualifications(user_id: int, item_id: int) -> QuerySet[Qualification]:
-    return Qualification.objects.filter(user=user_id, item=item_id)
+    return Qualification.objects.filter(user=user, item=item).first() or Qualification(user=user, item=item)
 
 
 def pass_share(item: Item) -> float:

@@ -11,7 +11,7 @@ from raters.services.qualification.judging import qualification_of, rules_of
 from raters.services.queue.candidates import SKIP
 from scoring.cascade.languages import speaks
 from scoring.models import Code, Item, Member, Subsample
-from scoring.services.prepared import prepared
+from scoring.services.bulk import select_rows
 
 ANCHOR_SHARE = 0.1
 """Anchors are spread through live work, so that they can show drift. Those left over come at the item's end."""
@@ -52,11 +52,22 @@ class Course:
 
 
 def course_of(member: Member, item: Item) -> Course:
-    rules, qualification = rules_of(item), qualification_of(member.user, item)
-    exemplars = _exemplars_for(member, item)
+    # Most items have none of the three, and this one query takes a fraction of their time.
+    [(has_rules, has_qualification, has_exemplars)] = select_rows(
+        """SELECT EXISTS (SELECT 1 FROM raters_qualificationrules WHERE item_id = %(item)s),
+        EXISTS (SELECT 1 FROM raters_qualification WHERE item_id = %(item)s AND user_id = %(user)s),
+        EXISTS (SELECT 1 FROM raters_exemplar WHERE item_id = %(item)s)""",
+        item=item.pk,
+        user=member.user_id,
+    )
+    rules = rules_of(item) if has_rules else QualificationRules(item_id=item.pk)
+    qualification = (
+        qualification_of(member.user, item) if has_qualification else Qualification(user=member.user, item=item)
+    )
+    exemplars = _exemplars_for(member, item) if has_exemplars else []
     met = list(Assignment.objects.filter(user=member.user, exemplar__item=item)) if exemplars else []
     now = timezone.now()
-    held = [one for one in met if one.state == State.OPEN and one.expires_at > now]
+    held = [one for one in met if one.state == State.OPEN]
     taken = held + [one for one in met if one.state in (State.CODED, State.FLAGGED)]
     seen = {one.exemplar_id for one in taken}
     skipped = {one.exemplar_id for one in met if one.skipped_at and one.skipped_at > now - SKIP}
@@ -106,18 +117,10 @@ def subsamples_with_exemplars(member: Member, subsamples: QuerySet[Subsample]) -
 
 def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
     """An anchor without a code that this rater could still code live is left to the queue."""
-    # Most items have none, and this query takes a fraction of the time to build.
-    if not _any_exemplar(item.pk):
-        return []
     exemplars = _served_to(member).filter(item=item)
     languages = set(exemplars.values_list("response__subsample__language", flat=True))
     own = Q(response__subsample__language__in=[tag for tag in languages if speaks(member.languages, tag)])
     return list(exemplars.filter((own & ~Q(code="", response__wanted__gt=0)) | (~own & Q(all_languages=True))))
-
-
-@prepared
-def _any_exemplar(item_id: int) -> QuerySet[Exemplar, int]:
-    return Exemplar.objects.filter(item=item_id).values_list("pk", flat=True)[:1]
 
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:

@@ -1,32 +1,47 @@
 """Which subsamples and responses a rater may be given, best first. Nothing here writes."""
 
 from collections import defaultdict
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from raters.models import Assignment, Seat
+from raters.models import Assignment
 from scoring.cascade.languages import speaks
-from scoring.cascade.records import UNROUTED_RANK, Reason
+from scoring.cascade.records import UNROUTED_RANK
 from scoring.cascade.routing.queue_order import Tier
-from scoring.models import Decision, Member, Rating, Response, Subsample, User
+from scoring.models import Member, Response, Subsample
 from scoring.services.accounts.access import item_ids_of
-from scoring.services.prepared import prepared
+from scoring.services.bulk import select_rows
+from scoring.services.coding.ledger import RESPONSES, STATE_COLUMNS, State, state_from
 
 AT_WORK = timedelta(minutes=5)
 SKIP = timedelta(minutes=10)
 """How long a skipped response stays away from its rater, unless they run out of others."""
 WINDOW = 60
-"""How far down a subsample's queue a rater looks: far enough that a room of raters does not collide."""
+"""How far down a subsample's queue a rater looks for a response that is not better left to a colleague."""
+
+_UNSEEN = """NOT {r}.flagged
+    AND NOT EXISTS (
+        SELECT 1 FROM scoring_rating WHERE response_id = {r}.id AND user_id = {user} AND withdrawn_at IS NULL)
+    AND (NOT EXISTS (SELECT 1 FROM raters_assignment WHERE response_id = {r}.id AND user_id = {user} AND kind != 'live')
+        OR EXISTS (SELECT 1 FROM scoring_decision WHERE response_id = {r}.id AND reason = 'returned'))"""
+"""The rater has neither rated it nor met it as an exemplar. One that was sent back may come to them again."""
+
+_FREE = f"""r.wanted > 0 AND b.state = 'open' AND (r.leased_until IS NULL OR r.leased_until <= %(now)s)
+    AND {_UNSEEN.format(r="r", user="%(user)s")}"""
+_SKIPPED = "raters_assignment WHERE response_id = r.id AND user_id = %(user)s AND skipped_at > %(since)s"
+_QUEUE = f"FROM {RESPONSES} WHERE {_FREE} AND NOT EXISTS (SELECT 1 FROM {_SKIPPED})"
 
 
 class Candidate(NamedTuple):
-    id: int
-    match_key: str
-    rank: float
+    state: State
+    text: str
+    context: str
+    leased_before: bool
 
 
 def subsamples_of(member: Member) -> QuerySet[Subsample]:
@@ -35,34 +50,23 @@ def subsamples_of(member: Member) -> QuerySet[Subsample]:
         return Subsample.objects.none()
     every = Subsample.objects.filter(item__assessment=member.assessment_id)
     languages = [tag for tag in every.values_list("language", flat=True).distinct() if speaks(member.languages, tag)]
-    items = item_ids_of(member.pk)
+    items = item_ids_of(member)
     named = Q(item__in=items) | Q(item__domain__in=member.domains) if items or member.domains else Q()
     return every.filter(named, language__in=languages)
 
 
 def unseen_by(user_id: int, responses: QuerySet[Response]) -> QuerySet[Response]:
-    """Leave out what the rater has rated or met as an exemplar. One that was sent back may come to them again."""
-    rated = Rating.objects.filter(response=OuterRef("pk"), user=user_id, withdrawn_at=None)
-    met = Assignment.objects.filter(response=OuterRef("pk"), user=user_id).exclude(kind=Assignment.Kind.LIVE)
-    returned = Decision.objects.filter(response=OuterRef("pk"), reason=Reason.RETURNED)
-    return responses.filter(~Exists(rated), ~Exists(met) | Exists(returned), flagged=False)
-
-
-def _free_for(user_id: int, now: datetime, skipped_since: datetime) -> QuerySet[Response]:
-    skipped = Assignment.objects.filter(response=OuterRef("pk"), user=user_id, skipped_at__gt=skipped_since)
-    return unseen_by(user_id, Response.objects.free(now)).filter(~Exists(skipped)).order_by("rank")
-
-
-@prepared
-def _window(subsample_id: int, user_id: int, now: datetime, skipped_since: datetime) -> QuerySet[Response, Any]:
-    free = _free_for(user_id, now, skipped_since).filter(subsample=subsample_id)
-    return free.values_list(*Candidate._fields)[:WINDOW]
+    return responses.filter(RawSQL(_UNSEEN.format(r="scoring_response", user=int(user_id)), (), BooleanField()))
 
 
 def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_id: int | None) -> list[int]:
     """Ids of those with a free response: routed work first, then the rater's item, priority, deadline and samples."""
-    now, languages = timezone.now(), dict(subsamples.values_list("pk", "language"))
-    heads = (_heads(member.assessment_id, tag, member.user_id, now, now - SKIP) for tag in set(languages.values()))
+    sql = f"""SELECT s.id, s.item_id, s.priority, s.deadline,
+        (SELECT r.rank {_QUEUE} AND r.subsample_id = s.id ORDER BY r.rank LIMIT 1)
+        FROM scoring_subsample s JOIN scoring_item i ON i.id = s.item_id
+        WHERE i.assessment_id = %(assessment)s AND s.language = %(language)s"""
+    languages, own = dict(subsamples.values_list("pk", "language")), _parameters(member)
+    heads = (select_rows(sql, assessment=member.assessment_id, language=tag, **own) for tag in set(languages.values()))
     order = {
         pk: (rank >= UNROUTED_RANK, item != item_id, -priority, deadline or date.max, rank >= Tier.GROUP_OPENERS, item)
         for pk, item, priority, deadline, rank in chain.from_iterable(heads)
@@ -71,46 +75,60 @@ def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_i
     return sorted(sorted(order), key=order.__getitem__)
 
 
-@prepared
-def _heads(assessment_id: int, language: str, user_id: int, now: datetime, since: datetime) -> QuerySet[Subsample, Any]:
-    head = Subquery(_free_for(user_id, now, since).filter(subsample=OuterRef("pk")).values("rank")[:1])
-    subsamples = Subsample.objects.filter(item__assessment=assessment_id, language=language)
-    return subsamples.annotate(head=head).values_list("pk", "item_id", "priority", "deadline", "head")
-
-
-def free_responses(member: Member, subsample: Subsample) -> list[Candidate]:
+def next_response(member: Member, subsample: Subsample) -> Candidate | None:
     """The head of a subsample's queue. A group's opener that is better left to another rater moves back."""
-    now = timezone.now()
-    window = [Candidate(*row) for row in _window(subsample.pk, member.user.pk, now, now - SKIP)]
-    openers = {one.match_key for one in window if int(one.rank) == Tier.GROUP_OPENERS}
-    if not openers or window[0].rank < Tier.GROUP_OPENERS:
-        return window
-    left = _left_to_others(member, subsample, openers)
+    queue = f"{_QUEUE} AND r.subsample_id = %(subsample)s"
+    own = _parameters(member) | {"subsample": subsample.pk}
+    head = _first(f"{queue} ORDER BY r.rank", own)
+    if head is None or int(head.state.rank) != Tier.GROUP_OPENERS:
+        return head
+    window = select_rows(f"SELECT r.id, r.match_key, r.rank {queue} ORDER BY r.rank LIMIT {WINDOW}", **own)
+    left = _left_to_others(member, subsample, {key for _, key, rank in window if int(rank) == Tier.GROUP_OPENERS})
     # They stay ahead of the groups' remainders, which their codes will release.
-    return sorted(window, key=lambda one: (one.rank >= Tier.GROUP_REMAINDERS, one.match_key in left))
+    best = min(window, key=lambda row: (row[2] >= Tier.GROUP_REMAINDERS, row[1] in left))[0]
+    return head if best == head.state.id else _first(f"{queue} AND r.id = %(id)s", own | {"id": best})
+
+
+def oldest_skip(member: Member, subsample: Subsample) -> Candidate | None:
+    skips = f"{RESPONSES} JOIN raters_assignment a ON a.response_id = r.id AND a.user_id = %(user)s"
+    own = "a.state = 'skipped' AND a.kind = 'live' AND a.subsample_id = %(subsample)s"
+    parameters = _parameters(member) | {"subsample": subsample.pk}
+    return _first(f"FROM {skips} WHERE {own} AND {_FREE} ORDER BY a.skipped_at", parameters)
+
+
+def subsamples_with_skips(member: Member, subsamples: QuerySet[Subsample]) -> list[int]:
+    """Ids of those in which the rater has skipped a response that still waits, oldest skip first."""
+    skips = Assignment.objects.filter(user=member.user, state=Assignment.State.SKIPPED, kind=Assignment.Kind.LIVE)
+    waiting = skips.filter(subsample__in=subsamples, response__wanted__gt=0)
+    return list(waiting.order_by("skipped_at").values_list("subsample", flat=True))
+
+
+def _parameters(member: Member) -> dict[str, Any]:
+    now = timezone.now()
+    return {"user": member.user_id, "now": now, "since": now - SKIP}
+
+
+def _first(sql: str, parameters: dict[str, Any]) -> Candidate | None:
+    leased = "EXISTS (SELECT 1 FROM raters_assignment WHERE response_id = r.id AND kind = 'live')"
+    for text, context, before, *state in select_rows(
+        f"SELECT r.text, r.context, {leased}, {STATE_COLUMNS} {sql} LIMIT 1", **parameters
+    ):
+        return Candidate(state_from(state), text, context, bool(before))
+    return None
 
 
 def _left_to_others(member: Member, subsample: Subsample, keys: set[str]) -> set[str]:
     """Groups that the rater holds a response of, or has coded one of while a colleague at work has not."""
     met: dict[str, set[int]] = defaultdict(set)
     left = set()
-    states = (Assignment.State.OPEN, Assignment.State.CODED)
-    assignments = Assignment.objects.filter(subsample=subsample, match_key__in=keys, state__in=states)
-    for key, user_id, state in assignments.values_list("match_key", "user_id", "state").distinct():
+    names = {f"key{number}": key for number, key in enumerate(keys)}
+    sql = f"""SELECT DISTINCT match_key, user_id, state FROM raters_assignment WHERE subsample_id = %(subsample)s
+        AND state IN ('open', 'coded') AND match_key IN ({", ".join(f"%({name})s" for name in names)})"""
+    for key, user_id, state in select_rows(sql, subsample=subsample.pk, **names):
         met[key].add(user_id)
         if user_id == member.user_id and state == Assignment.State.OPEN:
             left.add(key)
-    at_work = set(_seated(subsample.pk, timezone.now() - AT_WORK))
+    sql = """SELECT m.user_id FROM raters_seat s JOIN scoring_member m ON m.id = s.member_id
+        WHERE s.subsample_id = %(subsample)s AND s.seen_at > %(since)s"""
+    at_work = {user for (user,) in select_rows(sql, subsample=subsample.pk, since=timezone.now() - AT_WORK)}
     return left | {key for key, users in met.items() if member.user_id in users and at_work - users}
-
-
-@prepared
-def _seated(subsample_id: int, since: datetime) -> QuerySet[Seat, int]:
-    return Seat.objects.filter(subsample=subsample_id, seen_at__gt=since).values_list("member__user_id", flat=True)
-
-
-def skipped_responses(user: User, subsamples: QuerySet[Subsample]) -> QuerySet[Assignment]:
-    """The rater's skips that are still free, oldest first."""
-    free = unseen_by(user.pk, Response.objects.free(timezone.now())).filter(pk=OuterRef("response_id"))
-    skips = Assignment.objects.filter(user=user, state=Assignment.State.SKIPPED, subsample__in=subsamples)
-    return skips.filter(Exists(free), kind=Assignment.Kind.LIVE).order_by("skipped_at")

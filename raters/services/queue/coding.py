@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,13 +17,15 @@ from raters.services.queue import leases
 from raters.services.queue.guides import guide_of
 from raters.services.review.flags import close_flag
 from scoring.errors import OmethiError
-from scoring.models import Member, Rating, Response, Role, User
+from scoring.models import Member, Rating, Role, User
 from scoring.services.accounts.access import membership
+from scoring.services.bulk import save_fields, select_objects, select_rows
 from scoring.services.coding import ratings
-from scoring.services.coding.ledger import ledger_for
-from scoring.services.prepared import only, prepared
+from scoring.services.coding.ledger import RESPONSES, STATE_COLUMNS, Ledger, ledger_for, state_from
+from scoring.services.coding.ledger import State as ResponseState
 
 Kind, State = Assignment.Kind, Assignment.State
+ANSWER = ("state", "code", "earlier_codes", "revision", "coded_at", "seconds", "guide_version", "rating", "correct")
 
 
 @dataclass(frozen=True)
@@ -44,39 +47,52 @@ class Receipt:
     result: SetResult | None
 
 
+class Turn(NamedTuple):
+    """A rater's assignment under its subsample's lock."""
+
+    assignment: Assignment
+    member: Member
+    ledger: Ledger
+    response: ResponseState
+    """As it was when the lock was taken."""
+
+
 def give_code(
     assignment_id: int, *, user: User, code: str, revision: int | None = None, seconds: float | None = None
 ) -> Receipt:
     """Record or correct a code, also on a lease that has ended. A repeated or overtaken request changes nothing."""
-    with _locked(assignment_id, user) as (assignment, member):
-        guide = guide_of(assignment.subsample)
-        result = None
-        if _is_new(assignment, code, revision):
-            known = [entry.code for entry in guide.codes]
-            if code not in known:
-                raise OmethiError(
-                    _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
-                    % {"code": code, "item": assignment.subsample.item.key, "codes": ", ".join(known)}
-                )
-            assignment.guide_version = guide.version
-            assignment.revision = revision or assignment.revision + 1
-            _record(assignment, member, code, seconds)
-            result = _judge(assignment, member)
-        feedback = None
-        if assignment.kind == Kind.PRACTICE and assignment.exemplar:
-            feedback = Feedback(bool(assignment.correct), assignment.exemplar.code, assignment.exemplar.explanation)
-        return Receipt(assignment.pk, assignment.code, assignment.revision, guide.version, feedback, result)
+    with answering(assignment_id, user) as turn:
+        return take_code(turn, code=code, revision=revision, seconds=seconds)
+
+
+def take_code(turn: Turn, *, code: str, revision: int | None, seconds: float | None) -> Receipt:
+    assignment = turn.assignment
+    guide, result, feedback = guide_of(assignment.subsample, turn.ledger.codes), None, None
+    if _is_new(assignment, code, revision):
+        known = [entry.code for entry in guide.codes]
+        if code not in known:
+            raise OmethiError(
+                _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
+                % {"code": code, "item": assignment.subsample.item.key, "codes": ", ".join(known)}
+            )
+        assignment.guide_version = guide.version
+        assignment.revision = revision or assignment.revision + 1
+        _record(turn, code, seconds)
+        result = _judge(assignment, turn.member)
+    if assignment.kind == Kind.PRACTICE and assignment.exemplar:
+        feedback = Feedback(bool(assignment.correct), assignment.exemplar.code, assignment.exemplar.explanation)
+    return Receipt(assignment.pk, assignment.code, assignment.revision, guide.version, feedback, result)
 
 
 def skip(assignment_id: int, *, user: User) -> None:
     """Put the response back: others may get it at once, and this rater later."""
-    with _locked(assignment_id, user) as (assignment, _member):
+    with answering(assignment_id, user) as (assignment, *_rest):
         leases.give_back(assignment, State.SKIPPED)
 
 
 def flag(assignment_id: int, *, user: User, comment: str) -> None:
     """Ask a lead about a response. It leaves the queue until they answer."""
-    with _locked(assignment_id, user) as (assignment, _member):
+    with answering(assignment_id, user) as (assignment, *_rest):
         if assignment.kind in (Kind.PRACTICE, Kind.QUALIFYING):
             raise OmethiError(_("Practice and qualifying responses cannot be flagged. Give the code that fits best."))
         # The same comment again is a replay, and must not reopen what a lead has answered.
@@ -91,24 +107,22 @@ def flag(assignment_id: int, *, user: User, comment: str) -> None:
 
 
 @contextmanager
-def _locked(assignment_id: int, user: User) -> Iterator[tuple[Assignment, Member]]:
-    subsample_id, key = only(_place_of(assignment_id, user.pk) if 0 < assignment_id < 2**63 else [])
-    member = membership(user, key, Role.RATER)
+def answering(assignment_id: int, user: User, member: Member | None = None) -> Iterator[Turn]:
+    """Lock one of the user's assignments. A caller that has their membership spares reading it again."""
+    sql = """SELECT s.id, m.key FROM raters_assignment a JOIN scoring_subsample s ON s.id = a.subsample_id
+        JOIN scoring_item i ON i.id = s.item_id JOIN scoring_assessment m ON m.id = i.assessment_id
+        WHERE a.id = %(id)s AND a.user_id = %(user)s"""
+    if not (places := select_rows(sql, id=assignment_id, user=user.pk) if 0 < assignment_id < 2**63 else []):
+        raise Http404
+    [(subsample_id, key)] = places
+    member = member if member and member.assessment.key == key else membership(user, key, Role.RATER)
     with ledger_for(subsample_id) as ledger:
-        assignment = only(_with_exemplar(assignment_id))
+        sql = f", {STATE_COLUMNS} FROM {RESPONSES} JOIN raters_assignment a ON a.response_id = r.id WHERE a.id = %(id)s"
+        if not (rows := select_objects({"a": Assignment}, sql, id=assignment_id)):
+            raise Http404
+        [(assignment, *state)] = rows
         assignment.subsample = ledger.subsample
-        yield assignment, member
-
-
-@prepared
-def _place_of(assignment_id: int, user_id: int) -> QuerySet[Assignment, tuple[int, str]]:
-    mine = Assignment.objects.filter(pk=assignment_id, user=user_id)
-    return mine.values_list("subsample_id", "subsample__item__assessment__key")
-
-
-@prepared
-def _with_exemplar(assignment_id: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(pk=assignment_id).select_related("exemplar")
+        yield Turn(assignment, member, ledger, state_from(state))
 
 
 def _is_new(assignment: Assignment, code: str, revision: int | None) -> bool:
@@ -120,7 +134,8 @@ def _is_new(assignment: Assignment, code: str, revision: int | None) -> bool:
     return revision > assignment.revision
 
 
-def _record(assignment: Assignment, member: Member, code: str, seconds: float | None) -> None:
+def _record(turn: Turn, code: str, seconds: float | None) -> None:
+    assignment, member = turn.assignment, turn.member
     now, was_flagged = timezone.now(), assignment.state == State.FLAGGED
     if not assignment.code:
         in_time = now <= assignment.leased_at + leases.LEASE
@@ -133,29 +148,24 @@ def _record(assignment: Assignment, member: Member, code: str, seconds: float | 
             _refuse_if_final(assignment, member)
             assignment.correct = code == assignment.exemplar.code if assignment.exemplar.code else None
         else:
-            assignment.rating = _rate(assignment, member.user, code)
+            assignment.rating = _rate(turn, code)
         if assignment.code and assignment.code not in assignment.earlier_codes:
             assignment.earlier_codes.append(assignment.code)
     assignment.code, assignment.state = code, State.CODED
-    assignment.save()
+    save_fields(assignment, ANSWER)
 
 
-def _rate(assignment: Assignment, user: User, code: str) -> Rating:
+def _rate(turn: Turn, code: str) -> Rating:
+    assignment, user, ledger = turn.assignment, turn.member.user, turn.ledger
     if assignment.rating:
         if assignment.rating.withdrawn_at:
             raise OmethiError(_("A lead has changed or withdrawn this code, so it can no longer be corrected here."))
         return ratings.correct_rating(assignment.rating, code=code, actor=user)
-    rating = ratings.record_rating(assignment.response_id, user=user, code=code, seconds=assignment.seconds)
-    if assignment.state != State.OPEN:
-        _keep_others_lease(assignment.response_id)
-    return rating
-
-
-def _keep_others_lease(response_id: int) -> None:
-    """A rating ends the response's lease, but after a late code that lease is somebody else's."""
-    other = Assignment.objects.filter(response_id=response_id, kind=Kind.LIVE, state=State.OPEN).first()
-    if other and Response.objects.filter(pk=response_id, wanted__gt=0).exists():
-        ratings.lease(response_id, until=other.expires_at)
+    # Coding closes the rater's own flag, which changes the state.
+    state = ledger.state(assignment.response_id) if assignment.state == State.FLAGGED else turn.response
+    if assignment.state == State.OPEN:
+        state = ledger.change(state, state._replace(leased_until=None))
+    return ratings.add_rating(ledger, state, user, code, assignment.seconds)
 
 
 def _refuse_if_final(assignment: Assignment, member: Member) -> None:

@@ -4,10 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import QuerySet
-
 from scoring.models import Code, Subsample
-from scoring.services.prepared import prepared
+from scoring.services.coding.ledger import codes_of
 
 
 @dataclass(frozen=True)
@@ -33,15 +31,10 @@ class Guide:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:12]
 
 
-@prepared
-def _offered_codes(item_id: int) -> QuerySet[Code]:
-    return Code.objects.filter(item=item_id, retired=False)
-
-
-def guide_of(subsample: Subsample) -> Guide:
+def guide_of(subsample: Subsample, known: list[Code] | None = None) -> Guide:
     item = subsample.item
     codes = []
-    for code in _offered_codes(item.pk):
+    for code in (code for code in known or codes_of(item) if not code.retired):
         own = subsample.code_wording.get(code.value, {})
         wording = {name: own.get(name) or getattr(code, name) for name in ("label", "description", "example")}
         codes.append(CodeEntry(code=code.value, score=code.score, **wording))

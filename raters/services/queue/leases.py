@@ -1,59 +1,38 @@
 """Takes, renews and gives back leases. An assignment changes only under its subsample's lock."""
 
-from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS
 from django.utils import timezone
 
 from raters.models import Assignment, Exemplar
+from raters.services.queue.candidates import Candidate
 from scoring.models import Response, Subsample, User
 from scoring.services.coding import ratings
-from scoring.services.coding.ledger import ledger_for
-from scoring.services.prepared import only, prepared
+from scoring.services.coding.ledger import Ledger, ledger_for
 
 LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
 
 
-def lease_first(user: User, subsample: Subsample, candidates: Sequence[tuple[int, str]]) -> Assignment | None:
-    """Lease the first of these responses, given as id and match key, that is still free."""
-    with ledger_for(subsample.pk) as ledger:
-        for response_id, match_key in _worth_trying(candidates):
-            earlier = _live_assignments(response_id)
-            mine = [one for one in earlier if one.user_id == user.pk]
-            if any(one.rating and one.rating.withdrawn_at is None for one in mine):
-                continue
-            if not ratings.reserve(ledger, response_id, until=timezone.now() + LEASE):
-                continue
-            for expired in (one for one in earlier if one.state == State.OPEN):
-                expired.state = State.LAPSED
-                expired.save(update_fields=["state"])
-            # One id for each rater and response, so that a late code and a fresh one cannot both count.
-            unanswered = (one for one in mine if one.state in (State.LAPSED, State.SKIPPED))
-            assignment = next(unanswered, None) or Assignment(user=user)
-            assignment.response = only(_response(response_id))
-            assignment.match_key = match_key
-            return _open(assignment, subsample)
-    return None
+def lease_response(ledger: Ledger, user: User, candidate: Candidate) -> Assignment:
+    """The candidate must have been read under this ledger's lock."""
+    state, assignment = candidate.state, None
+    if candidate.leased_before:
+        earlier = Assignment.objects.filter(response=state.id, kind=Kind.LIVE)
+        earlier.filter(state=State.OPEN).update(state=State.LAPSED)
+        # One id for each rater and response, so that a late code and a fresh one cannot both count.
+        assignment = earlier.filter(user=user, state__in=[State.LAPSED, State.SKIPPED]).first()
+    assignment = assignment or Assignment(user=user)
+    ratings.lease(ledger, state, until=timezone.now() + LEASE)
+    assignment.response = response_of(state.id, ledger.subsample.pk, candidate.text, candidate.context)
+    assignment.match_key = state.match_key
+    return _open(assignment, ledger.subsample)
 
 
-def _worth_trying(candidates: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """The first is nearly always free. Raters who ask together choose the same ones, so one query sifts the rest."""
-    yield from candidates[:1]
-    rest = dict(candidates[1:])
-    free = set(Response.objects.free(timezone.now()).filter(pk__in=rest).values_list("pk", flat=True))
-    yield from (candidate for candidate in rest.items() if candidate[0] in free)
-
-
-@prepared
-def _live_assignments(response_id: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(response=response_id, kind=Kind.LIVE).select_related("rating")
-
-
-@prepared
-def _response(response_id: int) -> QuerySet[Response]:
-    return Response.objects.filter(pk=response_id)
+def response_of(*values: int | str) -> Response:
+    """From its id, subsample, text and context: all that a rater gets of it."""
+    return Response.from_db(DEFAULT_DB_ALIAS, ["id", "subsample_id", "text", "context"], values)
 
 
 def lease_exemplar(user: User, subsample: Subsample, exemplar: Exemplar, attempt: int) -> Assignment | None:
@@ -70,20 +49,16 @@ def _open(assignment: Assignment, subsample: Subsample) -> Assignment:
     assignment.subsample = subsample
     assignment.state = State.OPEN
     assignment.leased_at = timezone.now()
-    assignment.expires_at = assignment.leased_at + LEASE
     assignment.save()
     return assignment
 
 
 def renew(assignment: Assignment) -> None:
-    """Give an open lease its full time again, once half of it has run."""
-    if assignment.expires_at - timezone.now() > LEASE / 2:
-        return
-    with ledger_for(assignment.subsample_id):
-        until = timezone.now() + LEASE
-        renewed = Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(expires_at=until)
-        if renewed and assignment.kind == Kind.LIVE:
-            ratings.extend_lease(assignment.response_id, until=until)
+    """Give a live lease its full time again, unless it has ended meanwhile."""
+    with ledger_for(assignment.subsample_id) as ledger:
+        state, now = ledger.state(assignment.response_id), timezone.now()
+        if state.leased(now) and Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).exists():
+            ratings.lease(ledger, state, until=now + LEASE)
 
 
 def give_back(assignment: Assignment, state: Assignment.State = State.LAPSED) -> None:

@@ -35,7 +35,7 @@ def standing_of(member: Member) -> Standing:
     """Why the queue has nothing for this rater."""
     mine = subsamples_of(member)
     wanted = unseen_by(member.user.pk, Response.objects.open().filter(wanted__gt=0))
-    leases = Assignment.objects.filter(state=State.OPEN, kind=Kind.LIVE, expires_at__gt=timezone.now())
+    leases = Assignment.objects.filter(state=State.OPEN, kind=Kind.LIVE, response__leased_until__gt=timezone.now())
     others = leases.exclude(user=member.user).values("response")
     waiting = mine.filter(pk__in=list(backlog(mine)))
     items = Item.objects.filter(pk__in=waiting.values("item"))

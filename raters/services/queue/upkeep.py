@@ -10,7 +10,7 @@ from scoring.services.coding.ledger import ledger_for
 def end_expired_leases() -> None:
     """Others could take such a response anyway, but the cascade passed it by and has to be told."""
     live = Assignment.objects.filter(state=Assignment.State.OPEN, kind=Assignment.Kind.LIVE)
-    expired = live.filter(expires_at__lte=timezone.now())
+    expired = live.exclude(response__leased_until__gt=timezone.now())
     for assignment in expired:
         with ledger_for(assignment.subsample_id):
             # Its rater may have come back and taken it again.

@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404
 
 from scoring.cascade.languages import speaks
 from scoring.models import Assessment, Member, Role, Subsample, User
-from scoring.services.prepared import prepared
+from scoring.services.bulk import select_objects, select_rows
 
 
 def membership(user: User, key: str, role: Role) -> Member:
     """The user's membership, if it has at least this role. An administrator who is no member gets an unsaved one."""
-    member = next(iter(_members(user.pk, key)), None)
+    member = _member(user, key)
     if user.is_superuser:
         member = member or Member(assessment=get_object_or_404(Assessment, key=key))
         member.role = Role.COORDINATOR
@@ -26,25 +26,29 @@ def membership(user: User, key: str, role: Role) -> Member:
     return member
 
 
-@prepared
-def _members(user_id: int, key: str) -> QuerySet[Member]:
-    return Member.objects.select_related("assessment").filter(user=user_id, assessment__key=key)
+def _member(user: User, key: str) -> Member | None:
+    sql = """FROM scoring_member m JOIN scoring_assessment a ON a.id = m.assessment_id
+        WHERE m.user_id = %(user)s AND a.key = %(key)s"""
+    for member, assessment in select_objects({"m": Member, "a": Assessment}, sql, user=user.pk, key=key):
+        member.assessment = assessment
+        return member
+    return None
 
 
-@prepared
-def item_ids_of(member_id: int) -> QuerySet[Member, int]:
-    return Member.objects.filter(pk=member_id, items__isnull=False).values_list("items", flat=True)
+def item_ids_of(member: Member) -> set[int]:
+    rows = select_rows("SELECT item_id FROM scoring_member_items WHERE member_id = %(member)s", member=member.pk)
+    return {item for (item,) in rows}
 
 
 def assessments_of(user: User) -> QuerySet[Assessment]:
     return Assessment.objects.all() if user.is_superuser else Assessment.objects.filter(members__user=user)
 
 
-def coded_by(member: Member, subsamples: Collection[Subsample]) -> list[Subsample]:
+def coded_by(member: Member, subsamples: Collection[Subsample], items: set[int] | None = None) -> list[Subsample]:
     """Those of the subsamples that are in the member's languages, and in their items or domains if they have any."""
     if member.pk is None:
         return []
-    items = set(item_ids_of(member.pk))
+    items = item_ids_of(member) if items is None else items
     spoken = {tag for tag in {subsample.language for subsample in subsamples} if speaks(member.languages, tag)}
     return [
         subsample

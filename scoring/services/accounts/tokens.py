@@ -4,11 +4,10 @@ import hashlib
 import secrets
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from scoring.models import ApiToken, User
 from scoring.services.activity import log
-from scoring.services.prepared import prepared
+from scoring.services.bulk import select_objects
 
 
 def digest(secret: str) -> str:
@@ -31,9 +30,5 @@ def revoke_token(token: ApiToken, *, actor: User | None) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    return next(iter(_owners(digest(secret))), None)
-
-
-@prepared
-def _owners(token_digest: str) -> QuerySet[User]:
-    return User.objects.filter(tokens__digest=token_digest, is_active=True)
+    sql = "FROM scoring_user u JOIN scoring_apitoken t ON t.user_id = u.id WHERE t.digest = %(digest)s AND u.is_active"
+    return next((user for (user,) in select_objects({"u": User}, sql, digest=digest(secret))), None)

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Batch, Subsample, Tally
-from scoring.services.coding.ledger import TALLIED, Cell, add_to_tally, lock_subsamples
+from scoring.services.coding.ledger import add_tallies, lock_subsamples
 from scoring.services.coding.rescoring import request_routing, request_training
 from scoring.services.coding.tallies import count_responses
 
@@ -29,9 +29,7 @@ def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool
         if host:
             batch.responses.update(batch=host)
             Batch.objects.filter(pk=batch.pk).delete()
-            for tally in tallies:
-                cell = Cell(tally.subsample_id, host.pk, tally.imported, tally.source, tally.reason)
-                add_to_tally(cell, [getattr(tally, name) for name in TALLIED])
+            add_tallies(tallies, host)
         else:
             Tally.objects.bulk_create(tallies)
         request_routing(subsamples)

@@ -5,37 +5,37 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, Value, When
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
 from scoring.services.activity import log
-from scoring.services.assessments import rater_records
 from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import Ledger, ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, train_anew
 from scoring.services.coding.settling import settle
-from scoring.services.prepared import prepared
 from scoring.tables.codes import canonical_code
+
+code_merged = Signal()
+"""Sent with `old` and `new` inside the merge's transaction, for apps that keep codes in tables of their own."""
+removing_code = Signal()
+"""Sent with `code`. A receiver that answers True still needs it."""
 
 SCORING = {"score", "missing"}
 BLANK_KINDS = (Missing.OMITTED, Missing.NOT_REACHED, Missing.NOT_ADMINISTERED)
 
 
-def current_code(item: Item, value: str) -> str:
+def current_code(item: Item, value: str, known: Iterable[Code] | None = None) -> str:
     """The item's code of this value, or the one that it was merged into."""
-    if value not in (codes := dict(_merges(item.pk))):
+    codes = {code.value: code.merged_into for code in known or item.codes.all()}
+    if value not in codes:
         message = _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
         raise OmethiError(message % {"code": value, "item": item.key, "codes": ", ".join(codes)})
     while codes.get(value):
         value = codes.pop(value)
     return value
-
-
-@prepared
-def _merges(item_id: int) -> QuerySet[Code, tuple[str, str]]:
-    return Code.objects.filter(item=item_id).values_list("value", "merged_into")
 
 
 @transaction.atomic
@@ -89,7 +89,8 @@ def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
 def remove_code(code: Code, *, actor: User | None) -> None:
     item = code.item
     lock_subsamples(item.subsamples.all())
-    if _uses(code).exists() or rater_records.need(code) or item.codes.filter(merged_into=code.value).exists():
+    needed = any(answer for _receiver, answer in removing_code.send(Code, code=code))
+    if _uses(code).exists() or needed or item.codes.filter(merged_into=code.value).exists():
         message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
         raise OmethiError(message % {"code": code.value})
     code.delete()
@@ -117,7 +118,7 @@ def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
     for subsample in subsamples:
         with ledger_for(subsample) as ledger:
             merged += _merge(ledger, code.value, into.value)
-    rater_records.follow_merge(code, into)
+    code_merged.send(Code, old=code, new=into)
     item.codes.filter(Q(pk=code.pk) | Q(merged_into=code.value)).update(retired=True, merged_into=into.value)
     forget_learning(item.subsamples.all())
     summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."

@@ -20,7 +20,7 @@ def exclude_history(
     if excluded:
         human = human.filter(Q(excluded=False) if picked else Q(excluded=False) | Q(still_evidence=True))
     else:
-        human = human.filter(excluded=True, copy_of="").exclude(pk__in=Response.objects.anchors().values("pk"))
+        human = human.filter(excluded=True, never_teaches=False, copy_of="")
     changed = 0
     assessment = None
     for subsample_id in sorted(set(human.values_list("subsample_id", flat=True).distinct())):

@@ -3,18 +3,20 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
+from django.http import Http404
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Case, Json, Reason
-from scoring.models import Assessment, Batch, Decision, Response, Subsample, Tally
-from scoring.services.bulk import add_to_row, insert_rows, update_rows
-from scoring.services.prepared import only, prepared
+from scoring.models import Assessment, Batch, Code, Decision, Item, Response, Subsample, Tally
+from scoring.services.bulk import add_to_rows, in_utc, insert_rows, select_objects, select_rows, update_rows
 
 
 class State(NamedTuple):
@@ -42,6 +44,7 @@ class State(NamedTuple):
     in_sample: bool
     excluded: bool
     still_evidence: bool
+    never_teaches: bool
     closed: bool
     merged_into: str = ""
     """What its code teaches, where a closed batch keeps one that was merged away."""
@@ -100,10 +103,17 @@ def codes_owed(reason: str, raters_needed: int, codings: int) -> int:
 
 
 COLUMNS = State._fields[: State._fields.index("closed")]
-_CODE = COLUMNS.index("code")
+STATE_COLUMNS = ", ".join(f'r."{column}"' for column in COLUMNS) + ", b.state"
+"""For plain SQL, from `RESPONSES`."""
+RESPONSES = "scoring_response r JOIN scoring_batch b ON b.id = r.batch_id"
+_CODE, _LEASED_UNTIL = COLUMNS.index("code"), COLUMNS.index("leased_until")
 DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "version_id", "rating_id", "evidence")
 
+_TALLY_KEY = ("subsample_id", "batch_id", "imported", "source", "reason")
+_TALLIED = ("count", "audited", "second_codings", "codes_owed")
+
 _SQLITE_WRITER = threading.Lock()
+_OPEN: ContextVar["Ledger | None"] = ContextVar("ledger", default=None)
 
 
 def read_states(subsample: Subsample, responses: QuerySet[Response] | None = None) -> list[State]:
@@ -118,19 +128,27 @@ def read_states(subsample: Subsample, responses: QuerySet[Response] | None = Non
     ]
 
 
-@prepared
-def _state_rows(subsample_id: int, response_id: int) -> QuerySet[Response, Any]:
-    return (
-        Response.objects.visible().filter(subsample=subsample_id, pk=response_id).values_list(*COLUMNS, "batch__state")
-    )
+def codes_of(item: Item) -> list[Code]:
+    order = "c.score IS NULL, c.score, c.value"
+    rows = select_objects({"c": Code}, f"FROM scoring_code c WHERE c.item_id = %(item)s ORDER BY {order}", item=item.pk)
+    return [code for (code,) in rows]
+
+
+def state_from(row: Sequence[Any]) -> State:
+    """From `STATE_COLUMNS`."""
+    *columns, batch_state = row
+    columns[_LEASED_UNTIL] = in_utc(columns[_LEASED_UNTIL])
+    return State._make((*columns, batch_state == Batch.State.CLOSED, "", False))
 
 
 class Ledger:
     """Collects changes to one locked subsample, and writes them before the next read and at the end."""
 
-    def __init__(self, subsample: Subsample) -> None:
+    def __init__(self, subsample: Subsample, version_matches: bool, version_trained_on: int) -> None:
+        """Every code needs these two facts on the live version."""
         self.subsample = subsample
         self.assessment: Assessment = subsample.item.assessment
+        self.version_matches, self.version_trained_on = version_matches, version_trained_on
         self._changes: dict[int, tuple[State, State]] = {}
         self._decisions: list[tuple[Any, ...]] = []
 
@@ -140,8 +158,16 @@ class Ledger:
 
     def state(self, response_id: int) -> State:
         self.flush()
-        *columns, batch_state = only(_state_rows(self.subsample.pk, response_id))
-        return State._make((*columns, batch_state == Batch.State.CLOSED, "", False))
+        found = "r.id = %(id)s AND r.subsample_id = %(subsample)s AND b.state != 'loading'"
+        sql = f"SELECT {STATE_COLUMNS} FROM {RESPONSES} WHERE {found}"
+        if not (rows := select_rows(sql, id=response_id, subsample=self.subsample.pk)):
+            raise Http404
+        return state_from(rows[0])
+
+    @cached_property
+    def codes(self) -> list[Code]:
+        """The item's. They change only under the locks of all its subsamples."""
+        return codes_of(self.subsample.item)
 
     def change(
         self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
@@ -178,27 +204,22 @@ class Ledger:
                 delta[1] += sign * state.audited
                 delta[2] += sign * max(state.codings - 1, 0)
                 delta[3] += sign * state.codes_owed
-        for cell, delta in deltas.items():
-            if any(delta):
-                add_to_tally(Cell(self.subsample.pk, *cell), delta)
+        if rows := [(self.subsample.pk, *cell, *delta) for cell, delta in deltas.items() if any(delta)]:
+            add_to_rows(Tally, _TALLY_KEY, _TALLIED, rows)
 
 
-class Cell(NamedTuple):
-    """What one tally counts."""
-
-    subsample_id: int
-    batch_id: int
-    imported: bool
-    source: str
-    reason: str
-
-
-TALLIED = ("count", "audited", "second_codings", "codes_owed")
+def add_tallies(tallies: Iterable[Tally], batch: Batch) -> None:
+    """Add another batch's counts to this one's. The caller holds their subsamples' locks."""
+    rows = [
+        [batch.pk if name == "batch_id" else getattr(tally, name) for name in (*_TALLY_KEY, *_TALLIED)]
+        for tally in tallies
+    ]
+    add_to_rows(Tally, _TALLY_KEY, _TALLIED, rows)
 
 
-def add_to_tally(cell: Cell, amounts: Iterable[int]) -> None:
-    """The amounts are those of `TALLIED`. The caller holds the subsample's lock."""
-    add_to_row(Tally, cell._asdict(), dict(zip(TALLIED, amounts, strict=True)))
+def leave_queue(batch: Batch) -> None:
+    """Nobody will code its responses any more. The caller holds its subsamples' locks."""
+    batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
 
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:
@@ -216,21 +237,42 @@ def _update_responses(changes: list[tuple[State, State]]) -> None:
 
 @contextmanager
 def ledger_for(subsample_id: int) -> Iterator[Ledger]:
-    """One transaction that holds the subsample's row lock; on SQLite, beginning it locks the whole database."""
+    """One transaction that holds the subsample's row lock; on SQLite, beginning it locks the whole database.
+
+    Inside another for the same subsample it is that one, and so an error must end them both.
+    """
+    if (outer := _OPEN.get()) and outer.subsample.pk == subsample_id:
+        outer.flush()
+        yield outer
+        outer.flush()
+        return
     # SQLite's waiting writers sleep ever longer between tries, so this process's threads line up here instead.
     lines_up = connection.vendor == "sqlite" and not connection.in_atomic_block
     with _SQLITE_WRITER if lines_up else nullcontext(), transaction.atomic():
-        if not (found := _lock(subsample_id)):
-            raise Subsample.DoesNotExist
-        ledger = Ledger(found[0])
-        yield ledger
+        ledger = _lock(subsample_id)
+        opened = _OPEN.set(ledger)
+        try:
+            yield ledger
+        finally:
+            _OPEN.reset(opened)
         ledger.flush()
 
 
-@prepared
-def _lock(subsample_id: int) -> QuerySet[Subsample]:
-    locked = Subsample.objects.select_for_update(of=["self"], no_key=True).select_related("item__assessment")
-    return locked.defer("transformer_part", "reference_part").filter(pk=subsample_id)
+def _lock(subsample_id: int) -> Ledger:
+    lock = " FOR NO KEY UPDATE OF s" if connection.vendor == "postgresql" else ""
+    rows = select_objects(
+        {"s": Subsample, "i": Item, "a": Assessment},
+        """, v.matches, v.trained_on FROM scoring_subsample s
+        JOIN scoring_item i ON i.id = s.item_id JOIN scoring_assessment a ON a.id = i.assessment_id
+        LEFT JOIN scoring_cascadeversion v ON v.id = s.live_version_id WHERE s.id = %(id)s"""
+        + lock,
+        id=subsample_id,
+    )
+    if not rows:
+        raise Subsample.DoesNotExist
+    subsample, item, assessment, matches, trained_on = rows[0]
+    subsample.item, item.assessment = item, assessment
+    return Ledger(subsample, bool(matches), trained_on or 0)
 
 
 def lock_subsamples(subsamples: QuerySet[Subsample]) -> list[int]:

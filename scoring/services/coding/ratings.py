@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason, Source
+from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, UNROUTED_RANK, Reason, Source
 from scoring.errors import OmethiError
 from scoring.models import Purpose, Rating, Response, Role, Subsample, User
 from scoring.services.activity import log
@@ -18,7 +19,6 @@ from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for
 from scoring.services.coding.rescoring import request_routing, request_training, request_verdict
 from scoring.services.coding.settling import live_ratings, settle, with_ratings
-from scoring.services.prepared import only, prepared
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
 _RULING = {"purpose": Purpose.ADJUDICATION, "first_blind": False}
@@ -27,25 +27,31 @@ SLIP_TIME = timedelta(minutes=1)
 
 
 def record_rating(response_id: int, *, user: User, code: str, seconds: float | None = None) -> Rating:
-    """Add a rater's code. It outranks any machine code, and needs no live lease."""
+    """Add the code of a rater who holds the response, or of anybody if nobody does."""
     with _locked(response_id) as (ledger, state):
-        ratings, code = live_ratings(response_id), current_code(ledger.subsample.item, code)
-        own = next((r for r in ratings if r.user_id == user.pk and r.purpose != Purpose.ADJUDICATION), None)
-        if own and own.code == code:
-            return own
-        _check_open(state)
-        if own:
-            raise OmethiError(_("You have already given this response another code. Correct that one instead."))
-        if any(rating.purpose not in (Purpose.SECOND, Purpose.ADJUDICATION) for rating in ratings):
-            purpose = Purpose.SECOND
-        else:
-            purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
-        given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds}
-        rating = Rating.objects.create(response_id=response_id, first_blind=_is_first(ledger, state, user), **given)
-        if state.audited:
-            note_blind_code(ledger, response_id, code)
-        settle(ledger, ledger.change(state, state._replace(leased_until=None)), cause=rating)
-        return rating
+        return add_rating(ledger, ledger.change(state, state._replace(leased_until=None)), user, code, seconds)
+
+
+def add_rating(ledger: Ledger, state: State, user: User, code: str, seconds: float | None) -> Rating:
+    """A rater's code outranks any machine code, and needs no lease."""
+    ratings = live_ratings(state.id) if state.codings or state.source in HUMAN_SOURCES else []
+    code = current_code(ledger.subsample.item, code, ledger.codes)
+    own = next((r for r in ratings if r.user_id == user.pk and r.purpose != Purpose.ADJUDICATION), None)
+    if own and own.code == code:
+        return own
+    _check_open(state)
+    if own:
+        raise OmethiError(_("You have already given this response another code. Correct that one instead."))
+    if any(rating.purpose not in (Purpose.SECOND, Purpose.ADJUDICATION) for rating in ratings):
+        purpose = Purpose.SECOND
+    else:
+        purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
+    given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds}
+    rating = Rating.objects.create(response_id=state.id, first_blind=_is_first(ledger, state, user), **given)
+    if state.audited:
+        note_blind_code(ledger, state.id, code)
+    settle(ledger, state, ratings=None if ratings else [rating], cause=rating)
+    return rating
 
 
 def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
@@ -108,9 +114,9 @@ def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
             for start in range(0, len(states), 900):
                 ids = [state.id for state in states[start : start + 900]]
                 _withdraw(Rating.objects.filter(response_id__in=ids))
-            untaught = set((chosen.anchors() | chosen.exclude(copy_of="")).values_list("pk", flat=True))
+            untaught = set(chosen.exclude(copy_of="", never_teaches=False).values_list("pk", flat=True))
             for state in states:
-                cleared = state._replace(flagged=False, leased_until=None)
+                cleared = state._replace(flagged=False)
                 if state.id not in untaught:
                     cleared = cleared._replace(excluded=False, still_evidence=False)
                 ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
@@ -139,29 +145,9 @@ def set_flagged(response_id: int, flagged: bool) -> None:
         ledger.change(state, after._replace(wanted=0 if flagged else owed))
 
 
-def lease(response_id: int, *, until: datetime) -> bool:
-    """Reserve a response for a rater, if it is still free."""
-    with ledger_for(_subsample_of(response_id)) as ledger:
-        return reserve(ledger, response_id, until=until)
-
-
-def reserve(ledger: Ledger, response_id: int, *, until: datetime) -> bool:
-    """`lease`, for a caller that holds the lock."""
-    if not _if_free(response_id, timezone.now()):
-        return False
-    state = ledger.state(response_id)
+def lease(ledger: Ledger, state: State, *, until: datetime) -> None:
+    """Keep other raters and the cascade away from a response."""
     ledger.change(state, state._replace(leased_until=until))
-    return True
-
-
-@prepared
-def _if_free(response_id: int, now: datetime) -> QuerySet[Response, int]:
-    return Response.objects.free(now).filter(pk=response_id).values_list("pk", flat=True)
-
-
-def extend_lease(response_id: int, *, until: datetime) -> None:
-    with ledger_for(_subsample_of(response_id)):
-        Response.objects.filter(pk=response_id, wanted__gt=0).update(leased_until=until)
 
 
 def release(response_id: int) -> None:
@@ -174,18 +160,10 @@ def release(response_id: int) -> None:
             request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
 
 
-def _subsample_of(response_id: int) -> int:
-    return only(_subsample_ids(response_id))
-
-
-@prepared
-def _subsample_ids(response_id: int) -> QuerySet[Response, int]:
-    return Response.objects.filter(pk=response_id).values_list("subsample_id", flat=True)
-
-
 @contextmanager
 def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
-    with ledger_for(_subsample_of(response_id)) as ledger:
+    subsample_id = get_object_or_404(Response.objects.values_list("subsample_id", flat=True), pk=response_id)
+    with ledger_for(subsample_id) as ledger:
         yield ledger, ledger.state(response_id)
 
 

@@ -1,49 +1,53 @@
 """Derives a response's code from its live ratings, and passes the change on to the cascade."""
 
-from django.db.models import F, QuerySet
+from collections import Counter
 
 from scoring.cascade.records import Reason, Source
 from scoring.cascade.routing.queue_order import Tier
 from scoring.cascade.routing.retraining import should_retrain
-from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Response, Subsample
+from scoring.models import Assessment, Purpose, Rating, Subsample
+from scoring.services.bulk import update_rows
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.rescoring import request_training, request_verdict
 from scoring.services.coding.tallies import waiting_by_reason
-from scoring.services.prepared import prepared
 
 _OF_HISTORY = (Purpose.IMPORTED, Purpose.ADJUDICATION)
 
 
 def live_ratings(response_id: int) -> list[Rating]:
     """In the order in which they count: a corrected first code is still the first."""
-    ratings = _standing_ratings(response_id)
+    ratings = Rating.objects.filter(response_id=response_id, withdrawn_at=None)
     # Further codes that came with history only show how far its raters agreed.
     counted = (rating for rating in ratings if rating.user_id or rating.purpose in _OF_HISTORY)
     return sorted(counted, key=lambda rating: (rating.purpose == Purpose.SECOND, rating.pk))
 
 
-@prepared
-def _standing_ratings(response_id: int) -> QuerySet[Rating]:
-    return Rating.objects.filter(response_id=response_id, withdrawn_at=None)
-
-
-def settle(ledger: Ledger, before: State, *, cause: Rating | None = None, corrected: bool = False) -> State:
-    """Apply the response's ratings. `corrected` says that one was changed or withdrawn."""
-    ratings = live_ratings(before.id)
+def settle(
+    ledger: Ledger,
+    before: State,
+    *,
+    ratings: list[Rating] | None = None,
+    cause: Rating | None = None,
+    corrected: bool = False,
+) -> None:
+    """Apply the response's live `ratings`. `corrected` says that one was changed or withdrawn."""
+    ratings, subsample = ratings or live_ratings(before.id), ledger.subsample
     after = with_ratings(before, ratings, ledger.assessment)
     evidence = {"disagreement": [rating.code for rating in ratings]} if after.disputed else None
     after = ledger.change(before, after, evidence=evidence, rating_id=cause.pk if cause else None)
     if after.vote != before.vote:
         decide_group(ledger, after.match_key)
-        if (corrected and before.vote is not None) or _calls_for_training(ledger, before, after):
-            request_training(Subsample.objects.filter(pk=ledger.subsample.pk))
-    if before.wanted and not after.wanted and ledger.assessment.audit_rate != 0:
-        ledger.flush()
+    ledger.flush()
+    waiting = waiting_by_reason(subsample.pk)
+    if after.vote != before.vote and (
+        (corrected and before.vote is not None)
+        or (after.vote is not None and _calls_for_training(ledger, before, waiting))
+    ):
+        request_training(Subsample.objects.filter(pk=subsample.pk))
+    if before.reason and not waiting.total() and ledger.assessment.audit_rate != 0:
         # The machine can get no further codes now, so the audits that waited for them are due.
-        if not _any_wanted(ledger.subsample.pk):
-            request_verdict(ledger.subsample)
-    return after
+        request_verdict(subsample)
 
 
 def with_ratings(state: State, ratings: list[Rating], assessment: Assessment) -> State:
@@ -62,25 +66,12 @@ def with_ratings(state: State, ratings: list[Rating], assessment: Assessment) ->
     return state._replace(code=ratings[0].code, source=source.value, reason=Reason.RELIABILITY.value if owed else "")
 
 
-def _calls_for_training(ledger: Ledger, before: State, after: State) -> bool:
+def _calls_for_training(ledger: Ledger, before: State, waiting: Counter[str]) -> bool:
+    """Count a fresh vote, and say whether it calls for training."""
     subsample = ledger.subsample
-    if after.vote is None:
-        return False
-    Subsample.objects.filter(pk=subsample.pk).update(fresh_votes=F("fresh_votes") + 1)
     subsample.fresh_votes += 1
+    update_rows(Subsample, ["fresh_votes"], [(subsample.fresh_votes, subsample.pk)])
     if subsample.stale or subsample.live_version_id is None:
         return False
-    ledger.flush()
-    [trained_on] = _trained_on(subsample.live_version_id)
-    waiting, sample_grew = waiting_by_reason(subsample.pk), before.reason == Reason.CALIBRATION
-    return should_retrain(trained_on, subsample.fresh_votes, waiting, sample_grew=sample_grew)
-
-
-@prepared
-def _trained_on(version_id: int) -> QuerySet[CascadeVersion, int]:
-    return CascadeVersion.objects.filter(pk=version_id).values_list("trained_on", flat=True)
-
-
-@prepared
-def _any_wanted(subsample_id: int) -> QuerySet[Response, int]:
-    return Response.objects.filter(subsample=subsample_id, wanted__gt=0).values_list("pk", flat=True)[:1]
+    sample_grew = before.reason == Reason.CALIBRATION
+    return should_retrain(ledger.version_trained_on, subsample.fresh_votes, waiting, sample_grew=sample_grew)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Json, Source
 from scoring.models import Assessment, Batch, EffortSnapshot, Response, Tally
-from scoring.services.prepared import prepared
+from scoring.services.bulk import select_rows
 
 
 @dataclass
@@ -94,13 +94,9 @@ def counts_by(assessment: Assessment, lookup: str, batch: Batch | None = None) -
 
 
 def waiting_by_reason(subsample_id: int) -> Counter[str]:
-    return Counter(dict(_waiting(subsample_id)))
-
-
-@prepared
-def _waiting(subsample_id: int) -> QuerySet[Tally, tuple[str, int]]:
-    cells = Tally.objects.filter(subsample_id=subsample_id, batch__state=Batch.State.OPEN).exclude(reason="")
-    return cells.values_list("reason").annotate(Sum("count"))
+    sql = """SELECT t.reason, SUM(t.count) FROM scoring_tally t JOIN scoring_batch b ON b.id = t.batch_id
+        WHERE t.subsample_id = %(subsample)s AND b.state = 'open' AND t.reason != '' GROUP BY t.reason"""
+    return Counter(dict(select_rows(sql, subsample=subsample_id)))
 
 
 def status(assessment: Assessment) -> Json:

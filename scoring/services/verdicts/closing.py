@@ -16,7 +16,7 @@ from scoring.models import Assessment, Batch, Response, Subsample, User
 from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.coding.audits import restore_machine_codes
-from scoring.services.coding.ledger import ledger_for, lock_subsamples
+from scoring.services.coding.ledger import leave_queue, ledger_for, lock_subsamples
 from scoring.services.coding.tallies import counts, counts_by
 from scoring.services.verdicts.pools import states_by_subsample, verdicts_of
 
@@ -94,7 +94,7 @@ def close_batch(batch: Batch, *, actor: User | None) -> None:
     batch.settings_at_close = {name: getattr(batch.assessment, name) for name in SETTINGS}
     batch.verdicts_at_close = [verdict.to_json() for verdict in verdicts]
     batch.save(update_fields=["state", "closed_at", "settings_at_close", "verdicts_at_close"])
-    batch.responses.filter(wanted__gt=0).update(wanted=0, leased_until=None)
+    leave_queue(batch)
     total = counts(batch.assessment, batch)
     summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."
     if unconfirmed := sum(verdict.total for verdict in verdicts if verdict.state != VerdictState.CONFIRMED):

@@ -14,7 +14,7 @@ from scoring.services.coding import ratings
 from scoring.services.coding.tallies import counts
 from scoring.services.learning import routing
 from scoring.services.learning.cascades import examples_of
-from tests.builders import add_responses, score
+from tests.builders import add_responses, lease, score
 from tests.invariants import assert_consistent
 
 
@@ -95,7 +95,7 @@ def test_a_rollback_cannot_undercut_a_stricter_promise(assessment, stricter):
 def test_a_response_that_was_leased_during_routing_is_routed_when_given_back(assessment):
     add_responses(assessment, [("sun", "")])
     response = Response.objects.get()
-    ratings.lease(response.pk, until=timezone.now() + timedelta(minutes=5))
+    lease(response.pk, until=timezone.now() + timedelta(minutes=5))
     score(assessment)
     ratings.release(response.pk)
     score(assessment)

@@ -15,7 +15,7 @@ from scoring.services.coding.tallies import counts, status
 from scoring.services.learning import routing
 from scoring.services.learning.cascades import examples_of
 from scoring.services.verdicts.closing import close_batch, closing_concerns
-from tests.builders import add_member, add_responses, score
+from tests.builders import add_member, add_responses, lease, score
 from tests.invariants import assert_consistent
 
 SOON = timedelta(minutes=5)
@@ -95,8 +95,8 @@ def test_an_unknown_code_names_the_items_codes(group, rater):
 
 
 def test_neither_flm_nor_a_new_version_takes_back_a_lease(assessment, group, rater):
-    assert ratings.lease(group[9].pk, until=timezone.now() + SOON)
-    assert not ratings.lease(group[9].pk, until=timezone.now() + SOON)
+    assert lease(group[9].pk, until=timezone.now() + SOON)
+    assert not lease(group[9].pk, until=timezone.now() + SOON)
     code(group[:3], rater, "1")
     switches.retrain(Subsample.objects.get(), actor=None)
     score(assessment)
@@ -229,7 +229,7 @@ def test_any_sequence_of_actions_keeps_the_records_consistent(assessment, lead, 
         lambda: ratings.adjudicate(chance.choice(ids), user=lead, code="1"),
         lambda: ratings.send_back(Response.objects.filter(pk=chance.choice(ids)), actor=lead),
         lambda: ratings.set_flagged(chance.choice(ids), chance.random() < 0.5),
-        lambda: ratings.lease(chance.choice(ids), until=timezone.now() + SOON),
+        lambda: lease(chance.choice(ids), until=timezone.now() + SOON),
         lambda: ratings.release(chance.choice(ids)),
         lambda: configure(assessment, actor=None, double_code_share=chance.choice([0, 0.3])),
         lambda: configure(assessment, actor=None, disagreement=chance.choice(["lead", "first"])),

@@ -10,7 +10,7 @@ from django.utils import timezone
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Response, Subsample
 from scoring.services.assessments.codes import add_code, merge_code
-from scoring.services.coding.ratings import adjudicate, lease, record_rating
+from scoring.services.coding.ratings import adjudicate, record_rating
 from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, OnConflict, import_responses, loading, remove_batch
 from scoring.services.imports.uploads import discard_old_files
@@ -18,7 +18,7 @@ from scoring.services.verdicts.closing import close_batch
 from scoring.tables.problems import BadRows
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
-from tests.builders import score
+from tests.builders import lease, score
 from tests.scoring.tables.files import saved
 
 HEADER = "response_id,item,language,text,code\n"

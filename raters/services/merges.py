@@ -1,0 +1,28 @@
+"""Keeps the raters' tables in step when an item's code is merged or removed."""
+
+from typing import Any
+
+from django.dispatch import receiver
+
+from raters.models import Assignment, Exemplar, Reading
+from scoring.models import Batch, Code
+from scoring.services.assessments.codes import code_merged, removing_code
+
+
+@receiver(removing_code)
+def has_exemplar(code: Code, **_: Any) -> bool:
+    """Without its code, the exemplar could never be answered correctly."""
+    return Exemplar.objects.filter(item=code.item, code=code.value).exists()
+
+
+@receiver(code_merged)
+def follow_merge(old: Code, new: Code, **_: Any) -> None:
+    """Let no rater count as wrong for the other name of one code."""
+    Exemplar.objects.filter(item=old.item, code=old.value).update(code=new.value)
+    # A live assignment keeps the code as it was sent, by which a replayed request is known.
+    answers = Assignment.objects.filter(exemplar__item=old.item)
+    answers.filter(code=old.value).update(code=new.value)
+    answers.filter(exemplar__code=new.value, code=new.value).update(correct=True)
+    readings = Reading.objects.filter(response__subsample__item=old.item, response__batch__state=Batch.State.OPEN)
+    readings.filter(code=old.value).update(code=new.value)
+    readings.filter(lead_code=old.value).update(lead_code=new.value)
