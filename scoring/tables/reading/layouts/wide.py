@@ -161,8 +161,10 @@ class Wide(Layout):
         for place, (number, cells) in enumerate(self.people(rows), 1):
             person, language = about(cells)
             person, language = "" if is_no_code(person) else person_id(person), tidy(language)
-            if is_total(total := person or (cells[0] if may_label_totals else "")):
-                problems.add(number, f"{excerpt(total)} looks like a row of totals, not a person. Delete it.")
+            unanswered = not (person and "".join(texts(cells)).strip())
+            label = cells[0] if may_label_totals and unanswered and is_total(cells[0]) else person
+            if is_total(label):
+                problems.add(number, f"{excerpt(label)} looks like a row of totals, not a person. Delete it.")
                 continue
             attempts[person] += 1
             response_id = f"{person}#{attempts[person]}" if person and attempts[person] > 1 else person

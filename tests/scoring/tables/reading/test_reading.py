@@ -257,7 +257,7 @@ def test_one_accent_in_a_tiny_windows_file_is_read(tmp_path, text):
     [
         ("item,text,code\nq1,a,1\nTotal,,1\n", "row of totals"),
         ("id,Q1,Q1_code\ns1,a,1\nTotal,,1\n", "row of totals"),
-        ("Timestamp,pid,Why?\n1/5/2026 9:00,1,a\nTotal,,1\n", "row of totals"),
+        ("Timestamp,pid,Why?\n1/5/2026 9:00,1,a\nTotal,1,\n", "row of totals"),
         ("item,text,code\nq1,a,1\nMittelwert,,0.5\n", "note under the table"),
         ("item,text\nq1,a\nExported on 2026-01-01,\n", "note under the table"),
         ("item,text,score\nq1,a,\nq1,b,1 / 2\n", "no plain number"),
