@@ -64,8 +64,9 @@ def _fit(sample: str, separator: str, headers: Collection[str]) -> tuple[int, fl
 
 def _is_padded(sample: str, separator: str) -> bool:
     """Only a header typed as `item, text` shows that a space after the separator is no part of a text."""
-    rows = [row for row in _rows(re.sub(r'"[^"]*"', "quoted", sample), separator) if any(row[1:])][:3]
-    if not rows or rows[0][0].startswith(" ") or not all(cell.startswith(" ") for cell in rows[0][1:]):
+    unquoted = re.sub(r'"[^"]*"', "", sample)  # a quoted cell shows nothing either way
+    rows = [row for row in _rows(unquoted, separator) if any(row[1:])][:3]
+    if not rows or rows[0][0].startswith(" ") or not all(cell.startswith(" ") for cell in rows[0][1:] if cell):
         return False
     return all(row[1][:1] in (" ", "") for row in rows)
 

@@ -194,7 +194,7 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_read(tmp_path, monkeypa
         ('item\ttext\nq1\t"hot" is why\nq1\t"open\nq1\t5"\n', ['"hot" is why', '"open', '5"']),
         ('item\ttext\nq1\t"two\nlines"\nq1\t"say ""a"""\n', ["two\nlines", 'say "a"']),
         ('item, text\nq1, "a, b"\nq1, c\n', ["a, b", "c"]),
-        ('item, "Note, short", text\nq1, x, a\n', ["a"]),
+        ('item,"Note, short", text\nq1, x, a\n', ["a"]),
         ("item,text\nq1, a\nq1, b\n", [" a", " b"]),
         ("'item','text'\n'q1','it''s, \"hot\"'\n", ['it\'s, "hot"']),
     ],
