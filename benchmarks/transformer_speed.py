@@ -26,7 +26,7 @@ ONE_EPOCH = replace(PAPER_SETTINGS, epochs=1)
 def stock_epoch(subsample: Subsample, resources: Resources) -> float:
     import transformers
 
-    from scoring.cascade.classifiers.neural.encoder import MAX_TOKENS
+    from scoring.cascade.storage.encoder import MAX_TOKENS
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -74,7 +74,7 @@ def our_epoch(subsample: Subsample, resources: Resources) -> float:
 def stock_classifying(texts: list[str], resources: Resources) -> float:
     import transformers
 
-    from scoring.cascade.classifiers.neural.encoder import MAX_TOKENS
+    from scoring.cascade.storage.encoder import MAX_TOKENS
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -95,14 +95,14 @@ def our_classifying(texts: list[str], subsample: Subsample, resources: Resources
 def hardware() -> str:
     import torch
 
-    from scoring.cascade.classifiers.neural.hardware import device, has_bf16
+    from scoring.cascade.storage.hardware import device, has_bf16
 
     return f"{device()}, {torch.get_num_threads()} threads, {'with' if has_bf16() else 'without'} bfloat16"
 
 
 def _load(resources: Resources) -> None:
     import scoring.cascade.classifiers.neural.training  # noqa: F401
-    from scoring.cascade.classifiers.neural.encoder import load_encoder
+    from scoring.cascade.storage.encoder import load_encoder
 
     load_encoder(locate(resources.transformer_model))
 

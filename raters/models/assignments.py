@@ -1,11 +1,16 @@
 """Who holds which response, what they answered, and what they asked a lead."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from raters.models.qualification import Exemplar
 from scoring.models import Member, Rating, Response, Subsample, User
+
+SKIP = timedelta(minutes=10)
+"""How long a skipped response stays away from its rater, unless they run out of others."""
 
 
 class Seat(models.Model):

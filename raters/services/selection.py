@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scoring.cascade.languages import speaks
 from scoring.measures.reliability.records import Scales
-from scoring.models import Assessment, Batch, Item, Member, Response, Role, Subsample
+from scoring.models import Assessment, Batch, Item, Member, Purpose, Rating, Response, Role, Subsample
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,16 @@ class Selection:
 
     def responses(self) -> QuerySet[Response]:
         return Response.objects.visible().filter(**self.lookups())
+
+    def ratings(self) -> QuerySet[Rating]:
+        """Those that raters gave here."""
+        return Rating.objects.filter(user__isnull=False, **self.lookups("response__")).exclude(
+            purpose=Purpose.ADJUDICATION
+        )
+
+    def live_ratings(self) -> QuerySet[Rating]:
+        """Those of the period that were not withdrawn."""
+        return self.ratings().filter(withdrawn_at=None, **self.period("created_at"))
 
     def period(self, column: str) -> dict[str, datetime]:
         return {f"{column}__gte": timezone.make_aware(datetime.combine(self.since, time()))} if self.since else {}

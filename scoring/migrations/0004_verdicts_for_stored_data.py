@@ -8,7 +8,7 @@ from django.db import migrations
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 MACHINE = ("flm", "transformer", "svm", "reference")
 HUMAN = ("imported", "rater", "adjudication")
@@ -112,7 +112,7 @@ def verdicts_of(batch):
         pools[language, domain][subsample] = count
     verdicts = []
     for (language, domain), codes in sorted(pools.items()):
-        luck = max(binom.sf(agreed[one] - 1, audits[one], settings["target"] - 0.05) for one in codes)
+        luck = max(bdtrc(agreed[one] - 1, audits[one], settings["target"] - 0.05) for one in codes)
         state = "confirmed" if luck <= 1 - settings["assurance"] else "unconfirmed"
         size, right = sum(audits[one] for one in codes), sum(agreed[one] for one in codes)
         sample = {"population": sum(codes.values()) + size, "agreed": right, "differed": size - right}

@@ -1,11 +1,9 @@
 """Collects the bad rows of a file, so that they are reported together."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.tables.writing.formats import write_table
 
 SHOWN = 20
 LISTED = 1_000
@@ -48,10 +46,6 @@ class BadRows(OmethiError):
     def to_json(self) -> list[Json]:
         listed = self.problems[:LISTED]
         return [{"row": problem.row, "message": problem.message, "conflict": problem.conflict} for problem in listed]
-
-    def write(self, path: Path) -> None:
-        rows = ((p.file, p.row, p.message, p.conflict, p.stored, p.offered) for p in self.problems)
-        write_table(path, ("file", "row", "problem", "conflict", "stored", "in_file"), rows)
 
 
 class Problems:

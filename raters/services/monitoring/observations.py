@@ -4,12 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db.models import Avg, Count, Q, QuerySet
+from django.db.models import Avg, Count, Q
 from django.utils import timezone
 
 from raters.services.selection import Selection
 from scoring.measures.reliability.records import MACHINE, MultipleCoding, Scales
-from scoring.models import Audit, Purpose, Rating
+from scoring.models import Audit
 from scoring.services.figures.humans import blind_codes
 from scoring.services.figures.pace import BREAK_SECONDS
 
@@ -40,21 +40,16 @@ class Pace(NamedTuple):
     seconds: float | None
 
 
-def given_ratings(selection: Selection) -> QuerySet[Rating]:
-    """The ratings that raters gave here and that still stand."""
-    return _blind(selection).filter(withdrawn_at=None, **selection.period("created_at"))
-
-
 def paces(selection: Selection) -> dict[int, Pace]:
     timed = Avg("seconds", filter=Q(seconds__gt=0, seconds__lte=BREAK_SECONDS))
-    rows = given_ratings(selection).values_list("user_id").annotate(Count("pk"), mean=timed)
+    rows = selection.live_ratings().values_list("user_id").annotate(Count("pk"), mean=timed)
     return {user: Pace(codes, seconds) for user, codes, seconds in rows}
 
 
 def observe(selection: Selection) -> Observations:
     found, zone = Observations(selection.scales()), timezone.get_current_timezone()
     machine = dict(Audit.objects.filter(**selection.lookups()).values_list("response_id", "code"))
-    for one in blind_codes(_blind(selection)):
+    for one in blind_codes(selection.ratings()):
         day = one.last_at.astimezone(zone).date()
         if selection.since and day < selection.since:
             continue
@@ -64,8 +59,3 @@ def observe(selection: Selection) -> Observations:
             raters, codes = (one.raters[0], MACHINE), (one.codes[0], machine[one.response])
             found.audits.append(MultipleCoding(one.item, one.subsample, day, raters, codes))
     return found
-
-
-def _blind(selection: Selection) -> QuerySet[Rating]:
-    ratings = Rating.objects.filter(user__isnull=False, **selection.lookups("response__"))
-    return ratings.exclude(purpose=Purpose.ADJUDICATION)

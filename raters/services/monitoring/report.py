@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from raters.services.monitoring.anchors import Drift, anchor_answers, drift_by
-from raters.services.monitoring.observations import given_ratings, observe
+from raters.services.monitoring.observations import observe
 from raters.services.monitoring.tables import grouped, standing
 from raters.services.selection import Selection
 from scoring.cascade.records import COMPONENTS
@@ -113,7 +113,7 @@ def quality_report(batch: Batch) -> Report:
         unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
         raters=raters,
         rater_standing=standing(raters.exact, threshold),
-        coding=given_ratings(selection).aggregate(
+        coding=selection.live_ratings().aggregate(
             raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
         ),
         standouts=len({one.rater for one in standouts(seen.sample + seen.audits, seen.scales)}),

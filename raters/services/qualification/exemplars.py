@@ -11,8 +11,8 @@ from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.assessments.codes import current_code
 from scoring.services.assessments.exclusion import exclude_history
+from scoring.services.coding.current_code import current_code
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.ratings import adjudicate
 from scoring.services.coding.rescoring import request_training

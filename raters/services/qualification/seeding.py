@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment, Exemplar, Qualification, QualificationRules
+from raters.models.assignments import SKIP
 from raters.services.qualification.judging import qualification_of, rules_of
-from raters.services.queue.candidates import SKIP
 from scoring.cascade.languages import speaks
 from scoring.models import Code, Item, Member, Subsample
 from scoring.services.bulk import select_rows

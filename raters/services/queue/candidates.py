@@ -10,6 +10,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from raters.models import Assignment
+from raters.models.assignments import SKIP
 from scoring.cascade.languages import speaks
 from scoring.cascade.records import UNROUTED_RANK
 from scoring.cascade.routing.queue_order import Tier
@@ -19,8 +20,6 @@ from scoring.services.bulk import select_rows
 from scoring.services.coding.ledger import RESPONSES, STATE_COLUMNS, State, state_from
 
 AT_WORK = timedelta(minutes=5)
-SKIP = timedelta(minutes=10)
-"""How long a skipped response stays away from its rater, unless they run out of others."""
 WINDOW = 60
 """How far down a subsample's queue a rater looks for a response that is not better left to a colleague."""
 

@@ -15,8 +15,8 @@ from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Batch, Response, User
-from scoring.services.assessments.codes import current_code
 from scoring.services.assessments.exclusion import exclude_history
+from scoring.services.coding.current_code import current_code
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.ratings import adjudicate
 

@@ -5,7 +5,6 @@ from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from raters.models import Reading
-from raters.services.monitoring.observations import given_ratings
 from raters.services.review.rulings import return_to_raters, rule, unchanged
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
@@ -23,7 +22,7 @@ def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
     One that waits for its second rater comes afterwards: a ruling would take it out of the reliability sample.
     """
     read = Reading.objects.filter(response=OuterRef("response_id"), rater=rater, code=OuterRef("code"))
-    ratings = given_ratings(selection).filter(user=rater, response__batch__state=Batch.State.OPEN)
+    ratings = selection.live_ratings().filter(user=rater, response__batch__state=Batch.State.OPEN)
     waiting = ratings.filter(~Exists(read), response__reason="").exclude(response__source=Source.ADJUDICATION)
     return waiting.order_by(SHUFFLED.asc())
 

@@ -59,8 +59,8 @@ def fine_tune(
     progress(0.0, "Loading the transformer")
     base = locate(resources.transformer_model)
 
-    from scoring.cascade.classifiers.neural.encoder import load_encoder
     from scoring.cascade.classifiers.neural.training import Labelled, train
+    from scoring.cascade.storage.encoder import load_encoder
 
     encoder = load_encoder(base)
     codes = codes_of(examples)

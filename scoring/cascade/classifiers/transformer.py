@@ -65,7 +65,7 @@ class Transformer:
     def _classifier(self) -> "Classifier":
         from scoring.cascade.classifiers.neural.classifier import Classifier
         from scoring.cascade.classifiers.neural.deltas import restore
-        from scoring.cascade.classifiers.neural.encoder import load_encoder
+        from scoring.cascade.storage.encoder import load_encoder
 
         encoder = load_encoder(locate_saved(self.part["base_model"], self.resources.transformer_model))
         classifier = Classifier(encoder, len(self.part["codes"]), self.part["frozen_layers"])

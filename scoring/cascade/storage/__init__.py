@@ -1,1 +1,1 @@
-"""Model files, cached vectors and pretrained models."""
+"""Model files, cached vectors and pretrained models. `encoder` and `hardware` need torch."""

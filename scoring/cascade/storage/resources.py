@@ -44,7 +44,7 @@ class Resources:
         model = locate(model_name)
 
         def compute(missing: Sequence[str]) -> np.ndarray:
-            from scoring.cascade.classifiers.neural.encoder import mean_pooled
+            from scoring.cascade.storage.encoder import mean_pooled
 
             return mean_pooled(model, missing)
 

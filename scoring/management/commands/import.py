@@ -17,6 +17,7 @@ from scoring.tables.problems import BadRows
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import EMPTY_MEANINGS, HEADER_CHOICES, HTML_CHOICES
 from scoring.tables.reading.options import mapping_of
+from scoring.tables.writing.bad_rows import write_bad_rows
 from scoring.tables.writing.formats import check_output, format_of
 
 
@@ -71,7 +72,7 @@ class Command(OmethiCommand):
             result = import_responses(options["assessment"], request, progress=self.progress)
         except BadRows as refusal:
             if options["problems"]:
-                refusal.write(options["problems"])
+                write_bad_rows(options["problems"], refusal)
             raise
         self.warn(result.warnings)
         self.say(result.summary())

@@ -34,9 +34,9 @@ from scoring.services.accounts.tokens import digest
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.archives.backups import UNREADABLE_ZIP
-from scoring.services.assessments.codes import current_code
 from scoring.services.assessments.items import set_stimulus
 from scoring.services.assessments.settings import check_free, configure
+from scoring.services.coding.current_code import current_code
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import forget_learning, request_routing, request_training
 from scoring.services.imports import ImportRequest, OnConflict, import_responses

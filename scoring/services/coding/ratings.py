@@ -13,8 +13,8 @@ from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, UNROUTED_RANK, Re
 from scoring.errors import OmethiError
 from scoring.models import Purpose, Rating, Response, Role, Subsample, User
 from scoring.services.activity import log
-from scoring.services.assessments.codes import current_code
 from scoring.services.coding.audits import note_blind_code
+from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for
 from scoring.services.coding.rescoring import request_routing, request_training, request_verdict

@@ -15,6 +15,7 @@ from scoring.services.jobs.queue import enqueue
 from scoring.tables.problems import BadRows
 from scoring.tables.questions import Unanswered
 from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.writing.bad_rows import write_bad_rows
 
 _QUICK_BYTES = 20_000_000
 
@@ -74,7 +75,7 @@ def run(job: Job, progress: Progress) -> Json:
     try:
         result = run_import(assessment.key, request, actor=job.created_by, progress=progress, claimed=True)
     except BadRows as refusal:
-        refusal.write(upload.problems)
+        write_bad_rows(upload.problems, refusal)
         raise
     except Unanswered as stop:
         upload.questions.write_text(json.dumps(stop.to_json()))

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scoring.cascade.classifiers.neural.encoder import Encoder, like_lengths
-from scoring.cascade.classifiers.neural.hardware import device, mixed_precision
+from scoring.cascade.storage.encoder import Encoder, like_lengths
+from scoring.cascade.storage.hardware import device, mixed_precision
 from scoring.errors import ModelUnavailable
 
 ARCHITECTURES = ("xlm-roberta", "roberta", "camembert", "bert")

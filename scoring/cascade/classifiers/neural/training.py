@@ -12,10 +12,10 @@ from transformers import get_cosine_schedule_with_warmup
 from scoring.cascade.classifiers.neural.classifier import Classifier
 from scoring.cascade.classifiers.neural.deltas import compress
 from scoring.cascade.classifiers.neural.early_stopping import stop_early
-from scoring.cascade.classifiers.neural.encoder import Encoder
-from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
 from scoring.cascade.records import Progress
+from scoring.cascade.storage.encoder import Encoder
+from scoring.cascade.storage.hardware import device
 
 PASS_TOKENS = 1536
 """A batch with more tokens goes through in several passes, which bounds memory and gives the same gradient."""

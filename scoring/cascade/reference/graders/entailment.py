@@ -33,8 +33,8 @@ def entailment_vectors(
 def _first_token(model: Pretrained, reference: str, texts: Sequence[str]) -> np.ndarray:
     import torch
 
-    from scoring.cascade.classifiers.neural.encoder import like_lengths, load_encoder
-    from scoring.cascade.classifiers.neural.hardware import device, mixed_precision
+    from scoring.cascade.storage.encoder import like_lengths, load_encoder
+    from scoring.cascade.storage.hardware import device, mixed_precision
 
     encoder = load_encoder(model)
     limit = min(MAX_TOKENS, encoder.model.config.max_position_embeddings - 2)

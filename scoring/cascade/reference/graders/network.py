@@ -12,8 +12,8 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from scoring.cascade.classifiers.neural.early_stopping import stop_early
-from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.records import Progress
+from scoring.cascade.storage.hardware import device
 
 UNITS = 64
 DROPOUT = 0.3

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from scoring.cascade.classifiers.neural.classifier import ARCHITECTURES, Packing, lower_states, through
-from scoring.cascade.classifiers.neural.encoder import Encoder, like_lengths, load_encoder
-from scoring.cascade.classifiers.neural.hardware import device
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.headed import Headed, Unchanged
 from scoring.cascade.reference.graders.network import Schedule
 from scoring.cascade.reference.graders.pairs import Pair
 from scoring.cascade.reference.graders.techniques import encoders_for
+from scoring.cascade.storage.encoder import Encoder, like_lengths, load_encoder
+from scoring.cascade.storage.hardware import device
 from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable, OmethiError

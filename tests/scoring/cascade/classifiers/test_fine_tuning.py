@@ -14,11 +14,11 @@ from scoring.cascade.classifiers.fine_tuning import (
     outdated_share,
     validation_slice,
 )
-from scoring.cascade.classifiers.neural.encoder import load_encoder
 from scoring.cascade.classifiers.transformer import Transformer
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
 from scoring.cascade.components import TooFewExamples
 from scoring.cascade.records import Answer, Example
+from scoring.cascade.storage.encoder import load_encoder
 from scoring.cascade.storage.pretrained import locate
 from scoring.cascade.storage.resources import TRANSFORMER_MODEL
 from scoring.errors import ModelUnavailable

@@ -7,8 +7,8 @@ import pytest
 import safetensors.numpy
 import torch
 
-from scoring.cascade.classifiers.neural.encoder import load_encoder
 from scoring.cascade.records import Answer
+from scoring.cascade.storage.encoder import load_encoder
 from scoring.cascade.storage.pretrained import locate
 from scoring.errors import ModelUnavailable
 

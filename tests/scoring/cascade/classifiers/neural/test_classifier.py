@@ -5,10 +5,11 @@ import pytest
 import torch
 import transformers
 
-from scoring.cascade.classifiers.neural import hardware, training
+from scoring.cascade.classifiers.neural import training
 from scoring.cascade.classifiers.neural.classifier import Classifier
 from scoring.cascade.classifiers.neural.deltas import compress, restore
-from scoring.cascade.classifiers.neural.encoder import like_lengths, load_encoder
+from scoring.cascade.storage import hardware
+from scoring.cascade.storage.encoder import like_lengths, load_encoder
 from scoring.cascade.storage.pretrained import locate
 from scoring.errors import ModelUnavailable
 

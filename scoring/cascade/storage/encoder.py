@@ -9,7 +9,7 @@ import numpy as np
 import torch
 import transformers
 
-from scoring.cascade.classifiers.neural.hardware import device, mixed_precision
+from scoring.cascade.storage.hardware import device, mixed_precision
 from scoring.cascade.storage.pretrained import Pretrained, unavailable
 
 MAX_TOKENS = 256
