@@ -1,7 +1,8 @@
 """Agreement among raters over any number of items.
 
-Kappa, QWK and alpha are worked out within each item, so that items which differ in difficulty or scale cannot pass for
-agreement. The items' figures are then averaged by size, as the studies do with `weighted_mean`.
+Kappa, QWK and alpha are each 1 - observed / expected disagreement. Both are summed over items, and the expected part is
+worked out within each, so that items which differ in difficulty or scale cannot pass for agreement. For one item these
+are the ordinary figures.
 """
 
 import math
@@ -15,14 +16,13 @@ import numpy as np
 from scipy.special import stdtrit
 
 from scoring.measures import Estimate, mean_shift, proportion
-from scoring.measures.intervals import UNDEFINED, weighted_mean
+from scoring.measures.intervals import UNDEFINED
 from scoring.measures.reliability.records import MultipleCoding, Scales
 
 Patterns: TypeAlias = Mapping[tuple[int, tuple[str, ...]], int]
 """How many responses of an item got these codes."""
 
 EACH_SIDE = 0.975
-TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,8 @@ def agreement(patterns: Patterns, scales: Scales, *, against_first: bool = False
     width = max(map(len, places.values()))
     scores = np.zeros((len(places), width))
     for position, (item, place) in enumerate(places.items()):
-        scores[position, : len(place)] = [scales[item][code] for code in place]
+        scale = [score for score in scales[item].values() if score is not None]
+        scores[position, : len(place)] = np.array([scales[item][code] for code in place]) / (np.ptp(scale) or 1)
     squared = (scores[:, :, None] - scores[:, None, :]) ** 2
     nominal = np.broadcast_to(1 - np.eye(width), squared.shape)
 
@@ -131,22 +132,17 @@ class _Sample:
         for margin, side in zip(margins, (left, right), strict=True):
             np.add.at(margin, self.items, side * self.counts[:, None])
         expected, n = chance(margins[0], margins[1], distance), int(self.counts.sum())
-        totals, sizes = np.bincount(self.items, observed * self.counts), np.bincount(self.items, self.counts)
-        # An item in which no disagreement is expected has no figure, and so no weight.
-        ratios, weights = totals / np.maximum(expected, TINY), sizes * (expected > TINY)
-        ratio = weighted_mean(ratios.tolist(), weights.tolist()).value
-        if ratio is None:
+        if expected.sum() < 1e-9:
             return Estimate(None, None, None, n)
-        # Leaving out a response changes the ratio and the weight of its own item only.
+        total = float(observed @ self.counts)
+        ratio = total / float(expected.sum())
         rest = chance(margins[0, self.items] - left, margins[1, self.items] - right, distance[self.items])
-        own_ratio = (totals[self.items] - observed) / np.maximum(rest, TINY)
-        own_weight = (sizes[self.items] - 1) * (rest > TINY)
-        remaining = weights.sum() - weights[self.items] + own_weight
-        if self.counts[observed > 0].sum() < 2 or not remaining.all():
+        rest += expected.sum() - expected[self.items]
+        if self.counts[observed > 0].sum() < 2 or rest.min() < 1e-9:
             return Estimate(1 - ratio, None, None, n)
-        without = (ratios @ weights - (ratios * weights)[self.items] + own_ratio * own_weight) / remaining
+        without = (total - observed) / rest
         error = math.sqrt((n - 1) / n * (self.counts @ (without - self.counts @ without / n) ** 2))
-        if error < TINY:
+        if error < 1e-9:
             return Estimate(1 - ratio, None, None, n)
         factor = math.exp(min(float(stdtrit(n - 1, EACH_SIDE)) * error / ratio, 50))
         return Estimate(1 - ratio, min(max(1 - ratio * factor, -1), 1 - ratio), 1 - ratio / factor, n)

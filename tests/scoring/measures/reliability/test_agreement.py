@@ -77,16 +77,6 @@ def test_items_of_different_difficulty_do_not_pass_for_agreement():
     assert agreement(patterns, {1: SCALE, 2: SCALE}).kappa.value == pytest.approx(0)
 
 
-def test_several_items_give_the_mean_of_their_figures_by_size():
-    chance = random.Random(0)
-    items = {1: noisy(chance, 30, slips=0.4), 2: noisy(chance, 90), 3: ["11"] * 50}
-    patterns = Counter((item, tuple(unit)) for item, units in items.items() for unit in units)
-    found = agreement(patterns, dict.fromkeys(items, SCALE))
-    for name in ("kappa", "qwk", "alpha"):
-        first, second = (getattr(figures(items[item]), name).value for item in (1, 2))
-        assert getattr(found, name).value == pytest.approx((first + 3 * second) / 4)
-
-
 def test_a_rater_answers_for_their_own_pairs_alone():
     found = figures(["001", "211"], against_first=True)
     assert found.exact.value == 0.25
@@ -102,3 +92,15 @@ def test_intervals_hold_the_true_figure_about_as_often_as_they_say(raters):
         estimates = [getattr(sample, name) for sample in samples]
         held = sum(one.low <= getattr(truth, name).value <= one.high for one in estimates)
         assert 0.92 <= held / len(samples) <= 0.99, name
+
+
+def test_intervals_hold_with_only_ten_responses_an_item():
+    def many_items(count):
+        patterns = Counter((item, tuple(unit)) for item in range(20) for unit in noisy(chance, count))
+        return agreement(patterns, dict.fromkeys(range(20), SCALE))
+
+    chance = random.Random(0)
+    truth, samples = many_items(2000), [many_items(10) for _ in range(200)]
+    for name in ("kappa", "qwk", "alpha"):
+        estimates = [getattr(sample, name) for sample in samples]
+        assert sum(one.low <= getattr(truth, name).value <= one.high for one in estimates) >= 0.92 * 200, name
