@@ -15,8 +15,8 @@ def figures(units, scale=SCALE, **options):
     return agreement(Counter((1, tuple(unit)) for unit in units), {1: scale}, **options)
 
 
-def noisy(chance, count, raters=2, slips=0.1):
-    truths = chance.choices("012", [5, 3, 2], k=count)
+def noisy(chance, count, raters=2, slips=0.1, shares=(5, 3, 2)):
+    truths = chance.choices("012", shares, k=count)
     return [[chance.choice("012") if chance.random() < slips else truth for _ in range(raters)] for truth in truths]
 
 
@@ -94,13 +94,16 @@ def test_intervals_hold_the_true_figure_about_as_often_as_they_say(raters):
         assert 0.92 <= held / len(samples) <= 0.99, name
 
 
-def test_intervals_hold_with_only_ten_responses_an_item():
-    def many_items(count):
-        patterns = Counter((item, tuple(unit)) for item in range(20) for unit in noisy(chance, count))
-        return agreement(patterns, dict.fromkeys(range(20), SCALE))
+def test_ten_responses_to_each_hard_item_pull_no_figure_down():
+    """A mean of the items' own figures is 0.04 to 0.06 too low here."""
+
+    def ten_items(count):
+        units = ((item, tuple(unit)) for item in range(10) for unit in noisy(chance, count, shares=(8, 1, 1)))
+        return agreement(Counter(units), dict.fromkeys(range(10), SCALE))
 
     chance = random.Random(0)
-    truth, samples = many_items(2000), [many_items(10) for _ in range(200)]
+    truth, samples = ten_items(4000), [ten_items(10) for _ in range(300)]
     for name in ("kappa", "qwk", "alpha"):
-        estimates = [getattr(sample, name) for sample in samples]
-        assert sum(one.low <= getattr(truth, name).value <= one.high for one in estimates) >= 0.92 * 200, name
+        true, estimates = getattr(truth, name).value, [getattr(sample, name) for sample in samples]
+        assert sum(one.value for one in estimates) / 300 == pytest.approx(true, abs=0.03), name
+        assert sum(one.low <= true <= one.high for one in estimates) >= 0.93 * 300, name
