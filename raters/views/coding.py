@@ -13,7 +13,7 @@ from raters.services.queue import own_work as standing
 from raters.services.queue.candidates import subsamples_of
 from raters.services.queue.guides import guide_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
-from raters.views.coding_sync import card, owner_of
+from raters.views.coding_sync import owner_of, work_so_far
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
 from scoring.views.access import requires
@@ -24,11 +24,7 @@ from scoring.views.showing import natural
 @require_safe
 @requires(Role.RATER)
 def screen(request: HttpRequest, member: Member) -> HttpResponse:
-    start = {
-        "owner": owner_of(member.user),
-        "today": standing.coded_today(member),
-        "recent": [card(assignment) for assignment in standing.recent_codes(member)],
-    }
+    start = {"owner": owner_of(member.user), **work_so_far(member)}
     return render(request, "raters/coding/screen.html", {"start": start, "longest_comment": LONGEST_COMMENT})
 
 

@@ -1,6 +1,7 @@
 """The coding screen's one exchange with the server: its unsaved answers go in, and its next responses come out."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
@@ -12,13 +13,14 @@ from rest_framework import serializers
 
 from raters.api.serializers import AnswerSerializer, ReceiptSerializer, response_payload
 from raters.models import Assignment
+from raters.services.qualification.judging import rules_of
 from raters.services.queue import assigning as queue
-from raters.services.queue import coding
+from raters.services.queue import coding, own_work
 from raters.services.queue.guides import guide_of
-from raters.services.queue.own_work import backlog
 from scoring.errors import OmethiError
 from scoring.models import Member, Role, User
-from scoring.views.access import requires
+from scoring.services.accounts.access import assessments_of, membership
+from scoring.views.access import user_of
 
 DECK = 3
 """The response on screen and two behind it. More would keep responses from FLM and from other raters."""
@@ -27,6 +29,10 @@ DECK = 3
 class SyncSerializer(serializers.Serializer[Any]):
     owner = serializers.CharField()
     answers = serializers.ListField(child=serializers.DictField(), max_length=100)
+    # An earlier page left some of the answers, so this one knows nothing of their responses.
+    inherited = serializers.BooleanField(default=False)
+    # The subsample of the last reply's cards.
+    dealt = serializers.IntegerField(allow_null=True, default=None)
 
 
 def owner_of(user: User) -> str:
@@ -34,43 +40,75 @@ def owner_of(user: User) -> str:
     return salted_hmac("raters.owner", f"{user.pk} {user.date_joined.timestamp():.0f}").hexdigest()[:16]
 
 
-def card(assignment: Assignment) -> dict[str, Any]:
-    own = {"subsample": assignment.subsample_id, "code": assignment.code, "revision": assignment.revision}
-    return response_payload(assignment) | own
+def work_so_far(member: Member) -> dict[str, Any]:
+    recent = [_card(one) | {"outcome": _outcome(one)} for one in own_work.recent_codes(member)]
+    return {"today": own_work.coded_today(member), "recent": recent}
 
 
 @never_cache
 @require_POST
-@requires(Role.RATER)
-def sync(request: HttpRequest, member: Member) -> HttpResponse:
+def sync(request: HttpRequest, key: str) -> HttpResponse:
+    user, body = user_of(request), _read(request)
+    if body and body["owner"] != owner_of(user):
+        # Somebody else has signed in on this browser, member or not. The answers wait there for their own rater.
+        return HttpResponse(status=401)
+    member = membership(user, key, Role.RATER)
+    if body is None:
+        return HttpResponseBadRequest()
+    receipts = [_save(user, answer, inherited=body["inherited"]) for answer in body["answers"]]
+    deck = queue.top_up(member, size=DECK)
+    subsamples = {assignment.subsample for assignment in deck}
+    reply = {
+        "receipts": receipts,
+        "cards": [_card(assignment) for assignment in deck],
+        "guides": {subsample.pk: guide_of(subsample).version for subsample in subsamples},
+        "left": own_work.backlog([subsample.pk for subsample in subsamples]),
+    }
+    if not deck or deck[0].subsample_id != body["dealt"]:
+        reply["pauses"] = [asdict(pause) for pause in own_work.pauses_of(member)]
+    return JsonResponse(reply | work_so_far(member) if body["inherited"] else reply)
+
+
+def _read(request: HttpRequest) -> dict[str, Any] | None:
     try:
         body = SyncSerializer(data=json.loads(request.body))
     except ValueError:
-        return HttpResponseBadRequest()
-    if not body.is_valid():
-        return HttpResponseBadRequest()
-    if body.validated_data["owner"] != owner_of(member.user):
-        # Somebody else has signed in on this browser. The answers wait there for their own rater.
-        return HttpResponse(status=401)
-    receipts = [_save(member.user, answer) for answer in body.validated_data["answers"]]
-    deck = queue.top_up(member, size=DECK)
-    subsamples = {assignment.subsample for assignment in deck}
-    return JsonResponse(
-        {
-            "receipts": receipts,
-            "cards": [card(assignment) for assignment in deck],
-            "guides": {subsample.pk: guide_of(subsample).version for subsample in subsamples},
-            "left": backlog([subsample.pk for subsample in subsamples]),
-        }
-    )
+        return None
+    return body.validated_data if body.is_valid() else None
 
 
-def _save(user: User, entry: dict[str, Any]) -> dict[str, Any]:
-    """One refused answer must not hold up those behind it, so its receipt carries the reason."""
+def _card(assignment: Assignment) -> dict[str, Any]:
+    own = {"subsample": assignment.subsample_id, "code": assignment.code, "revision": assignment.revision}
+    if assignment.kind == Assignment.Kind.QUALIFYING:
+        # A lead may have granted more attempts than the rules give.
+        attempts = max(rules_of(assignment.subsample.item).attempts, assignment.attempt)
+        own |= {"attempt": assignment.attempt, "attempts": attempts}
+    return response_payload(assignment) | own
+
+
+def _outcome(assignment: Assignment) -> str:
+    flag = getattr(assignment, "flag", None)
+    if assignment.state == Assignment.State.FLAGGED or (flag and flag.resolved_at is None):
+        return "flag"
+    return "code" if assignment.code else "skip"
+
+
+def _save(user: User, entry: dict[str, Any], *, inherited: bool) -> dict[str, Any]:
+    """One refused answer must not hold up those behind it, so its receipt carries the reason, and what stands."""
     checked = AnswerSerializer(data=entry)
     if not checked.is_valid():
         return {"refused": _("The server could not read this answer. Give it again.")}
-    answer = checked.validated_data
+    receipt = _apply(user, checked.validated_data)
+    if inherited or "refused" in receipt:
+        own = Assignment.objects.filter(user=user, subsample__item__assessment__in=assessments_of(user))
+        if assignment := own.filter(pk=checked.validated_data["id"]).select_related("response").first():
+            receipt["text"] = assignment.response.text
+            if "refused" in receipt:
+                receipt |= {"code": assignment.code, "revision": assignment.revision}
+    return receipt
+
+
+def _apply(user: User, answer: dict[str, Any]) -> dict[str, Any]:
     try:
         if answer["action"] == "skip":
             coding.skip(answer["id"], user=user)

@@ -1,21 +1,17 @@
 // Lets a lead settle the case on the page by the same keys that raters code with.
-import { match, meaning } from "./coding/keys.js";
+import { Entry, meaning } from "./coding/keys.js";
+import { drawTyping } from "./coding/view.js";
 
 const form = document.getElementById("case");
 const buttons = new Map([...form.querySelectorAll("[data-key]")].map((button) => [button.dataset.key, button]));
 buttons.delete("");
 const keys = [...buttons.keys()];
-let typed = "";
+const entry = new Entry();
 let leaving = false;
 
-function type(text) {
-  typed = text;
-  for (const [key, button] of buttons) button.classList.toggle("active", text !== "" && key.startsWith(text));
-}
-
-function press(element) {
-  type("");
-  element?.click();
+function drawEntry() {
+  drawTyping(entry);
+  for (const [key, button] of buttons) button.classList.toggle("active", entry.begun && key.startsWith(entry.typed));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -26,21 +22,16 @@ document.addEventListener("keydown", (event) => {
   const meant = meaning(onCheckbox ? { key, code, shiftKey, ctrlKey, metaKey, altKey, target: form } : event);
   // A held key, or one pressed while the next case loads, would settle a case that nobody has read.
   if (!meant || event.repeat || leaving) return;
-  if (meant.command === "confirm" && !typed && event.target.closest("a, button, summary")) return;
+  if (meant.command === "confirm" && !entry.begun && event.target.closest("a, button, summary")) return;
   event.preventDefault();
-  if (meant.symbol) {
-    const { exact, longer } = match(typed + meant.symbol, keys);
-    if (exact && !longer) press(buttons.get(typed + meant.symbol));
-    else type(longer ? typed + meant.symbol : "");
-  } else if (typed) {
-    press(meant.command === "confirm" ? buttons.get(typed) : null);
-  } else {
-    press(document.querySelector(`[data-command~="${meant.command}"]`));
-  }
+  if (meant.symbol) buttons.get(entry.add(meant.symbol, keys))?.click();
+  else if (!entry.begun) document.querySelector(`[data-command~="${meant.command}"]`)?.click();
+  else if (meant.command === "confirm") buttons.get(entry.finish())?.click();
+  else entry.clear();
+  drawEntry();
 });
 
 addEventListener("submit", (event) => {
-  if (event.target === form && leaving) event.preventDefault();
   leaving ||= !event.defaultPrevented;
 });
 addEventListener("pageshow", () => (leaving = false));

@@ -1,4 +1,6 @@
 // Small behaviours that any page asks for with a data attribute.
+import { allowSending, maySend } from "./forms.js";
+
 const closeMenus = (except) => {
   for (const menu of document.querySelectorAll("details.menu[open]")) if (menu !== except) menu.open = false;
 };
@@ -43,13 +45,17 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 // Sending one form drops what was typed into another, so the browser asks before it leaves.
 let losesTyping = false;
 addEventListener("beforeunload", (event) => {
-  if (losesTyping) event.preventDefault();
+  if (losesTyping) {
+    event.preventDefault();
+    allowSending();
+  }
   losesTyping = false;
 });
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  if (!event.defaultPrevented && !maySend(event)) event.preventDefault();
   const saved = (form) => form.matches("[method=post]:not([hx-post])");
   losesTyping = !event.defaultPrevented && unsent(event.target).filter(saved).some(hasTyping);
 });

@@ -1,7 +1,6 @@
 from statistics import median
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
@@ -11,43 +10,11 @@ from raters.services.qualification.judging import set_rules
 from raters.services.queue.coding import give_code
 from scoring.models import Code, Item, Response
 from tests.builders import PASSWORD, add_member, add_responses
+from tests.raters.screen import assert_accessible, code, codes, forget_network_errors, press, says, shows
 from tests.raters.work import distinct, take, waiting
 
 pytestmark = pytest.mark.django_db(transaction=True)
-expect.set_options(timeout=20_000)
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script>"
-
-
-def shows(page, text):
-    expect(page.locator("#response")).to_have_text(text)
-    expect(page.locator("#response")).to_be_visible()
-
-
-def says(page, text):
-    expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
-
-
-def code(page, text, *keys):
-    shows(page, text)
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def codes(page):
-    says(page, "All saved")
-    return list(Response.objects.filter(imported=False).order_by("pk").values_list("code", flat=True))
-
-
-def press(page, **event):
-    """A key as another keyboard layout would report it."""
-    script = "event => document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {...event, bubbles: true}))"
-    page.evaluate(script, event)
-
-
-def assert_accessible(page):
-    results = Axe().run(page, options=WCAG)
-    assert results.violations_count == 0, results.generate_report()
 
 
 def test_a_rater_codes_corrects_skips_and_flags_by_keyboard_alone(assessment, open_screen):
@@ -139,23 +106,26 @@ def test_the_next_response_is_there_without_a_network_and_no_code_is_lost(assess
     page.unroute("**/sync/")
     shows(page, texts[3])
     assert codes(page) == ["0", "1", "2", ""]
-    page.errors[:] = [error for error in page.errors if "net::ERR" not in error]
+    forget_network_errors(page)
 
 
-def test_an_expired_login_loses_no_code(assessment, open_screen):
+def test_an_expired_login_loses_no_code_and_back_then_opens_the_last(assessment, open_screen):
     waiting(assessment, ["first", "second", "third"])
     page = open_screen()
     shows(page, "first")
-    Session.objects.all().delete()
     code(page, "first", "0")
+    says(page, "All saved")
+    Session.objects.all().delete()
     code(page, "second", "2")
-    says(page, "Your login has expired")
+    says(page, "You are no longer signed in")
     page.get_by_role("link", name="Sign in").click()
     page.fill("[name=username]", "rater")
     page.fill("[name=password]", PASSWORD)
     page.press("[name=password]", "Enter")
-    shows(page, "third")
-    assert codes(page) == ["0", "2", ""]
+    code(page, "third", "Backspace")
+    expect(page.locator("#today")).to_have_text("2")
+    code(page, "second", "1")
+    assert codes(page) == ["0", "1", ""]
 
 
 def test_a_changed_guide_stops_the_rater_and_shows_their_last_response_again(assessment, open_screen):
@@ -175,7 +145,7 @@ def test_a_changed_guide_stops_the_rater_and_shows_their_last_response_again(ass
     code(page, "first", "1")
     shows(page, "second")
     assert codes(page) == ["1", ""]
-    page.errors[:] = [error for error in page.errors if "net::ERR" not in error]
+    forget_network_errors(page)
 
 
 def test_practice_and_a_set_lead_to_live_work_which_others_may_hold(assessment, open_screen, other_rater, lead):

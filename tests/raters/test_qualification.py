@@ -121,7 +121,7 @@ def test_too_many_misses_pause_a_rater_on_that_item_alone(assessment, item, exem
     exemplars("check", 4)
     rules(item, check_share=1)
     assert kinds(code_all(rater, "0")) == ["check"] * 3 + ["live"]
-    assert standing_of(member_of(rater)).paused_items == ["q1"]
+    assert standing_of(member_of(rater)).pauses[0].item == "q1"
     assert take(other_rater).subsample.item == item
     qualification.lift_pause(rater, item=item, actor=lead)
     assert kinds(code_all(rater, "0")) == ["check", "live", "live"]

@@ -1,9 +1,10 @@
 """What a rater may know of their own work: what is left, what they gave, and why nothing is free."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import QuerySet, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from raters.models import Assignment, Qualification
@@ -17,18 +18,25 @@ Kind, State = Assignment.Kind, Assignment.State
 
 
 @dataclass(frozen=True)
+class Pause:
+    item: str
+    since: datetime
+    why: str
+
+
+@dataclass(frozen=True)
 class Standing:
     assigned: bool
     held_by_others: int
     flagged: int
     held_items: list[str]
-    paused_items: list[str]
+    pauses: list[Pause]
     failed_items: list[str]
     unqualified_items: list[str]
 
     @property
     def blocked(self) -> bool:
-        return bool(self.held_items or self.paused_items or self.failed_items or self.unqualified_items)
+        return bool(self.held_items or self.pauses or self.failed_items or self.unqualified_items)
 
 
 def standing_of(member: Member) -> Standing:
@@ -47,10 +55,16 @@ def standing_of(member: Member) -> Standing:
         held_by_others=wanted.filter(pk__in=others, subsample__in=mine.filter(held=False)).count(),
         flagged=open_flags(member.assessment).filter(assignment__user=member.user).count(),
         held_items=_keys(items.filter(pk__in=waiting.filter(held=True).values("item"))),
-        paused_items=_keys(items.filter(pk__in=own.exclude(paused_at=None).values("item"))),
+        pauses=pauses_of(member),
         failed_items=_keys(demanding.filter(pk__in=own.filter(state=Qualification.State.FAILED).values("item"))),
         unqualified_items=_keys(demanding.exclude(pk__in=decided.values("item"))),
     )
+
+
+def pauses_of(member: Member) -> list[Pause]:
+    own = Qualification.objects.filter(user=member.user.pk, item__assessment=member.assessment_id)
+    paused = own.exclude(paused_at=None).select_related("item").order_by("paused_at")
+    return [Pause(one.item.key, one.paused_at, "") for one in paused if one.paused_at]
 
 
 def backlog(subsamples: QuerySet[Subsample] | list[int]) -> dict[int, int]:
@@ -60,14 +74,18 @@ def backlog(subsamples: QuerySet[Subsample] | list[int]) -> dict[int, int]:
 
 
 def recent_codes(member: Member) -> list[Assignment]:
-    """The rater's last codes that they can still correct, newest first."""
-    coded = _coded(member).filter(
-        coded_at__gt=timezone.now() - timedelta(days=RECENT_DAYS),
-        subsample__in=subsamples_of(member),
-        rating__withdrawn_at=None,
+    """The rater's last codes, flags and skips that they can still change, newest first."""
+    since = timezone.now() - timedelta(days=RECENT_DAYS)
+    own = Assignment.objects.filter(user=member.user, subsample__in=subsamples_of(member))
+    own = own.exclude(kind__in=(Kind.PRACTICE, Kind.QUALIFYING)).select_related("response", "subsample__item", "flag")
+    # Apart, so that an index finds the last of many thousand codes.
+    coded = own.filter(state=State.CODED, coded_at__gt=since, rating__withdrawn_at=None).order_by("-coded_at")
+    passed = own.filter(state__in=(State.FLAGGED, State.SKIPPED)).annotate(
+        at=Coalesce("flag__created_at", "skipped_at")
     )
-    coded = coded.exclude(kind__in=(Kind.PRACTICE, Kind.QUALIFYING))
-    return list(coded.select_related("response", "subsample__item").order_by("-coded_at")[:RECENT])
+    timed = [(one.coded_at, one) for one in coded[:RECENT]]
+    timed += [(one.at, one) for one in passed.filter(at__gt=since).order_by("-at")[:RECENT]]
+    return [one for _at, one in sorted(timed, key=lambda pair: pair[0] or since, reverse=True)[:RECENT]]
 
 
 def coded_today(member: Member) -> int:

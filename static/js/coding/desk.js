@@ -12,13 +12,22 @@ export class Desk {
   /** The server had nothing more at its last reply. */
   exhausted = false;
   guides = {};
+  /** The items on which the rater is paused, each with the reason. */
+  pauses = [];
   /** By subsample. It falls with every answer: the server's count rests at a check or a first of two codes. */
   left = {};
   #backlog = {};
   #last = null;
+  #dealt = null;
+  #toldOf = new Set();
 
   constructor({ recent, today }) {
     Object.assign(this, { recent, today });
+  }
+
+  /** The subsample of the last reply's responses. The server looks for pauses only when that changes. */
+  get dealt() {
+    return this.#dealt;
   }
 
   get card() {
@@ -28,13 +37,13 @@ export class Desk {
   /** Note an answer to the response on screen and move on. Returns the entry for the save queue. */
   answer(action, details = {}) {
     const card = this.card;
-    const entry = { id: card.id, action, ...details };
+    const entry = { id: card.id, item: card.item, at: Date.now(), action, ...details };
     if (action === "code") {
       if (!card.code) this.today += 1;
       entry.revision = card.revision += 1;
       card.code = details.code;
     }
-    card.outcome = action;
+    Object.assign(card, { outcome: action, answeredHere: true });
     if (!this.earlier && card.mode === "coding" && action !== "skip") this.left[card.subsample] -= 1;
     if (!this.earlier) this.cards.shift();
     if (card.mode === "practice") this.marking = card;
@@ -53,14 +62,24 @@ export class Desk {
   }
 
   /** Take a reply. `unsaved` tells which responses were answered while it was on its way. */
-  receive({ receipts, cards, guides, left }, answers, unsaved) {
-    Object.assign(this, { guides, exhausted: cards.length === 0 });
+  receive({ receipts, cards, guides, left, pauses, recent, today }, answers, unsaved) {
+    Object.assign(this, { guides, exhausted: cards.length === 0, pauses: pauses ?? this.pauses });
+    this.#dealt = cards[0]?.subsample ?? null;
+    if (recent) this.#recall(recent, today);
     answers.forEach((answer, index) => this.#settle(answer, receipts[index]));
     // The response on screen stays even if its lease ended: a key on its way must not land on another.
     const kept = this.cards.slice(0, 1);
     this.cards = [...kept, ...cards.filter(({ id }) => id !== kept[0]?.id && !unsaved(id))];
     this.#count(left);
     this.#announce();
+  }
+
+  /** Take the server's list, which now holds the answers that an earlier page left unsaved. */
+  #recall(recent, today) {
+    const own = this.recent.filter((card) => card.answeredHere);
+    this.recent = [...own, ...recent.filter(({ id }) => !own.some((card) => card.id === id))].slice(0, RECENT);
+    this.earlier = this.recent.find(({ id }) => id === this.earlier?.id) ?? null;
+    this.today = today;
   }
 
   #count(backlog) {
@@ -77,19 +96,23 @@ export class Desk {
     const card = [this.marking, ...this.recent].find((one) => one?.id === answer.id);
     if (card && card === this.marking) this.marking = null;
     const latest = card && !(card.revision > answer.revision);
+    const text = card?.text ?? receipt.text ?? "";
     if (receipt.refused || (receipt.code && receipt.code !== answer.code && latest)) {
-      this.refusals.push({ reason: receipt.refused, text: card?.text ?? "" });
-      if (latest) card.outcome = receipt.refused ? "refused" : "code";
+      const { item, at, action, code } = answer;
+      this.refusals.push({ reason: receipt.refused, text, item, at, action, code });
+      if (latest && card.answeredHere && card.code && receipt.code === "") this.today -= 1;
+      // A refused correction leaves the earlier code standing.
+      if (latest) card.outcome = receipt.code ? "code" : "refused";
     }
-    if (latest && receipt.code) Object.assign(card, { code: receipt.code, revision: receipt.revision });
+    if (latest && "code" in receipt) Object.assign(card, { code: receipt.code, revision: receipt.revision });
     if (card && receipt.guide_version && receipt.guide_version !== card.guide) {
       // It was coded under a guide that had already changed. The code is safe, and the rater looks again.
       this.guides[card.subsample] = receipt.guide_version;
       if (card.guide && card.mode === "coding") this.earlier ??= card;
     }
     const { feedback, result } = receipt;
-    if (feedback && card) {
-      this.notices.push({ kind: feedback.correct ? "right" : "wrong", ...feedback, given: card.code, text: card.text });
+    if (feedback) {
+      this.notices.push({ kind: feedback.correct ? "right" : "wrong", ...feedback, given: receipt.code, text });
     }
     if (result) {
       this.notices.push({ kind: result.passed ? "passed" : result.attempts_left ? "retry" : "failed", ...result });
@@ -99,12 +122,20 @@ export class Desk {
 
   /** Stop the rater before another item or another kind of work, where the same key means something else. */
   #announce() {
-    const next = this.cards[0];
-    if (!next || this.marking) return;
-    const last = this.#last;
-    if (last && last.subsample !== next.subsample) this.notices.push({ kind: "item", item: next.item });
+    const [next, last] = [this.cards[0], this.#last];
+    if (this.marking) return;
+    const pause = next?.item !== last?.item && this.pauses.find(({ item }) => item === last?.item);
+    if (pause && !this.#toldOf.has(pause.since)) {
+      this.#toldOf.add(pause.since);
+      this.notices.push({ kind: "paused", ...pause });
+    }
+    if (!next) return;
     const sameItem = last?.subsample === next.subsample;
-    if (next.mode !== (sameItem ? last.mode : "coding")) this.notices.push({ kind: next.mode });
+    if (last && !sameItem) this.notices.push({ kind: "item", item: next.item });
+    if (next.mode !== (sameItem ? last.mode : "coding") || (sameItem && next.attempt !== last.attempt)) {
+      const kind = next.attempts > 1 && next.attempt >= next.attempts ? "last-attempt" : next.mode;
+      this.notices.push({ kind, attempt: next.attempt, attempts: next.attempts });
+    }
     this.#last = next;
   }
 }

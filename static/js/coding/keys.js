@@ -1,6 +1,7 @@
 // Turns key presses into commands and codes, whatever the keyboard's layout.
 const NAMED = { Backspace: "back", Enter: "confirm", Escape: "cancel" };
 const SHORTCUTS = { s: "skip", f: "flag", "?": "help" };
+const LONGEST_ENTRY = 12;
 const PUNCTUATION = { ",": ".", "٫": ".", "؟": "?" };
 
 function symbolOf({ key, code, shiftKey }) {
@@ -28,7 +29,45 @@ export function meaning(event) {
   return command ? { command } : null;
 }
 
-/** Whether `typed` is a code's key, and whether it is the start of a longer one. No timer decides between the two. */
-export function match(typed, keys) {
-  return { exact: keys.includes(typed), longer: keys.some((key) => key !== typed && key.startsWith(typed)) };
+/** The keys typed so far towards one code. No timer decides where a code ends. */
+export class Entry {
+  typed = "";
+  /** "more" for the start of a code, "enter" for a code that is also such a start, "unknown" or "stuck" for neither. */
+  state = null;
+
+  /** Whether Backspace, Esc and Enter concern this entry. */
+  get begun() {
+    return Boolean(this.state) && this.state !== "unknown";
+  }
+
+  /** Take one symbol. Returns the key that it completes, if it does. */
+  add(symbol, keys) {
+    return this.#read((this.begun ? this.typed : "") + symbol, keys);
+  }
+
+  erase(keys) {
+    this.#read(this.state === "stuck" ? "" : this.typed.slice(0, -1), keys);
+  }
+
+  /** End the entry. Returns its key, if it is one. */
+  finish() {
+    const key = this.state === "enter" ? this.typed : null;
+    this.clear();
+    return key;
+  }
+
+  clear() {
+    Object.assign(this, { typed: "", state: null });
+  }
+
+  #read(typed, keys) {
+    const exact = keys.includes(typed);
+    const longer = keys.some((key) => key !== typed && key.startsWith(typed));
+    this.clear();
+    if (!typed || (exact && !longer)) return typed || null;
+    // Where codes have several keys, the rest of a mistyped one would start the next: 31 and 21 would give 12.
+    const wrong = keys.some((key) => key.length > 1) ? "stuck" : "unknown";
+    Object.assign(this, { typed: typed.slice(0, LONGEST_ENTRY), state: exact ? "enter" : longer ? "more" : wrong });
+    return null;
+  }
 }

@@ -1,10 +1,12 @@
 // The save queue. An answer stays in the browser's storage until the server has acknowledged it.
 // It holds ids, codes and flag comments, and never a response's text.
+import { csrfToken } from "../forms.js";
+
 const BATCH = 100;
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 20000;
-
-const csrfToken = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
+// A proxy gives the last three when it cannot reach the server. A cleared cookie gives 403.
+const TROUBLES = { 401: "other-user", 403: "signed-out", 404: "removed", 502: "offline", 503: "offline", 504: "offline" };
 
 function stored(prefix) {
   try {
@@ -16,18 +18,27 @@ function stored(prefix) {
 }
 
 export class Outbox {
-  /** "signed-out" or "offline" after a failed exchange, else null. */
+  /** After a failed exchange, one of `TROUBLES` or "failing". Else null. */
   trouble = null;
-  /** False once the browser has refused to store an answer, which then lives only as long as this page. */
-  durable = true;
+  /** The keys of answers that the browser refused to store. */
+  #unstored = new Set();
+  /** The keys of answers that an earlier page left unsaved. */
+  #inherited;
   #busy = false;
   #retry = null;
   #stamp = 0;
 
-  constructor({ url, owner, onReply, onChange }) {
-    Object.assign(this, { url, owner, onReply, onChange, prefix: `omethi.unsaved.${owner}.` });
+  /** `asking` gives what else to send with each request. */
+  constructor({ url, owner, asking, onReply, onChange }) {
+    Object.assign(this, { url, owner, asking, onReply, onChange, prefix: `omethi.unsaved.${owner}.` });
     // One key for each answer, so that two windows never overwrite each other's.
     this.answers = new Map(stored(this.prefix));
+    this.#inherited = new Set(this.answers.keys());
+  }
+
+  /** Whether every unsaved answer would outlive this page. */
+  get durable() {
+    return this.#unstored.size === 0;
   }
 
   has(id) {
@@ -41,7 +52,7 @@ export class Outbox {
     try {
       localStorage.setItem(key, JSON.stringify(answer));
     } catch {
-      this.durable = false;
+      this.#unstored.add(key);
     }
     this.send();
   }
@@ -53,12 +64,12 @@ export class Outbox {
     clearTimeout(this.#retry);
     const batch = [...this.answers].slice(0, BATCH);
     const answers = batch.map(([, answer]) => answer);
-    const reply = await this.#exchange(answers);
+    const reply = await this.#exchange({ answers, inherited: batch.some(([key]) => this.#inherited.has(key)) });
     this.#busy = false;
     if (reply) {
       for (const [key] of batch) this.#forget(key);
-      if (this.answers.size) this.send();
       this.onReply(reply, answers);
+      if (this.answers.size) this.send();
     } else {
       this.#retry = setTimeout(() => this.send(), RETRY_MS);
     }
@@ -67,25 +78,26 @@ export class Outbox {
 
   #forget(key) {
     this.answers.delete(key);
+    this.#unstored.delete(key);
     try {
       localStorage.removeItem(key);
     } catch {
-      this.durable = false;
+      // Without storage there is nothing to remove.
     }
   }
 
-  async #exchange(answers) {
+  async #exchange(body) {
     try {
       const response = await fetch(this.url, {
         method: "POST",
         headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-        body: JSON.stringify({ owner: this.owner, answers }),
+        body: JSON.stringify({ owner: this.owner, ...body, ...this.asking() }),
         redirect: "manual",
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
       const reply = response.ok ? await response.json() : null;
-      const signedOut = response.type === "opaqueredirect" || [401, 403, 404].includes(response.status);
-      this.trouble = reply ? null : signedOut ? "signed-out" : "offline";
+      const trouble = response.type === "opaqueredirect" ? "signed-out" : TROUBLES[response.status];
+      this.trouble = reply ? null : (trouble ?? "failing");
       return reply;
     } catch {
       this.trouble = "offline";

@@ -1,8 +1,10 @@
 // Joins the keys, the desk, the save queue and the view.
 import { Desk } from "./desk.js";
-import { composing, match, meaning } from "./keys.js";
+import { Guides } from "./guides.js";
+import { composing, Entry, meaning } from "./keys.js";
 import { Outbox } from "./outbox.js";
-import { byId, codeButtons, draw, drawSaving, drawTyping } from "./view.js";
+import { isSecondPress } from "./presses.js";
+import { balanceCodes, byId, codeButtons, draw, drawSaving, drawTyping } from "./view.js";
 
 const POLL_MS = 10_000;
 // A rater who has walked away stops renewing their leases, which then return to the queue.
@@ -11,56 +13,48 @@ const KEYS_OFF = "omethi.keys-off";
 
 const { base } = byId("coding").dataset;
 const start = JSON.parse(byId("start").textContent);
-const desk = new Desk(start);
-const outbox = new Outbox({ url: `${base}sync/`, owner: start.owner, onReply, onChange: () => drawSaving(outbox) });
-const readGuides = new Map();
+const asking = () => ({ dealt: desk.dealt });
+const outbox = new Outbox({ url: `${base}sync/`, owner: start.owner, asking, onReply, onChange: update });
+// While an earlier page's answers are unsaved, the server's list lacks them, and Back would open the wrong response.
+const desk = new Desk({ ...start, recent: outbox.answers.size ? [] : start.recent });
+const guides = new Guides({ base, onLoad, onFailure: update });
+const entry = new Entry();
 let stage = "waiting";
-let typed = "";
 let shown = {};
 let flagging = null;
-let loadingGuide = false;
 let activeAt = Date.now();
 
 function onReply(reply, answers) {
   desk.receive(reply, answers, (id) => outbox.has(id));
   if (!desk.card && desk.exhausted) htmx.ajax("GET", `${base}idle/`, { source: "#idle", target: "#idle" }).catch(() => {});
   else byId("idle").replaceChildren();
+}
+
+function onLoad({ subsample, version, changed }) {
+  desk.guides[subsample] = version;
+  if (changed) desk.notices.push({ kind: "guide" });
   update();
 }
 
-const guide = () => byId("guide-body")?.dataset ?? {};
-
-/** Whether the guide beside this response is its own and the newest. If not, that one is fetched. */
-function guideIsReady({ subsample }) {
-  if (guide().subsample === String(subsample) && guide().version === (desk.guides[subsample] ?? guide().version)) return true;
-  if (!loadingGuide) loadGuide(subsample);
-  return false;
-}
-
-async function loadGuide(subsample) {
-  loadingGuide = true;
-  const before = byId("guide-body");
-  // After a failure, the next reply from the server brings another try.
-  await htmx.ajax("GET", `${base}guide/${subsample}/`, { source: "#guide", target: "#guide" }).catch(() => {});
-  loadingGuide = false;
-  if (byId("guide-body") === before) return;
-  const { version, changed } = guide();
-  if (readGuides.has(subsample) ? readGuides.get(subsample) !== version : changed !== undefined) desk.notices.push({ kind: "guide" });
-  readGuides.set(subsample, (desk.guides[subsample] = version));
-  byId("guide").scrollTop = 0;
-  update();
+function stageNow() {
+  const { card } = desk;
+  if (outbox.trouble === "removed") return "removed";
+  const ready = card && guides.show(card.subsample, desk.guides[card.subsample]);
+  if (desk.notices.length) return "notice";
+  if (card) return ready ? "card" : guides.failed(card.subsample) ? "no-guide" : "waiting";
+  return desk.exhausted ? "idle" : "waiting";
 }
 
 function update() {
   const { card } = desk;
-  const ready = card && guideIsReady(card);
-  stage = desk.notices.length ? "notice" : ready ? "card" : !card && desk.exhausted ? "idle" : "waiting";
+  stage = stageNow();
   draw(desk, stage);
-  drawSaving(outbox);
+  drawSaving(outbox, desk);
   const subject = { card, notice: desk.notices[0] }[stage];
   if (subject === shown.subject) return;
   shown = { subject, at: performance.now() };
-  type("");
+  entry.clear();
+  drawTyping(entry);
   // Focus must not rest on a button, where Enter would press it again for the next response.
   if (subject && !document.querySelector("dialog[open]")) byId(stage === "card" ? "reading" : "notice").focus({ preventScroll: true });
 }
@@ -68,7 +62,7 @@ function update() {
 const canAnswer = () => stage === "card" && desk.card !== desk.marking;
 
 function answer(action, details) {
-  desk.card.guide = guide().version;
+  desk.card.guide = guides.version;
   outbox.add(desk.answer(action, details));
   update();
 }
@@ -77,37 +71,43 @@ function giveCode({ dataset }) {
   if (canAnswer()) answer("code", { code: dataset.code, seconds: Math.round(performance.now() - shown.at) / 1000 });
 }
 
-const buttonFor = (key) => codeButtons().find(({ dataset }) => key && dataset.key === key);
+const keys = () => codeButtons().map(({ dataset }) => dataset.key);
 
-function type(keys) {
-  const { exact, longer } = match(keys, codeButtons().map(({ dataset }) => dataset.key));
-  typed = longer ? keys : "";
-  if (keys && exact && !longer) return giveCode(buttonFor(keys));
-  drawTyping(!keys ? null : exact ? "enter" : longer ? "more" : "unknown", keys);
+/** Give the code of a key that has been typed whole, if one has. */
+function typed(key) {
+  drawTyping(entry);
+  if (key) giveCode(codeButtons().find(({ dataset }) => dataset.key === key));
 }
 
 function move(change) {
-  if (stage === "notice" || desk.marking) return;
+  if (["notice", "removed"].includes(stage) || desk.marking) return;
   change();
   update();
 }
 
 const commands = {
-  back: () => (typed ? type(typed.slice(0, -1)) : move(() => desk.step(1))),
+  back: () => (entry.begun ? typed(entry.erase(keys())) : move(() => desk.step(1))),
   forward: () => move(() => desk.step(-1)),
-  cancel: () => (typed ? type("") : move(() => (desk.earlier = null))),
+  cancel: () => (entry.begun ? typed(entry.clear()) : move(() => (desk.earlier = null))),
   skip: () => canAnswer() && desk.card.mode === "coding" && !desk.earlier && answer("skip"),
   help: () => byId("help-dialog").showModal(),
   items: () => byId("items-dialog").showModal(),
   flag() {
     if (!canAnswer() || desk.card.mode !== "coding") return;
+    // A comment that was left unsent is kept for its own response only.
+    if (flagging !== desk.card) byId("flag-form").reset();
     flagging = desk.card;
     byId("flag-dialog").showModal();
   },
   confirm() {
     if (stage === "notice") desk.notices.shift();
-    else if (buttonFor(typed)) giveCode(buttonFor(typed));
+    else typed(entry.finish());
     update();
+  },
+  enlarge() {
+    const { src, alt } = byId("guide").querySelector(".stimulus img");
+    Object.assign(byId("picture"), { src, alt });
+    byId("picture-dialog").showModal();
   },
   dismiss() {
     desk.refusals = [];
@@ -117,19 +117,21 @@ const commands = {
 
 document.addEventListener("keydown", (event) => {
   const meant = byId("use-keys").checked && meaning(event);
-  if (!meant || (meant.command === "confirm" && !typed && event.target.closest("a, button, summary"))) return;
+  if (!meant || (meant.command === "confirm" && !entry.begun && event.target.closest("a, button, summary"))) return;
   event.preventDefault();
   // A key that is held down must not code a run of responses.
   if (event.repeat) return;
   if (meant.command) commands[meant.command]();
-  else if (canAnswer()) type(typed + meant.symbol);
+  else if (canAnswer()) typed(entry.add(meant.symbol, keys()));
 });
 
-byId("coding").addEventListener("click", ({ target }) => {
-  const pressed = target.closest("button");
+byId("coding").addEventListener("click", (event) => {
+  const pressed = event.target.closest("button");
   if (!pressed) return;
   const { command, code, recent } = pressed.dataset;
-  if (command) commands[command]();
+  // The dropped press has still taken the focus, and Enter would repeat it.
+  if (isSecondPress(event) && command !== "back") byId("reading").focus({ preventScroll: true });
+  else if (command) commands[command]();
   else if (code) giveCode(pressed);
   else if (recent) move(() => (desk.earlier = desk.recent[recent]));
 });
@@ -149,16 +151,19 @@ byId("flag-form").addEventListener("submit", ({ submitter, target }) => {
   target.reset();
 });
 
+byId("picture").addEventListener("click", ({ target }) => target.classList.toggle("whole-size"));
+
 byId("use-keys").checked = !document.cookie.includes(`${KEYS_OFF}=1`);
 byId("use-keys").addEventListener("change", ({ target }) => {
   document.cookie = `${KEYS_OFF}=${target.checked ? 0 : 1}; path=/; max-age=31536000; samesite=lax`;
 });
 
 for (const name of ["keydown", "pointermove", "focus"]) addEventListener(name, () => (activeAt = Date.now()));
-addEventListener("online", () => outbox.send());
+for (const name of ["online", "offline"]) addEventListener(name, () => outbox.send());
+new ResizeObserver(() => requestAnimationFrame(balanceCodes)).observe(byId("codes"));
 addEventListener("beforeunload", (event) => {
-  const leavingToSignIn = outbox.trouble === "signed-out" && outbox.durable;
-  if (outbox.answers.size && !leavingToSignIn) event.preventDefault();
+  const noUseStaying = ["signed-out", "other-user", "removed"].includes(outbox.trouble) && outbox.durable;
+  if (outbox.answers.size && !noUseStaying) event.preventDefault();
 });
 setInterval(() => !document.hidden && Date.now() - activeAt < AWAY_MS && outbox.send(), POLL_MS);
 

@@ -1,5 +1,7 @@
 // Draws the desk. Every word comes from the template or from a user, and is only ever set as text.
 const LONG_TEXT = 280;
+const NARROWEST_CODE_PX = 136;
+const clock = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "short", timeStyle: "short", numberingSystem: "latn" });
 const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
 
 export const byId = (id) => document.getElementById(id);
@@ -24,14 +26,29 @@ function create(tag, properties, ...children) {
   return element;
 }
 
-export function drawSaving({ trouble, answers }) {
-  choose("save-state", trouble ?? (answers.size ? "saving" : "saved"));
+export function drawSaving({ trouble, answers, durable }, { refusals }) {
+  const waiting = Boolean(trouble && answers.size);
+  choose("save-state", trouble ?? (answers.size ? "saving" : refusals.length ? "refused" : "saved"));
+  byId("trouble").hidden = !trouble;
   choose("trouble", trouble);
-  byId("unsaved").hidden = !(trouble && answers.size);
+  choose("keeping", !waiting ? null : !durable ? "page" : trouble === "removed" ? "removed" : "browser");
+  // Answers that only this page holds would be lost by leaving it.
+  byId("sign-in").target = durable ? "" : "_blank";
+  byId("unsaved").hidden = !waiting;
   write(byId("unsaved-count"), digits.format(answers.size));
 }
 
-export function drawTyping(state, typed) {
+/** Spread the code buttons evenly over as few rows as they need. */
+export function balanceCodes() {
+  const buttons = codeButtons();
+  const fitting = Math.max(Math.floor(byId("codes").clientWidth / NARROWEST_CODE_PX), 3);
+  for (let rows = Math.ceil(buttons.length / fitting); rows > 0; rows -= 1) {
+    const row = buttons.splice(0, Math.ceil(buttons.length / rows));
+    for (const choice of row) choice.style.setProperty("--in-row", row.length);
+  }
+}
+
+export function drawTyping({ state, typed }) {
   choose("typing", state);
   for (const key of byId("typing").querySelectorAll("[data-typed]")) write(key, typed.toUpperCase());
 }
@@ -81,28 +98,36 @@ function drawRecent({ recent, earlier }) {
 function drawRefusals({ refusals }) {
   const list = byId("refusal-list");
   byId("refusals").hidden = refusals.length === 0;
-  drawList(list, refusals, ({ reason, text }) => [
-    reason ?? list.dataset.overtaken,
+  drawList(list, refusals, ({ reason, text, item, at, action, code }) => [
+    create("bdi", { className: "fw-semibold" }, item ?? ""),
     " ",
-    text ? create("q", { dir: "auto" }, text.slice(0, 80)) : "",
+    text ? create("q", { dir: "auto" }, text.slice(0, 80)) : create("bdi", {}, at ? clock.format(at) : ""),
+    " ",
+    create("bdi", { className: code ? "code" : "tag" }, code ?? byId("recent-list").dataset[action]),
+    create("div", {}, reason ?? list.dataset.overtaken),
   ]);
 }
 
-/** `stage` is "card", "notice", "idle" or "waiting". */
+function drawPauses({ pauses }, stage) {
+  byId("pauses").hidden = pauses.length === 0 || stage !== "card";
+  drawList(byId("pause-list"), pauses, ({ item, why }) => [create("bdi", { className: "fw-semibold" }, item), " ", why]);
+}
+
+/** `stage` is "card", "notice", "idle", "waiting", "removed", or "no-guide" while a response's guide cannot be fetched. */
 export function draw(desk, stage) {
   const { card, earlier, marking } = desk;
   const open = stage === "card" && card !== marking;
   choose("stage", stage);
   if (stage === "card") drawCard(card, Boolean(earlier));
   if (stage === "notice") drawNotice(desk.notices[0]);
-  byId("guide").hidden = byId("answers").hidden = stage === "idle" || !byId("guide-body");
+  byId("guide").hidden = byId("answers").hidden = ["idle", "removed"].includes(stage) || !byId("guide-body");
   byId("guide").classList.toggle("changed", desk.notices[0]?.kind === "guide");
   byId("codes").disabled = !open;
-  button("back").disabled = stage === "notice" || Boolean(marking) || desk.recent.at(-1) === (earlier ?? undefined);
+  button("back").disabled = ["notice", "removed"].includes(stage) || Boolean(marking) || desk.recent.at(-1) === (earlier ?? undefined);
   button("cancel").hidden = !earlier;
   button("skip").disabled = !open || card.mode !== "coding" || Boolean(earlier);
   button("flag").disabled = !open || card.mode !== "coding";
-  if (stage !== "waiting") {
+  if (stage !== "waiting" && stage !== "no-guide") {
     write(byId("item-name"), card?.item ?? "");
     byId("left-count").hidden = !desk.left[card?.subsample];
     write(byId("left"), digits.format(desk.left[card?.subsample] ?? 0));
@@ -110,4 +135,5 @@ export function draw(desk, stage) {
   write(byId("today"), digits.format(desk.today));
   drawRecent(desk);
   drawRefusals(desk);
+  drawPauses(desk, stage);
 }
