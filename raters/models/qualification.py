@@ -67,12 +67,18 @@ class Qualification(models.Model):
         PASSED = "passed", _("Qualified")
         FAILED = "failed", _("Did not qualify")
 
+    class PauseCause(models.TextChoices):
+        CHECKS = "checks"
+        LEAD = "lead"
+
     user = models.ForeignKey(User, models.CASCADE, related_name="qualifications", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="qualifications")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     # The qualifying set that they are on, or that decided their state.
     attempt = models.PositiveSmallIntegerField(default=1)
     paused_at = models.DateTimeField(null=True)
+    # Of the latest pause.
+    pause_cause = models.CharField(max_length=10, choices=PauseCause, blank=True)
     # Misses from before a pause was lifted do not count again.
     resumed_at = models.DateTimeField(null=True)
 

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
@@ -18,7 +19,7 @@ from raters.services.queue import assigning as queue
 from raters.services.queue import coding, own_work
 from raters.services.queue.guides import guide_of
 from scoring.errors import OmethiError
-from scoring.models import Member, Role, User
+from scoring.models import Code, Member, Role, User
 from scoring.services.accounts.access import assessments_of, membership
 from scoring.views.access import user_of
 
@@ -33,6 +34,12 @@ class SyncSerializer(serializers.Serializer[Any]):
     inherited = serializers.BooleanField(default=False)
     # The subsample of the last reply's cards.
     dealt = serializers.IntegerField(allow_null=True, default=None)
+
+
+class Dealt(NamedTuple):
+    deck: list[Assignment]
+    codes: list[Code] | None
+    """Of the deck's item, where they have been read already."""
 
 
 def owner_of(user: User) -> str:
@@ -55,13 +62,18 @@ def sync(request: HttpRequest, key: str) -> HttpResponse:
     member = membership(user, key, Role.RATER)
     if body is None:
         return HttpResponseBadRequest()
-    receipts = [_save(user, answer, inherited=body["inherited"]) for answer in body["answers"]]
-    deck = queue.top_up(member, size=DECK)
+    receipts, dealt = [], None
+    for count, entry in enumerate(body["answers"], 1):
+        receipt, dealt = _save(member, entry, deal=count == len(body["answers"]))
+        if "id" in receipt and ("refused" in receipt or body["inherited"]):
+            receipt |= _what_stands(user, receipt["id"])
+        receipts.append(receipt)
+    deck, codes = dealt if dealt and dealt.deck else Dealt(queue.top_up(member, size=DECK), None)
     subsamples = {assignment.subsample for assignment in deck}
     reply = {
         "receipts": receipts,
         "cards": [_card(assignment) for assignment in deck],
-        "guides": {subsample.pk: guide_of(subsample).version for subsample in subsamples},
+        "guides": {subsample.pk: guide_of(subsample, codes).version for subsample in subsamples},
         "left": own_work.backlog([subsample.pk for subsample in subsamples]),
     }
     if not deck or deck[0].subsample_id != body["dealt"]:
@@ -93,32 +105,33 @@ def _outcome(assignment: Assignment) -> str:
     return "code" if assignment.code else "skip"
 
 
-def _save(user: User, entry: dict[str, Any], *, inherited: bool) -> dict[str, Any]:
-    """One refused answer must not hold up those behind it, so its receipt carries the reason, and what stands."""
+def _save(member: Member, entry: dict[str, Any], *, deal: bool) -> tuple[dict[str, Any], Dealt | None]:
+    """One refused answer must not hold up those behind it, so its receipt carries the reason.
+
+    With `deal`, a code and the next responses share one transaction.
+    """
     checked = AnswerSerializer(data=entry)
     if not checked.is_valid():
-        return {"refused": _("The server could not read this answer. Give it again.")}
-    receipt = _apply(user, checked.validated_data)
-    if inherited or "refused" in receipt:
-        own = Assignment.objects.filter(user=user, subsample__item__assessment__in=assessments_of(user))
-        if assignment := own.filter(pk=checked.validated_data["id"]).select_related("response").first():
-            receipt["text"] = assignment.response.text
-            if "refused" in receipt:
-                receipt |= {"code": assignment.code, "revision": assignment.revision}
-    return receipt
-
-
-def _apply(user: User, answer: dict[str, Any]) -> dict[str, Any]:
+        return {"refused": _("The server could not read this answer. Give it again.")}, None
+    answer, user = checked.validated_data, member.user
     try:
         if answer["action"] == "skip":
             coding.skip(answer["id"], user=user)
         elif answer["action"] == "flag":
             coding.flag(answer["id"], user=user, comment=answer["comment"])
         else:
-            given = {name: answer.get(name) for name in ("code", "revision", "seconds")}
-            return dict(ReceiptSerializer(coding.give_code(answer["id"], user=user, **given)).data)
+            with coding.answering(answer["id"], user, member) as turn:
+                receipt = coding.take_code(turn, **{name: answer.get(name) for name in ("code", "revision", "seconds")})
+                dealt = Dealt(queue.top_up(member, size=DECK, within=turn.ledger), turn.ledger.codes) if deal else None
+            return dict(ReceiptSerializer(receipt).data), dealt
     except OmethiError as error:
-        return {"refused": str(error)}
+        return {"refused": str(error), "id": answer["id"]}, None
     except Http404:
-        return {"refused": _("This response has been removed, or is no longer yours to code.")}
-    return {}
+        return {"refused": _("This response has been removed, or is no longer yours to code.")}, None
+    return {}, None
+
+
+def _what_stands(user: User, assignment_id: int) -> dict[str, Any]:
+    """The response's text and the rater's saved code, for a page that knows neither."""
+    own = Assignment.objects.filter(user=user, subsample__item__assessment__in=assessments_of(user))
+    return dict(own.filter(pk=assignment_id).values("code", "revision", text=F("response__text")).first() or {})

@@ -19,6 +19,7 @@ SOURCES = [
     "templates/raters/coding/*.html",
     "raters/services/queue/coding.py",
     "raters/services/queue/assigning.py",
+    "raters/services/queue/own_work.py",
     "raters/views/coding*.py",
     "scoring/services/accounts/invitations.py",
     "scoring/services/coding/ratings.py",

@@ -154,7 +154,7 @@ def test_practice_and_a_set_lead_to_live_work_which_others_may_hold(assessment, 
     for use in ("practice", "qualifying"):
         batch = add_responses(assessment, [(f"for {use}", "2")])
         mark(batch.responses.all(), use=use, explanation="It names the cause.", actor=lead)
-    set_rules(Item.objects.get(), required=True, actor=lead)
+    set_rules(Item.objects.get(), required=True, set_size=1, actor=lead)
     page = open_screen()
     for message, text in [("you will see the right code", "for practice"), ("It names the cause.", None)]:
         says(page, message)
@@ -163,6 +163,13 @@ def test_practice_and_a_set_lead_to_live_work_which_others_may_hold(assessment, 
             code(page, text, "0")
     says(page, "decide whether you may code")
     page.keyboard.press("Enter")
+    says(page, "All saved")
+    # The server judges the set, and its reply is lost.
+    page.route("**/sync/", lambda route: (route.fetch(), route.abort()), times=1)
+    code(page, "for qualifying", "0")
+    for message in ("You did not pass this set", "This is your last attempt"):
+        says(page, message)
+        page.keyboard.press("Enter")
     code(page, "for qualifying", "2")
     for message in ("You have qualified", "your codes count"):
         says(page, message)
@@ -172,6 +179,7 @@ def test_practice_and_a_set_lead_to_live_work_which_others_may_hold(assessment, 
     give_code(held.pk, user=other_rater, code="0")
     page.reload()
     says(page, "All done")
+    forget_network_errors(page)
 
 
 def test_a_rater_switches_item_and_reaches_their_account_in_german(assessment, open_screen):

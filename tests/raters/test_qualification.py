@@ -1,4 +1,7 @@
+from datetime import timedelta
+
 import pytest
+from django.db.models import F
 
 from raters.api.serializers import lease_payload
 from raters.models import Assignment, Exemplar, Flag
@@ -9,6 +12,7 @@ from raters.services.queue import coding
 from raters.services.queue.own_work import recent_codes, standing_of
 from scoring.errors import OmethiError
 from scoring.models import Item, Rating, Response
+from scoring.services.assessments.exclusion import exclude_history
 from tests.builders import add_member, add_responses
 from tests.raters.work import code_all, distinct, give, member_of, state_of, take, texts, waiting
 
@@ -68,19 +72,39 @@ def test_a_failed_set_brings_a_fresh_one_and_two_end_the_item(item, exemplars, r
 
 def test_reading_ahead_stops_at_the_end_of_a_set(assessment, item, exemplars, rater):
     exemplars("qualifying", 2)
-    rules(item, required=True)
+    rules(item, required=True, set_size=2)
     assert kinds(queue.top_up(member_of(rater), size=3)) == ["qualifying"] * 2
 
 
 def test_a_set_that_is_shortened_midway_is_still_judged(item, exemplars, rater):
     exemplars("qualifying", 4)
-    rules(item, required=True)
+    rules(item, required=True, set_size=4)
     give(take(rater), "2")
     rules(item, set_size=1)
     assert take(rater).kind == "live"
 
 
-def test_an_item_that_demands_a_set_and_has_none_says_so(item, rater, lead):
+def test_the_last_answer_of_a_set_brings_its_result_every_time(item, exemplars, rater):
+    exemplars("qualifying", 2)
+    rules(item, required=True, set_size=2)
+    answers = [take(rater)]
+    answers.append(take(rater, *answers))
+    for _ in range(2):
+        assert [give(answer, "0").result for answer in answers] == [None, (False, 0, 2, 1)]
+
+
+def test_a_set_that_loses_its_last_exemplars_is_not_passed_on_the_first(item, exemplars, rater, lead):
+    _first, second = exemplars("qualifying", 2)
+    rules(item, required=True, set_size=2)
+    answer = take(rater)
+    retire(second, actor=lead)
+    assert (give(answer, "2").result, take(rater)) == (None, None)
+
+
+@pytest.mark.parametrize("marked", [0, 9])
+def test_an_item_that_demands_a_set_and_has_no_whole_one_says_so(item, exemplars, rater, lead, marked):
+    if marked:
+        exemplars("qualifying", marked)
     rules(item, required=True)
     assert take(rater) is None
     assert standing_of(member_of(rater)).unqualified_items == ["q1"]
@@ -127,6 +151,36 @@ def test_too_many_misses_pause_a_rater_on_that_item_alone(assessment, item, exem
     assert kinds(code_all(rater, "0")) == ["check", "live", "live"]
 
 
+@pytest.mark.parametrize(
+    ("corrections", "minutes", "by_lead", "paused"),
+    [("2", 0, False, False), ("12", 0, False, True), ("2", 2, False, True), ("2", 0, True, True)],
+)
+def test_one_quick_correction_of_a_miss_undoes_its_pause(
+    item, exemplars, rater, lead, corrections, minutes, by_lead, paused
+):
+    exemplars("check", 1)
+    rules(item, check_share=1, miss_limit=1)
+    check = take(rater)
+    if by_lead:
+        qualification.pause(rater, item=item, actor=lead)
+    give(check, "0")
+    [pause] = standing_of(member_of(rater)).pauses
+    assert ("A lead" if by_lead else "You missed") in pause.why
+    Assignment.objects.update(coded_at=F("coded_at") - timedelta(minutes=minutes))
+    for code in corrections:
+        give(check, code)
+    assert (take(rater) is None) == paused
+
+
+def test_an_anchor_trains_again_as_practice_unless_it_was_excluded_before(assessment, lead):
+    marked = add_responses(assessment, [("sound", "1"), ("unsound", "1")]).responses.all()
+    exclude_history(marked.filter(text="unsound"), actor=lead, summary="Wrong.")
+    mark(marked, use="anchor", actor=lead)
+    assert not Response.objects.voting().exists()
+    mark(marked, use="practice", actor=lead)
+    assert Response.objects.voting().get().text == "sound"
+
+
 def test_anchors_reach_every_rater_of_the_item_even_without_live_work(assessment, item, exemplars, rater, other_rater):
     exemplars("anchor", 3)
     assert kinds(code_all(rater)).count("anchor") == 3
@@ -153,7 +207,7 @@ def test_an_anchor_never_trains_even_when_it_is_coded_later(item, exemplars, rat
 
 def test_answers_to_exemplars_are_never_ratings(item, exemplars, rater):
     marked = [exemplars(use, 1)[0] for use in Exemplar.Use.values]
-    rules(item, required=True, pass_share=0, check_share=1)
+    rules(item, required=True, set_size=1, pass_share=0, check_share=1)
     assert set(kinds(code_all(rater, "0"))) == set(Assignment.Kind.values)
     assert sorted(Rating.objects.filter(user=rater).values_list("response__text", flat=True)) == [
         "live one",

@@ -5,15 +5,14 @@ from django.test.utils import CaptureQueriesContext
 
 from raters.models import Assignment, Flag
 from raters.services.qualification.exemplars import mark
-from raters.services.queue.assigning import top_up
-from raters.services.queue.coding import answering, flag, give_code, take_code
+from raters.services.queue.coding import flag, give_code
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Decision, Member, Rating, Response
 from scoring.services.accounts.tokens import issue_token
-from scoring.services.coding.ratings import send_back
+from scoring.services.coding.ratings import adjudicate, send_back
 from tests.builders import add_member, add_responses, score
-from tests.raters.work import code_all, distinct, expire_leases, give, member_of, state_of, take, waiting
+from tests.raters.work import code_all, distinct, expire_leases, give, state_of, take, waiting
 
 NEXT = "/api/v1/assessments/trial/queue/next/"
 
@@ -33,8 +32,8 @@ def post(client, rater):
 def sync(client, rater):
     client.force_login(rater)
 
-    def send(*answers, owner=None):
-        body = {"owner": owner or owner_of(rater), "answers": answers}
+    def send(*answers, owner=None, **more):
+        body = {"owner": owner or owner_of(rater), "answers": answers, **more}
         return client.post("/a/trial/coding/sync/", body, content_type="application/json")
 
     return send
@@ -104,7 +103,7 @@ def test_a_merged_code_is_neither_offered_nor_taken_and_the_lease_stays(response
 def test_a_code_that_a_lead_withdrew_cannot_be_corrected(response, rater, lead):
     (assignment,) = code_all(rater)
     send_back(Response.objects.all(), actor=lead)
-    with pytest.raises(OmethiError, match="A lead has changed"):
+    with pytest.raises(OmethiError, match="withdrawn your code"):
         give(assignment, "2")
     assert state_of(response) == ("", "")
 
@@ -193,13 +192,21 @@ def test_an_exemplar_that_is_sent_back_comes_to_raters_who_have_met_it(assessmen
     assert take(rater).kind == "live"
 
 
-def test_a_code_and_the_next_response_take_some_twenty_queries_in_one_transaction(assessment, rater):
+def test_a_code_and_the_next_response_take_some_twenty_queries_in_one_transaction(assessment, sync):
     waiting(assessment, distinct(9))
-    member = member_of(rater)
-    first, *_ = top_up(member, size=3)
-    with CaptureQueriesContext(connection) as captured, answering(first.pk, rater, member) as turn:
-        take_code(turn, code="1", revision=1, seconds=2)
-        assert len(top_up(member, size=3, within=turn.ledger)) == 3
+    first, *_ = sync().json()["cards"]
+    with CaptureQueriesContext(connection) as captured:
+        reply = sync({"id": first["id"], "action": "code", "code": "1"}, dealt=first["subsample"]).json()
+    assert len(reply["cards"]) == 3
     statements = [query["sql"] for query in captured]
     assert sum(sql.startswith("SAVEPOINT") for sql in statements) == 1
-    assert sum("SAVEPOINT" not in sql for sql in statements) <= 20
+    assert sum("SAVEPOINT" not in sql for sql in statements) <= 22
+
+
+def test_a_correction_after_a_leads_ruling_is_refused(response, sync, lead):
+    answer = {"id": sync().json()["cards"][0]["id"], "action": "code"}
+    sync(answer | {"code": "1", "revision": 1})
+    adjudicate(response.pk, user=lead, code="0")
+    [receipt] = sync(answer | {"code": "2", "revision": 2}).json()["receipts"]
+    assert "A lead has settled" in receipt["refused"]
+    assert (receipt["code"], receipt["text"], state_of(response)) == ("1", response.text, ("0", "adjudication"))

@@ -75,7 +75,7 @@ def test_a_pause_is_told_and_another_items_code_opens_offline(assessment, rater,
     code(page, "first", "0")
     says(page, "All saved")
     code(page, "second", "1")
-    for message in ("You are paused on this item: q1", "Next item"):
+    for message in ("A lead has paused you", "Next item"):
         says(page, message)
         page.keyboard.press("Enter")
     says(page, "All saved")

@@ -31,7 +31,7 @@ class Standing:
     qualification: Qualification
     scores: dict[str, tuple[int, int]]
     stuck: bool
-    """They must qualify, and no qualifying exemplar is in a language of theirs."""
+    """They must qualify, and too few qualifying exemplars for a set are in their languages."""
 
 
 def item_rows(assessment: Assessment) -> list[ItemRow]:
@@ -67,14 +67,16 @@ def standings(item: Item) -> list[Standing]:
     for user, kind, _attempt, right, total in counted.order_by("attempt"):
         scores[user][kind] = (right, total)
     qualifying = item.exemplars.filter(use=Use.QUALIFYING, retired=False)
-    sets = set(qualifying.values_list("all_languages", "response__subsample__language"))
+    sets = Counter(qualifying.values_list("all_languages", "response__subsample__language"))
     members = item.assessment.members.filter(user__is_active=True).select_related("user")
-    found, required = [], rules_of(item).required
+    found, rules = [], rules_of(item)
     for member in members.order_by("user__username"):
         if coded_by(member, subsamples):
             qualification = known.get(member.user_id) or Qualification(user=member.user, item=item)
-            has_set = any(everywhere or speaks(member.languages, language) for everywhere, language in sets)
-            stuck = required and qualification.state == Qualification.State.PENDING and not has_set
+            theirs = sum(
+                count for (everywhere, tag), count in sets.items() if everywhere or speaks(member.languages, tag)
+            )
+            stuck = rules.required and qualification.state == Qualification.State.PENDING and theirs < rules.set_size
             found.append(Standing(qualification, scores[member.user_id], stuck))
     return found
 

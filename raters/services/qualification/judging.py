@@ -12,7 +12,7 @@ from scoring.errors import OmethiError
 from scoring.models import Item, User
 from scoring.services.activity import log
 
-State = Qualification.State
+State, Cause = Qualification.State, Qualification.PauseCause
 
 
 class SetResult(NamedTuple):
@@ -45,34 +45,65 @@ def answers(user: User, item: Item, kind: Assignment.Kind) -> QuerySet[Assignmen
 def judge_set(user: User, item: Item) -> SetResult | None:
     """Decide the rater's current qualifying set, once it has nothing left to answer."""
     qualification = _locked(user, item)
-    given = answers(user, item, Assignment.Kind.QUALIFYING).filter(attempt=qualification.attempt)
-    marks = list(given.values_list("correct", flat=True))
-    if qualification.state != State.PENDING or not marks:
+    result = _result(user, item, qualification.attempt)
+    if qualification.state != State.PENDING or result is None:
         return None
-    correct = marks.count(True)
-    passed = correct / len(marks) >= pass_share(item)
-    attempts_left = max(rules_of(item).attempts - qualification.attempt, 0)
+    passed, correct, size, attempts_left = result
     if passed or not attempts_left:
         qualification.state = State.PASSED if passed else State.FAILED
     else:
         qualification.attempt += 1
     qualification.save()
     outcome = "passed" if passed else "failed"
-    summary = f"{user} {outcome} a qualifying set on {item}, with {correct} of {len(marks)}."
+    summary = f"{user} {outcome} a qualifying set on {item}, with {correct} of {size}."
     log(item.assessment, None, f"qualification.{outcome}", summary)
-    return SetResult(passed, correct, len(marks), attempts_left)
+    return result
+
+
+def result_after(answer: Assignment) -> SetResult | None:
+    """The result of the qualifying set that this answer completed, if it did."""
+    user, item = answer.user, answer.subsample.item
+    given = answers(user, item, Assignment.Kind.QUALIFYING).filter(attempt=answer.attempt)
+    standing = qualification_of(user, item)
+    judged = standing.state != State.PENDING or standing.attempt != answer.attempt
+    return _result(user, item, answer.attempt) if judged and given.order_by("coded_at", "pk").last() == answer else None
+
+
+def _result(user: User, item: Item, attempt: int) -> SetResult | None:
+    """None for less than a whole set."""
+    given, rules = answers(user, item, Assignment.Kind.QUALIFYING).filter(attempt=attempt), rules_of(item)
+    marks = list(given.values_list("correct", flat=True))
+    if len(marks) < rules.set_size:
+        return None
+    correct = marks.count(True)
+    return SetResult(correct / len(marks) >= pass_share(item), correct, len(marks), max(rules.attempts - attempt, 0))
 
 
 @transaction.atomic
 def judge_checks(user: User, item: Item) -> None:
     """Pause the rater on the item if they missed too many of their latest checks."""
-    qualification, rules = _locked(user, item), rules_of(item)
-    checks = answers(user, item, Assignment.Kind.CHECK).filter(exemplar__retired=False)
+    marks = _latest_checks(_locked(user, item), item)
+    if marks.count(False) >= rules_of(item).miss_limit:
+        pause(user, item=item, actor=None, why=f"They missed {marks.count(False)} of their last {len(marks)} checks.")
+
+
+@transaction.atomic
+def reconsider_pause(user: User, item: Item) -> None:
+    """End a pause for missed checks that a correction has left without its ground. The other misses still count."""
+    qualification = _locked(user, item)
+    too_many = _latest_checks(qualification, item).count(False) >= rules_of(item).miss_limit
+    if qualification.paused_at and qualification.pause_cause == Cause.CHECKS and not too_many:
+        qualification.paused_at = None
+        qualification.save()
+        summary = f"Lifted the pause of {user} on {item}: they corrected a missed check at once."
+        log(item.assessment, None, "qualification.resumed", summary)
+
+
+def _latest_checks(qualification: Qualification, item: Item) -> list[bool | None]:
+    checks = answers(qualification.user, item, Assignment.Kind.CHECK).filter(exemplar__retired=False)
     if qualification.resumed_at:
         checks = checks.filter(coded_at__gt=qualification.resumed_at)
-    marks = list(checks.order_by("-coded_at").values_list("correct", flat=True)[: rules.miss_window])
-    if marks.count(False) >= rules.miss_limit:
-        pause(user, item=item, actor=None, why=f"They missed {marks.count(False)} of their last {len(marks)} checks.")
+    return list(checks.order_by("-coded_at").values_list("correct", flat=True)[: rules_of(item).miss_window])
 
 
 @transaction.atomic
@@ -80,7 +111,7 @@ def pause(user: User, *, item: Item, actor: User | None, why: str = "") -> None:
     """Give the rater nothing more of this item. Their leases end at their next request, or expire."""
     qualification = _locked(user, item)
     if qualification.paused_at is None:
-        qualification.paused_at = timezone.now()
+        qualification.paused_at, qualification.pause_cause = timezone.now(), Cause.LEAD if actor else Cause.CHECKS
         qualification.save()
         log(item.assessment, actor, "qualification.paused", f"Paused {user} on {item}. {why}".strip())
 

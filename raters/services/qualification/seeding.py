@@ -85,7 +85,9 @@ def course_of(member: Member, item: Item) -> Course:
         rest = [exemplar for exemplar in exemplars if exemplar.use == Use.QUALIFYING and exemplar.pk not in in_set]
         # A second set repeats responses of the first only when there are no others.
         rest.sort(key=lambda exemplar: (exemplar.pk in seen, exemplar.pk in skipped))
-        qualifying = rest[: max(rules.set_size - len(in_set), 0)]
+        # A set that could not be finished does not begin.
+        if len(in_set) + len(rest) >= rules.set_size:
+            qualifying = rest[: max(rules.set_size - len(in_set), 0)]
     anchors = left(Use.ANCHOR)
     sitting = any(one.kind == Use.QUALIFYING for one in held)
     return Course(
@@ -97,7 +99,7 @@ def course_of(member: Member, item: Item) -> Course:
         anchors=[exemplar for exemplar in anchors if exemplar.pk not in skipped],
         skipped_anchors=[exemplar for exemplar in anchors if exemplar.pk in skipped],
         sitting=sitting,
-        set_finished=bool(in_set) and not qualifying and not sitting,
+        set_finished=len(in_set) >= rules.set_size and not sitting,
     )
 
 

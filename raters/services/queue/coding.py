@@ -16,6 +16,7 @@ from raters.services.qualification.seeding import course_of
 from raters.services.queue import leases
 from raters.services.queue.guides import guide_of
 from raters.services.review.flags import close_flag
+from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Member, Rating, Role, User
 from scoring.services.accounts.access import membership
@@ -67,7 +68,7 @@ def give_code(
 
 def take_code(turn: Turn, *, code: str, revision: int | None, seconds: float | None) -> Receipt:
     assignment = turn.assignment
-    guide, result, feedback = guide_of(assignment.subsample, turn.ledger.codes), None, None
+    guide, feedback = guide_of(assignment.subsample, turn.ledger.codes), None
     if _is_new(assignment, code, revision):
         known = [entry.code for entry in guide.codes]
         if code not in known:
@@ -78,9 +79,11 @@ def take_code(turn: Turn, *, code: str, revision: int | None, seconds: float | N
         assignment.guide_version = guide.version
         assignment.revision = revision or assignment.revision + 1
         _record(turn, code, seconds)
-        result = _judge(assignment, turn.member)
+        _judge(assignment, turn.member)
     if assignment.kind == Kind.PRACTICE and assignment.exemplar:
         feedback = Feedback(bool(assignment.correct), assignment.exemplar.code, assignment.exemplar.explanation)
+    # Also for a repeated request, whose first reply may have been lost.
+    result = qualification.result_after(assignment) if assignment.kind == Kind.QUALIFYING else None
     return Receipt(assignment.pk, assignment.code, assignment.revision, guide.version, feedback, result)
 
 
@@ -158,8 +161,10 @@ def _record(turn: Turn, code: str, seconds: float | None) -> None:
 def _rate(turn: Turn, code: str) -> Rating:
     assignment, user, ledger = turn.assignment, turn.member.user, turn.ledger
     if assignment.rating:
-        if assignment.rating.withdrawn_at:
-            raise OmethiError(_("A lead has changed or withdrawn this code, so it can no longer be corrected here."))
+        if assignment.rating.withdrawn_at or turn.response.source == Source.ADJUDICATION:
+            raise OmethiError(
+                _("A lead has settled this response or withdrawn your code, so it can no longer be corrected.")
+            )
         return ratings.correct_rating(assignment.rating, code=code, actor=user)
     # Coding closes the rater's own flag, which changes the state.
     state = ledger.state(assignment.response_id) if assignment.state == State.FLAGGED else turn.response
@@ -178,10 +183,17 @@ def _refuse_if_final(assignment: Assignment, member: Member) -> None:
         raise OmethiError(_("This answer has been marked, so it can no longer be changed."))
 
 
-def _judge(assignment: Assignment, member: Member) -> SetResult | None:
+def _judge(assignment: Assignment, member: Member) -> None:
     item = assignment.subsample.item
     if assignment.kind == Kind.CHECK and not assignment.correct:
         qualification.judge_checks(member.user, item)
-    if assignment.kind == Kind.QUALIFYING and course_of(member, item).set_finished:
-        return qualification.judge_set(member.user, item)
-    return None
+    elif assignment.kind == Kind.CHECK and _mends_a_slip(assignment):
+        qualification.reconsider_pause(member.user, item)
+    elif assignment.kind == Kind.QUALIFYING and course_of(member, item).set_finished:
+        qualification.judge_set(member.user, item)
+
+
+def _mends_a_slip(assignment: Assignment) -> bool:
+    """A pause gives a check away, so only one quick correction may undo it."""
+    quick = assignment.coded_at is not None and timezone.now() - assignment.coded_at < ratings.SLIP_TIME
+    return quick and len(assignment.earlier_codes) == 1

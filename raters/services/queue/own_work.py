@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from raters.models import Assignment, Qualification
 from raters.services.queue.candidates import subsamples_of, unseen_by
@@ -64,7 +65,11 @@ def standing_of(member: Member) -> Standing:
 def pauses_of(member: Member) -> list[Pause]:
     own = Qualification.objects.filter(user=member.user.pk, item__assessment=member.assessment_id)
     paused = own.exclude(paused_at=None).select_related("item").order_by("paused_at")
-    return [Pause(one.item.key, one.paused_at, "") for one in paused if one.paused_at]
+    why: dict[str, str] = {
+        Qualification.PauseCause.CHECKS: _("You missed too many of the checks that are mixed in with its responses."),
+        Qualification.PauseCause.LEAD: _("A lead has paused you."),
+    }
+    return [Pause(one.item.key, one.paused_at, why.get(one.pause_cause, "")) for one in paused if one.paused_at]
 
 
 def backlog(subsamples: QuerySet[Subsample] | list[int]) -> dict[int, int]:

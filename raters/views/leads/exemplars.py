@@ -43,8 +43,15 @@ def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     draw = DrawForm(item, request.POST if action == "draw" else None)
     if rules.is_valid():
         with refusals(rules):
-            qualification.set_rules(item, actor=member.user, **rules.cleaned_data)
+            saved = qualification.set_rules(item, actor=member.user, **rules.cleaned_data)
             messages.success(request, _("The rules are saved."))
+            marked = item.exemplars.filter(use=Exemplar.Use.QUALIFYING, retired=False).count()
+            if saved.required and marked < saved.set_size:
+                told = _(
+                    "A set takes %(size)d responses, and %(marked)d are marked for it. Nobody can qualify "
+                    "until you mark more or make the set smaller."
+                )
+                messages.warning(request, told % {"size": saved.set_size, "marked": marked})
             return redirect(request.path)
     if draw.is_valid():
         with refusals(draw):

@@ -66,7 +66,7 @@ def test_drawn_sets_do_not_overlap_and_anchors_stop_teaching(as_lead, item):
 def test_rules_are_typed_in_percent_and_checked(as_lead, item):
     page = post(as_lead, item, "rules", **RULES | {"required": "on", "pass_share": 70, "check_share": 7})
     assert (page.context["rules"].initial["check_share"], rules_of(Item.objects.get()).pass_share) == ("7", 0.7)
-    assert "No set in their languages" in words(page)
+    assert "No whole set in their languages" in words(page)
     assert "Required, but no set" in words(as_lead.get("/a/trial/exemplars/"))
     assert "Widen the window" in words(post(as_lead, item, "rules", **RULES | {"miss_limit": 11}))
     assert post(as_lead, item, "rules", **RULES | {"pass_share": 170}).context["rules"].errors

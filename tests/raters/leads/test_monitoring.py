@@ -76,7 +76,7 @@ def test_practice_sets_checks_and_anchors_stay_out_of_live_figures(as_lead, asse
     known = add_responses(assessment, [(f"old {word}", "2") for word in "abcd"]).responses.all()
     for response, use in zip(known, ("practice", "qualifying", "check", "anchor"), strict=True):
         mark(only(response), use=use, actor=None)
-    set_rules(Item.objects.get(), actor=None, required=True, pass_share=0, check_share=1)
+    set_rules(Item.objects.get(), actor=None, required=True, set_size=1, pass_share=0, check_share=1)
     configure(assessment, actor=None, double_code_share=1)
     waiting(assessment, distinct(2))
     code_all(rater, lambda assignment: "1" if assignment.kind == "live" else "0")
