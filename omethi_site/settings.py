@@ -6,7 +6,10 @@ from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.conf import global_settings
+from django.conf.locale import LANG_INFO
 
+from omethi_site.catalogues import compile_catalogues, compiled_folder
 from omethi_site.home import open_home, secret_key
 
 env = environ.Env()
@@ -158,7 +161,11 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 
 LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English"), ("de", "Deutsch"), ("es", "Español"), ("ar", "العربية")]
+_added = compile_catalogues(OMETHI_HOME)
+LANG_INFO.update(_added)
+LANGUAGES = [(code, LANG_INFO[code]["name_local"]) for code in dict.fromkeys(["en", "de", "es", "ar", *_added])]
+LANGUAGES_BIDI = [*global_settings.LANGUAGES_BIDI, *(code.split("-")[0] for code in _added if _added[code]["bidi"])]
+LOCALE_PATHS = [compiled_folder(OMETHI_HOME)]
 TIME_ZONE = env.str("OMETHI_TIME_ZONE", default="UTC")
 
 REST_FRAMEWORK = {
