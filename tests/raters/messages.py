@@ -23,6 +23,7 @@ SOURCES = [
     "raters/views/coding*.py",
     "scoring/services/accounts/invitations.py",
     "scoring/services/coding/ratings.py",
+    "scoring/views/accounts/programs.py",
     "scoring/views/forms/accounts.py",
 ]
 

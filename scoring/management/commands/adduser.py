@@ -17,7 +17,7 @@ from scoring.management.arguments import (
 from scoring.management.base import OmethiCommand
 from scoring.models import Assessment, Role, Subsample, User
 from scoring.services.accounts.invitations import invitation_link
-from scoring.services.accounts.members import create_user, set_member
+from scoring.services.accounts.members import create_user, set_member, user_named
 from scoring.services.accounts.tokens import issue_token
 from scoring.services.activity import log
 from scoring.services.assessments.settings import find_assessment
@@ -55,7 +55,7 @@ class Command(OmethiCommand):
         return result
 
     def account(self, name: str, password: str | None, admin: bool) -> User:
-        user = User.objects.filter(username=name).first()
+        user = user_named(name)
         if user is None:
             return create_user(name, password, admin, actor=None)
         if password is not None and not user.check_password(password):

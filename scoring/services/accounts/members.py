@@ -1,5 +1,6 @@
 """Creates accounts and gives them roles."""
 
+import re
 from collections.abc import Iterable
 
 from django.contrib.auth.password_validation import validate_password
@@ -13,10 +14,17 @@ from scoring.models import Assessment, Member, Role, User
 from scoring.services.activity import log
 
 
+def user_named(name: str) -> User | None:
+    """Letter case does not matter. `iexact` would mind it outside ASCII on SQLite."""
+    name = User.normalize_username(name)
+    alike = User.objects.filter(username__iregex=f"^{re.escape(name)}$")
+    return User.objects.filter(username=name).first() or alike.order_by("pk").first()
+
+
 @transaction.atomic
 def create_user(name: str, password: str | None = None, admin: bool = False, *, actor: User | None) -> User:
     """Without a password, the account opens only through an invitation or a token."""
-    if User.objects.filter(username__iexact=name).exists():
+    if user_named(name):
         raise OmethiError(_("The name '%(name)s' is taken. Choose another.") % {"name": name})
     user = User(username=name, is_superuser=admin)
     user.set_password(password)
@@ -41,6 +49,8 @@ def set_member(
         message = _("'%(role)s' is not a role. Choose from %(roles)s.")
         raise OmethiError(message % {"role": role, "roles": ", ".join(Role.values)})
     tags = sorted({canonical_language(tag) for tag in languages})
+    if role != Role.COORDINATOR:
+        _keep_a_coordinator(assessment, user, actor)
     if role != Role.COORDINATOR and actor and not actor.is_superuser and user.has_usable_password():
         # A coordinator may not reset a fellow coordinator's password, and demoting them first must not change that.
         assessment.members.filter(user=user, role=Role.COORDINATOR).update(guest=True)
@@ -54,5 +64,18 @@ def set_member(
 @transaction.atomic
 def remove_member(member: Member, *, actor: User | None) -> None:
     """Their ratings stay."""
+    _keep_a_coordinator(member.assessment, member.user, actor)
     log(member.assessment, actor, "member.removed", f"Removed {member.user.username}, a {member.role}.")
     member.delete()
+    if not (member.user.is_superuser or member.user.memberships.exists()):
+        member.user.invitations.all().delete()
+
+
+def _keep_a_coordinator(assessment: Assessment, leaving: User, actor: User | None) -> None:
+    """Only an administrator, who opens every assessment, may leave one without a coordinator."""
+    if actor is None or actor.is_superuser:
+        return
+    coordinators = assessment.members.filter(role=Role.COORDINATOR, user__is_active=True)
+    if [member.user_id for member in coordinators.select_for_update(of=["self"]).order_by("pk")] == [leaving.pk]:
+        message = _("%(name)s is the only coordinator. Make somebody else a coordinator first.")
+        raise OmethiError(message % {"name": leaving.username})

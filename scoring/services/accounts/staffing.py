@@ -6,13 +6,14 @@ from datetime import date
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Item, Member, Role, Subsample, User
 from scoring.services.accounts.access import coded_by
-from scoring.services.accounts.invitations import invitation_link
-from scoring.services.accounts.members import create_user, set_member
+from scoring.services.accounts.invitations import invitation_link, may_reset
+from scoring.services.accounts.members import create_user, set_member, user_named
 from scoring.services.activity import log
 
 
@@ -20,18 +21,25 @@ from scoring.services.activity import log
 def invite(
     assessment: Assessment, *, names: Sequence[str], role: Role, languages: Sequence[str], actor: User
 ) -> list[tuple[User, str | None]]:
-    """Add all the names or none. A new account comes with its link; an existing one keeps its password."""
+    """Add all the names or none. An account without a password comes with a link, if the actor may make one."""
     invited: list[tuple[User, str | None]] = []
     for name in names:
-        known = User.objects.filter(username__iexact=name).first()
+        known = user_named(name)
         if known and assessment.members.filter(user=known).exists():
             raise OmethiError(_("%(name)s is a member already.") % {"name": known.username})
         user = known or create_user(name, actor=actor)
+        guest = known is not None and not actor.is_superuser and not _is_unclaimed(known)
         member = set_member(assessment, user, role=role, languages=languages, actor=actor)
-        if known and not actor.is_superuser:
-            Member.objects.filter(pk=member.pk).update(guest=True)
-        invited.append((user, None if known else invitation_link(user, actor=actor)))
+        Member.objects.filter(pk=member.pk).update(guest=guest)
+        linked = not user.has_usable_password() and may_reset(actor, user)
+        invited.append((user, invitation_link(user, actor=actor) if linked else None))
     return invited
+
+
+def _is_unclaimed(user: User) -> bool:
+    """The account has no password, opens nothing, and waits for nobody's link."""
+    waiting = user.invitations.filter(expires_at__gt=timezone.now())
+    return not (user.has_usable_password() or user.is_superuser or user.memberships.exists() or waiting.exists())
 
 
 @transaction.atomic

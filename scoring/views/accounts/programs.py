@@ -21,6 +21,8 @@ class TokenForm(forms.Form):
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
     user, form, secret = user_of(request), TokenForm(posted(request)), None
+    if form.is_valid() and user.tokens.filter(name=form.cleaned_data["name"]).exists():
+        form.add_error("name", _("You have a token of this name already. Revoke it, or choose another name."))
     if form.is_valid():
         secret, form = issue_token(user, name=form.cleaned_data["name"], actor=user), TokenForm()
     return render(

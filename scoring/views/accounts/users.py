@@ -23,12 +23,13 @@ from scoring.services.accounts import invitations
 from scoring.services.accounts import users as accounts
 from scoring.services.accounts.members import create_user
 from scoring.views.access import administrators_only, user_of
-from scoring.views.forms.accounts import InvitationForm, NewUserForm
+from scoring.views.forms.accounts import InvitationForm, NewUserForm, SignInForm
 from scoring.views.showing import page_of, posted, refusals, search_term
 
 
 class SignIn(auth.LoginView):
     template_name = "accounts/login.html"
+    form_class = SignInForm
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(**context, no_accounts=not User.objects.exists())

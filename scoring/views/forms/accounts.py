@@ -3,15 +3,30 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.password_validation import validate_password
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import User
+from scoring.services.accounts.members import user_named
 
 
 def _password(label: Any, help_text: Any = "") -> forms.CharField:
     widget = forms.PasswordInput({"autocomplete": "new-password"})
     return forms.CharField(label=label, help_text=help_text, strip=False, max_length=1000, widget=widget)
+
+
+class SignInForm(AuthenticationForm):
+    def clean_username(self) -> str:
+        """The name as it is stored, under which failed attempts are counted too."""
+        typed = self.cleaned_data["username"]
+        user = user_named(typed)
+        return user.username if user else typed
+
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": _("The username or the password is wrong. Capital letters matter in the password."),
+    }
 
 
 class InvitationForm(forms.Form):

@@ -145,3 +145,43 @@ def test_a_coordinator_cannot_reset_a_fellow_coordinator_by_demoting_them(as_coo
     as_coordinator.post("member", peer.pk, role="rater", other_languages="en")
     assert Member.objects.get(pk=peer.pk).role == "rater"
     assert "Only an administrator" in as_coordinator.post("member_link", peer.pk).text
+
+
+def test_somebody_removed_before_they_had_a_password_gets_a_new_link(as_coordinator, assessment):
+    def invite():
+        [(_, link)] = as_coordinator.post("members", names="kim", role="rater", other_languages="en").context["links"]
+        return link
+
+    first = invite()
+    as_coordinator.post("member_remove", assessment.members.get(user__username="kim").pk)
+    second = invite()
+    assert (accept(first).status_code, accept(second).status_code) == (404, 302)
+
+
+def test_an_account_that_waits_for_an_administrators_link_is_not_taken_over(as_coordinator, admin):
+    link = invitation_link(User.objects.create_user("kim"), actor=admin)
+    page = as_coordinator.post("members", names="kim", role="rater", other_languages="en")
+    assert "has no password yet" in page.text
+    assert accept(link).status_code == 302
+
+
+def test_the_only_coordinator_can_neither_step_down_nor_leave(as_coordinator, assessment, coordinator):
+    own = coordinator.memberships.get()
+    assert "only coordinator" in as_coordinator.post("member", own.pk, role="lead", other_languages="en").text
+    assert "only coordinator" in as_coordinator.post("member_remove", own.pk).text
+    assert coordinator.memberships.get().role == "coordinator"
+    add_member(assessment, "peer", "coordinator")
+    as_coordinator.post("member", own.pk, role="lead", other_languages="en")
+    assert coordinator.memberships.get().role == "lead"
+
+
+def test_letter_case_in_a_name_matters_neither_to_signing_in_nor_to_the_lockout(assessment):
+    add_member(assessment, "Özlem.K", "rater")
+    assert (sign_in("özlem.k", PASSWORD).status_code, sign_in("özlemxk", PASSWORD).status_code) == (302, 200)
+    for name in ["ÖZLEM.K", "özlem.K"] * 4:
+        sign_in(name, "wrong")
+    assert "Too many attempts" in sign_in("Özlem.k", PASSWORD).text
+
+
+def test_signing_out_twice_leads_to_the_sign_in_page(client):
+    assert client.post(reverse("logout")).url == reverse("login")

@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 
+from raters.models import Exemplar
 from scoring.models import Assessment, Batch, Code, Item, Job, Response, Subsample
 from scoring.services.coding.ratings import record_rating
 from tests.builders import PASSWORD, add_responses, score
@@ -82,3 +83,29 @@ def test_sending_one_form_asks_before_it_drops_anothers_typing(page, live_server
         page.get_by_role("button", name="Merge").click(no_wait_after=True)
     assert page.get_by_label("Description").input_value() == "Typed"
     assert not Code.objects.filter(retired=True).exists()
+
+
+def test_a_form_acts_once_and_outlives_a_sign_in_in_another_tab(page, live_server, assessment, subsample, admin):
+    add_responses(assessment, [(f"text {number}", "1") for number in range(9)])
+    page.goto(live_server.url + reverse("item_exemplars", args=["trial", subsample.item_id]))
+    page.get_by_label("How many").fill("2")
+    page.get_by_role("button", name="Draw").dblclick(delay=40)
+    page.get_by_text("Marked 2 responses").wait_for()
+
+    page.goto(live_server.url + reverse("tokens"))
+    page.get_by_label("What it is for").fill("Platform")
+    page.get_by_role("button", name="Create token").click()
+    page.get_by_text("Your new token").wait_for()
+    assert page.reload().request.method == "GET"
+    assert (Exemplar.objects.count(), admin.tokens.count()) == (2, 1)
+
+    other = page.context.new_page()
+    other.goto(live_server.url + reverse("login"))
+    other.get_by_label("Username").fill("ADMIN")
+    other.get_by_label("Password").fill(PASSWORD)
+    other.get_by_role("button", name="Sign in").click()
+    other.wait_for_url(f"{live_server.url}/")
+    other.close()
+    page.locator("summary", has_text="admin").click()
+    page.get_by_role("button", name="Sign out").click()
+    page.wait_for_url("**/login/")
