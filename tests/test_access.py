@@ -33,7 +33,7 @@ MEMBERS_ONLY = {
     " review_groups review_doubts review_differences"
     " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
     " item_exemplars:item change_standing:item exemplar_panel:response",
-    "coordinator": "switch_all"
+    "coordinator": "switch_all amend"
     " fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
     " human_agreement history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"

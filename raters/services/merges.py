@@ -1,11 +1,13 @@
-"""Keeps the raters' tables in step when an item's code is merged or removed."""
+"""Keeps the raters' tables in step when an item's code is merged or removed, or a response's code amended."""
 
 from typing import Any
 
 from django.dispatch import receiver
 
 from raters.models import Assignment, Exemplar, Reading
+from raters.services.qualification.exemplars import follow_ruling
 from scoring.models import Batch, Code
+from scoring.services.assessments.amending import code_amended
 from scoring.services.assessments.codes import code_merged, removing_code
 
 
@@ -26,3 +28,8 @@ def follow_merge(old: Code, new: Code, **_: Any) -> None:
     readings = Reading.objects.filter(response__subsample__item=old.item, response__batch__state=Batch.State.OPEN)
     readings.filter(code=old.value).update(code=new.value)
     readings.filter(lead_code=old.value).update(lead_code=new.value)
+
+
+@receiver(code_amended)
+def follow_amendment(responses: Any, code: str, **_: Any) -> None:
+    follow_ruling(responses, code)

@@ -13,7 +13,7 @@ from scoring.api.base import CoordinatorView, texts
 from scoring.api.jobs import JobSerializer
 from scoring.cascade.records import Missing
 from scoring.models import Job
-from scoring.services.exports import ATTEMPTS, LAYOUTS, ExportRequest, start_export
+from scoring.services.exports import ATTEMPTS, LAYOUTS, STATES, ExportRequest, start_export
 
 
 class NewExportSerializer(serializers.Serializer[Any]):
@@ -25,10 +25,11 @@ class NewExportSerializer(serializers.Serializer[Any]):
     keep = texts("Subgroups that a matrix has as columns.", required=False)
     history = serializers.BooleanField(allow_null=True, default=None, help_text="By default in, except in a matrix.")
     attempt = serializers.ChoiceField(ATTEMPTS, required=False, help_text="Which answer a matrix takes, of several.")
+    state = serializers.ChoiceField(STATES, required=False, help_text="With amendments (the default), or at closing.")
     zero = serializers.ListField(
         child=serializers.ChoiceField([kind.value for kind in Missing]),
         required=False,
-        help_text="The kinds of missing that score 0 in a matrix. By default, omitted.",
+        help_text="The kinds of missing that score 0 in a matrix. By default omitted, and more in a gradebook.",
     )
 
 

@@ -31,7 +31,9 @@ class ResponseSerializer(serializers.ModelSerializer[Response]):
     score = serializers.FloatField(allow_null=True)
     source = serializers.CharField(help_text="Empty while the response waits.")  # type: ignore[assignment]
     reason = serializers.CharField(help_text="Why people still owe it a code, or empty.")
-    final = serializers.BooleanField(help_text="Whether it has a code that can no longer change: its batch is closed.")
+    final = serializers.BooleanField(
+        help_text="Whether it has a code in a closed batch, which only an amendment changes."
+    )
 
     class Meta:
         model = Response

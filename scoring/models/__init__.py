@@ -1,6 +1,7 @@
 """The tables, one module for each cluster."""
 
 from scoring.models.accounts import ApiToken, Invitation, User
+from scoring.models.amendments import Amendment
 from scoring.models.assessments import Activity, Assessment, Member, Role
 from scoring.models.audits import Audit, Refutation
 from scoring.models.items import CascadeVersion, Code, Item, Stimulus, Subsample
@@ -10,6 +11,7 @@ from scoring.models.tallies import EffortSnapshot, Tally
 
 __all__ = [
     "Activity",
+    "Amendment",
     "ApiToken",
     "Assessment",
     "Audit",

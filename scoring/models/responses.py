@@ -16,7 +16,7 @@ REASONS = [(reason.value, reason.value) for reason in Reason]
 
 
 class Batch(models.Model):
-    """One import. No reader sees it while it loads, and its codes never change once it is closed."""
+    """One import. No reader sees it while it loads, and once it is closed, its codes change only by amendment."""
 
     class State(models.TextChoices):
         LOADING = "loading"
@@ -110,7 +110,7 @@ class Response(models.Model):
     flagged = models.BooleanField(db_default=False)
     # It has an audit that was not discarded.
     audited = models.BooleanField(db_default=False)
-    # Set while a machine code stands. The lowest are audited first.
+    # Set while a machine code stands, or stood at closing. The lowest are audited first.
     audit_draw = models.FloatField(null=True)
     in_sample = models.BooleanField(db_default=False)
     # Its code stands, but teaches nothing.

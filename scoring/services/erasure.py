@@ -38,7 +38,8 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
     _refuse_while_jobs_read(assessment, {response.subsample_id for response in erased})
 
     # A rating that was since withdrawn may have taught an earlier version.
-    taught = everything.filter(responses__in=Response.objects.filter(pk__in=ids, ratings__isnull=False))
+    by_people = Q(ratings__isnull=False) | Q(amendments__isnull=False)
+    taught = everything.filter(responses__in=Response.objects.filter(by_people, pk__in=ids))
     pooled = Q(language__in=taught.values("language"), reference_part__isnull=False)
     learners = list(everything.filter(Q(pk__in=taught.values("pk")) | pooled).values_list("pk", flat=True))
     learnt = _model_files(Subsample.objects.filter(pk__in=learners))

@@ -28,6 +28,7 @@ assessment_pages = [
     path("items/tried/<int:pk>/", subsamples.tried_text, name="tried_text"),
     path("responses/", responses.responses, name="responses"),
     path("responses/send-back/", responses.send_back, name="send_back"),
+    path("responses/amend/", responses.amend, name="amend"),
     path("responses/<int:pk>/", responses.response, name="response"),
     path("settings/", settings.settings, name="settings"),
     path("settings/humans/", settings.humans, name="human_agreement"),

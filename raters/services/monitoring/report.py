@@ -18,6 +18,7 @@ from scoring.measures.reliability.agreement import Agreement, agreement, pattern
 from scoring.measures.reliability.standouts import standouts
 from scoring.models import Activity, Batch, CascadeVersion, Subsample
 from scoring.services.coding.tallies import Counts, counts, counts_by
+from scoring.services.figures.amendments import AmendmentCounts, amendment_counts
 from scoring.services.figures.audit import AuditFigures, audit_cells, summarise, summarise_by
 from scoring.services.figures.fairness import Comparison, comparisons
 from scoring.services.figures.pace import seconds_per_code, seconds_saved
@@ -72,6 +73,7 @@ class Report:
     lines: list[Line]
     concerns: list[Concern]
     policy_changes: list[Activity]
+    amendments: AmendmentCounts
 
 
 def quality_report(batch: Batch) -> Report:
@@ -122,6 +124,7 @@ def quality_report(batch: Batch) -> Report:
         lines=lines,
         concerns=_concerns(batch, lines),
         policy_changes=list(changes.order_by("pk")),
+        amendments=amendment_counts(batch),
     )
 
 

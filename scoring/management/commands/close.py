@@ -23,7 +23,7 @@ LEFT = {
 
 
 class Command(OmethiCommand):
-    help = "Close a batch, which makes its codes final for good."
+    help = "Close a batch, which makes its codes final. Only an amendment changes one afterwards."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_assessment(parser)

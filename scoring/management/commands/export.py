@@ -1,4 +1,4 @@
-"""`omethi export`: writes an assessment's responses, scores, ratings or codebook."""
+"""`omethi export`: writes an assessment's responses, scores, gradebook, changes, ratings or codebook."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -13,7 +13,7 @@ from scoring.management.arguments import (
 )
 from scoring.management.base import OmethiCommand
 from scoring.services.assessments.settings import find_assessment
-from scoring.services.exports import ATTEMPTS, LAYOUTS, ExportRequest, export
+from scoring.services.exports import ATTEMPTS, LAYOUTS, STATES, ExportRequest, export
 from scoring.tables.codes import missing_kind
 
 
@@ -30,8 +30,9 @@ class Command(OmethiCommand):
         add("--history", action="store_const", const=True, help="take responses that arrived coded into a matrix too")
         add("--no-history", action="store_const", const=False, dest="history", help="leave them out of any layout")
         add("--attempt", choices=ATTEMPTS, default="", help="which of a person's answers to one item a matrix takes")
-        zero = f"what scores 0, of {', '.join(Missing)}; or none (default: omitted)"
-        add("--zero", type=keywords, default="omitted", metavar="KINDS", help=zero)
+        add("--state", choices=STATES, default=STATES[0], help="closed batches with their amendments, or as at closing")
+        zero = f"what scores 0, of {', '.join(Missing)}; or none (default: omitted, and more in a gradebook)"
+        add("--zero", type=keywords, metavar="KINDS", help=zero)
         add(
             "--keep",
             type=comma_separated,
@@ -42,13 +43,15 @@ class Command(OmethiCommand):
         )
 
     def run(self, **options: Any) -> Json:
+        zero = options["zero"]
         request = ExportRequest(
             layout=options["layout"],
             batches=tuple(options["batch"]),
             domains=tuple(options["domain"]),
             languages=tuple(tag for listed in options["language"] for tag in comma_separated(listed)),
             history=options["history"],
-            zero=tuple(missing_kind(word) for word in options["zero"] if word != "none"),
+            zero=None if zero is None else tuple(missing_kind(word) for word in zero if word != "none"),
+            state=options["state"],
             keep=tuple(options["keep"]),
             attempt=options["attempt"],
         )

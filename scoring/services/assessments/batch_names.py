@@ -31,7 +31,7 @@ def find_batches(assessment: Assessment, name: str) -> list[Batch]:
 def find_open_batch(assessment: Assessment, name: str) -> Batch:
     found = [batch for batch in find_batches(assessment, name) if batch.state == Batch.State.OPEN]
     if not found:
-        raise OmethiError(_("Batch %(name)s is closed, and a closed batch never changes.") % {"name": excerpt(name)})
+        raise OmethiError(_("Batch %(name)s is closed, and changes only by amendment.") % {"name": excerpt(name)})
     if len(found) > 1:
         ids = listing([f"'#{batch.pk}'" for batch in found])
         raise OmethiError(

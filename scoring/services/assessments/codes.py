@@ -27,6 +27,12 @@ SCORING = {"score", "missing"}
 BLANK_KINDS = (Missing.OMITTED, Missing.NOT_REACHED, Missing.NOT_ADMINISTERED)
 
 
+def earns_credit(score: float | None, codes: Iterable[Code]) -> bool:
+    """Whether it is above both 0 and the lowest score among these codes."""
+    lowest = min((code.score for code in codes if code.score is not None and not code.retired), default=0)
+    return score is not None and score > max(lowest, 0)
+
+
 @transaction.atomic
 def add_code(item: Item, *, value: str, actor: User | None, **fields: Any) -> Code:
     value = canonical_code(value)
@@ -135,8 +141,7 @@ def _merge(ledger: Ledger, old: str, new: str) -> int:
 def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:
     """Blank responses have this code, or later ones would get it."""
     others = code.item.codes.exclude(pk=code.pk)
-    lowest = min(others.filter(score__isnull=False, retired=False).values_list("score", flat=True), default=0)
-    if score is None or score <= max(lowest, 0):
+    if not earns_credit(score, others):
         return
     for_blanks = code.missing in BLANK_KINDS or others.filter(merged_into=code.value, missing__in=BLANK_KINDS).exists()
     if for_blanks or Response.objects.filter(subsample__item=code.item, code=code.value, source=Source.BLANK).exists():
@@ -146,7 +151,8 @@ def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:
 
 def _uses(code: Code) -> QuerySet[Response]:
     rated = Q(ratings__code=code.value) & (Q(ratings__withdrawn_at=None) | Q(ratings__first_blind=True))
-    return Response.objects.filter(Q(code=code.value) | rated | Q(audit__code=code.value), subsample__item=code.item)
+    recorded = Q(audit__code=code.value) | Q(amendments__old_code=code.value)
+    return Response.objects.filter(Q(code=code.value) | rated | recorded, subsample__item=code.item)
 
 
 def _check_score(code: Code) -> None:

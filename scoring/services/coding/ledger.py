@@ -170,14 +170,20 @@ class Ledger:
         return codes_of(self.subsample.item)
 
     def change(
-        self, before: State, after: State, *, evidence: Json | None = None, rating_id: int | None = None
+        self,
+        before: State,
+        after: State,
+        *,
+        evidence: Json | None = None,
+        rating_id: int | None = None,
+        amending: bool = False,
     ) -> State:
         """Record a change, and a decision if it touches the code, its source or the reason to wait."""
-        if after.audit_draw is not None and after.source not in COMPONENTS:
+        if after.audit_draw is not None and after.source not in COMPONENTS and not after.closed:
             after = after._replace(audit_draw=None)
         adopted = after.version_id != before.version_id and before.lacks_version
         if adopted or (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
-            if before.closed:
+            if before.closed and not amending:
                 raise ValueError(f"Response {before.id} is in a closed batch.")
             decided = (after.id, after.code, after.source, after.reason, after.confidence, after.version_id)
             self._decisions.append((*decided, rating_id, json.dumps(evidence) if evidence else None))

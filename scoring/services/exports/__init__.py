@@ -2,6 +2,6 @@
 
 from scoring.services.exports.exporting import LAYOUTS, export
 from scoring.services.exports.job import start_export
-from scoring.services.exports.request import ATTEMPTS, ExportRequest, ExportResult
+from scoring.services.exports.request import ATTEMPTS, STATES, ExportRequest, ExportResult
 
-__all__ = ["ATTEMPTS", "LAYOUTS", "ExportRequest", "ExportResult", "export", "start_export"]
+__all__ = ["ATTEMPTS", "LAYOUTS", "STATES", "ExportRequest", "ExportResult", "export", "start_export"]

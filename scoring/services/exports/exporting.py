@@ -1,16 +1,17 @@
 """The export layouts, and one export from start to end."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import Progress, no_progress
+from scoring.cascade.records import Missing, Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, User
 from scoring.services.activity import log
 from scoring.services.consistent import consistent_read
+from scoring.services.exports.changes import write_changes
 from scoring.services.exports.codebook import write_codebook
 from scoring.services.exports.listings import write_long, write_ratings
 from scoring.services.exports.people import matrix_of
@@ -19,6 +20,7 @@ from scoring.services.exports.selection import ExportScope
 from scoring.tables.problems import excerpt
 from scoring.tables.writing import conquest
 from scoring.tables.writing.formats import FORMATS, format_of
+from scoring.tables.writing.gradebook import write_gradebook
 from scoring.tables.writing.matrices import Matrix, write_codes, write_scores
 
 
@@ -30,6 +32,8 @@ class ExportLayout:
     matrix: bool = False
     scored: bool = False
     """It turns each kind of missing into 0 or into a missing value."""
+    zero: tuple[Missing, ...] = (Missing.OMITTED,)
+    """The kinds that it scores 0 unless told otherwise."""
 
 
 def _of_matrix(write: Callable[[Path, Matrix], None]) -> Callable[[Path, ExportScope], None]:
@@ -44,6 +48,13 @@ LAYOUTS = {
     "long": ExportLayout(write_long),
     "scores": ExportLayout(_of_matrix(write_scores), matrix=True, scored=True),
     "codes": ExportLayout(_of_matrix(write_codes), matrix=True),
+    "gradebook": ExportLayout(
+        _of_matrix(write_gradebook),
+        matrix=True,
+        scored=True,
+        zero=(Missing.OMITTED, Missing.INVALID, Missing.NOT_REACHED),
+    ),
+    "changes": ExportLayout(write_changes),
     "ratings": ExportLayout(write_ratings),
     "codebook": ExportLayout(write_codebook),
     "conquest": ExportLayout(_of_matrix(conquest.write_conquest), conquest.FORMATS, matrix=True, scored=True),
@@ -75,8 +86,14 @@ def export(
             _("Machine codes that were closed unconfirmed: %(count)s. The long layout marks them under verdict.")
             % {"count": f"{result.unconfirmed:,}"}
         )
+    if result.amended:
+        amended = _("Responses that were amended after closing: %(count)s. The changes layout lists the differences.")
+        as_closed = _("This is the state at closing. Responses that were amended since: %(count)s.")
+        result.warnings.append(
+            (as_closed if request.state == "closing" else amended) % {"count": f"{result.amended:,}"}
+        )
     if layout.scored:
-        zero = ", ".join(kind.replace("_", " ") for kind in request.zero) or "none"
+        zero = ", ".join(kind.replace("_", " ") for kind in selection.request.zero or ()) or "none"
         result.warnings.append(
             _("Kinds of missing that were scored 0: %(zero)s. The others are missing values.") % {"zero": zero}
         )
@@ -98,4 +115,6 @@ def select(assessment: Assessment, path: Path, request: ExportRequest, progress:
             _("The %(layout)s layout holds every attempt. Choosing one is for a matrix, with one row a person.")
             % {"layout": request.layout}
         )
+    if request.zero is None:
+        request = replace(request, zero=layout.zero)
     return ExportScope(assessment, request, ExportResult(path.name, request.layout), progress)

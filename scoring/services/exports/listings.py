@@ -12,18 +12,19 @@ from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES
 from scoring.cascade.routing.calibration import representative
-from scoring.models import Audit, Batch, Decision, Purpose, Rating, Subsample
+from scoring.models import Amendment, Audit, Batch, Decision, Purpose, Rating, Subsample
 from scoring.services.coding.ledger import codes_owed, read_states
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.services.figures.humans import in_reliability_sample
 from scoring.services.learning.cascades import blind_codes
 from scoring.tables.codes import CodeSpec
-from scoring.tables.writing.formats import Cell, plain, write_table
+from scoring.tables.writing.formats import Cell, write_table
 
 LONG = (
     "response_id", "person_id", "item", "language", "text", "code", "score", "source", "confidence",
     "missing_kind", "reason", "sampled", "context", "domain", "batch", "cascade_version",
-    "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded", "final",
+    "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded",
+    "amended", "final",
 )  # fmt: skip
 """An import takes whatever follows `final` for subgroups."""
 RATINGS = (
@@ -63,18 +64,19 @@ def write_long(path: Path, selection: ExportScope) -> None:
                 code = place.codes.get(row.code, _NO_CODE)
                 audit, state = audits.get(row.id, (None, ""))
                 yield [
-                    row.external_id, row.person_id, place.item, place.language, row.text, row.code, _score(code),
+                    row.external_id, row.person_id, place.item, place.language, row.text, row.code,
+                    place.score(row.code),
                     row.source, row.confidence, code.missing or "", "" if row.source else row.reason,
                     sampled(row), row.context, place.domain, batch.name,
                     selection.version_number(row.version_id),
                     selection.verdict_on(batch, row), state, audit.draw if audit else row.audit_draw,
                     row.subsample_id in calibrated,
                     codes_owed(row.reason, row.raters_needed, row.codings) if is_open else 0,
-                    row.disputed, row.flagged, row.imported, is_final(batch, row),
+                    row.disputed, row.flagged, row.imported, bool(selection.amendments_to(row)), is_final(batch, row),
                     *[(row.subgroups or {}).get(name, "") for name in subgroups],
                 ]  # fmt: skip
 
-    _write(path, selection, [*LONG, *(f"{name}_" if name in LONG else name for name in subgroups)], rows())
+    write_counted(path, selection, [*LONG, *(f"{name}_" if name in LONG else name for name in subgroups)], rows())
 
 
 def _evidence(subsample_id: int) -> set[int]:
@@ -85,7 +87,7 @@ def _evidence(subsample_id: int) -> set[int]:
 
 
 def write_ratings(path: Path, selection: ExportScope) -> None:
-    """For each response, the machine's code as it stands or as an audit froze it, and then people's ratings."""
+    """For each response, the machine's code as it stands or as an audit froze it, then ratings and amendments."""
     fields = ("external_id", "person_id", "confidence", "raters_needed")
 
     def rows() -> Iterator[list[Cell]]:
@@ -97,8 +99,9 @@ def write_ratings(path: Path, selection: ExportScope) -> None:
                 place, given = selection.places[row.subsample_id], ratings.get(row.id, ())
                 sampled = in_reliability_sample(row.raters_needed, [one.purpose for one in given if one.first_blind])
                 found = [_of_rating(rating) for rating in given]
-                if row.source in COMPONENTS:
-                    found.insert(0, _of_machine(row, "coding", decided.get(row.id), selection))
+                found += map(_of_amendment, selection.amendments_to(row))
+                if (closed := selection.at_closing(row)).source in COMPONENTS:
+                    found.insert(0, _of_machine(closed, "coding", decided.get(row.id), selection))
                 elif row.id in audits:
                     audit, state = audits[row.id]
                     drawn = _of_machine(audit, "audit", audit.drawn_at, selection)
@@ -106,14 +109,14 @@ def write_ratings(path: Path, selection: ExportScope) -> None:
                 common = {"response_id": row.external_id, "person_id": row.person_id, "item": place.item}
                 common |= {"language": place.language, "batch": batch.name, "reliability_sample": sampled}
                 for one in found:
-                    cells = _NO_RATING | common | one | {"score": _score(place.codes.get(one["code"], _NO_CODE))}
+                    cells = _NO_RATING | common | one | {"score": place.score(one["code"])}
                     yield list(cells.values())
 
-    _write(path, selection, RATINGS, rows())
+    write_counted(path, selection, RATINGS, rows())
 
 
 def _of_machine(coded: Any, purpose: str, time: datetime | None, selection: ExportScope) -> dict[str, Any]:
-    own = {"rater": coded.source, "machine": True, "code": coded.code, "purpose": purpose, "time": _time(time)}
+    own = {"rater": coded.source, "machine": True, "code": coded.code, "purpose": purpose, "time": in_utc(time)}
     return own | {"confidence": coded.confidence, "cascade_version": selection.version_number(coded.version_id)}
 
 
@@ -124,12 +127,17 @@ def _of_rating(rating: Any) -> dict[str, Any]:
         "machine": False,
         "code": rating.code,
         "purpose": rating.purpose,
-        "time": _time(rating.created_at),
+        "time": in_utc(rating.created_at),
         "seconds": rating.seconds,
         "withdrawn": rating.withdrawn_at is not None,
         "first_blind": rating.first_blind and rating.purpose != Purpose.ADJUDICATION,
         "merged_from": rating.merged_from,
     }
+
+
+def _of_amendment(amendment: Amendment) -> dict[str, Any]:
+    own = {"rater": amendment.user.username, "machine": False, "code": amendment.code}
+    return own | {"purpose": "amendment", "time": in_utc(amendment.created_at)}
 
 
 def _span(chunk: list[Any]) -> dict[str, int]:
@@ -156,7 +164,7 @@ def _audits(chunk: list[Any]) -> dict[int, tuple[Audit, str]]:
     return {audit.response_id: (audit, state(audit)) for audit in audits}
 
 
-def _write(path: Path, selection: ExportScope, header: Sequence[str], rows: Iterable[list[Cell]]) -> None:
+def write_counted(path: Path, selection: ExportScope, header: Sequence[str], rows: Iterable[list[Cell]]) -> None:
     def counted() -> Iterator[list[Cell]]:
         for row in rows:
             selection.result.rows += 1
@@ -165,9 +173,5 @@ def _write(path: Path, selection: ExportScope, header: Sequence[str], rows: Iter
     write_table(path, header, counted())
 
 
-def _score(code: CodeSpec) -> Cell:
-    return None if code.score is None else plain(code.score)
-
-
-def _time(moment: datetime | None) -> str:
+def in_utc(moment: datetime | None) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else ""

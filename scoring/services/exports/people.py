@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
+from scoring.models import Item
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
@@ -44,11 +45,11 @@ def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
         _account_for_history(selection, left_out, bool(answered))
         items = [
-            MatrixItem(item.key, " ".join((item.stem or item.key).split()), _codes(selection, item.key))
+            MatrixItem(item.key, " ".join((item.stem or item.key).split()), _codes(selection, item.key), _highest(item))
             for item in selection.items
             if item.key in answered
         ]
-        yield Matrix(items, _people(spool, selection), keep, selection.request.zero, selection.result.warnings)
+        yield Matrix(items, _people(spool, selection), keep, selection.request.zero or (), selection.result.warnings)
 
 
 def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:
@@ -101,6 +102,10 @@ def _leave_out_history(spool: sqlite3.Connection) -> int:
 
 def _codes(selection: ExportScope, item: str) -> list[CodeSpec]:
     return list(next(place for place in selection.places.values() if place.item == item).codes.values())
+
+
+def _highest(item: Item) -> float:
+    return max((code.score for code in item.codes.all() if code.score is not None and not code.retired), default=0)
 
 
 def _account_for_history(selection: ExportScope, left_out: int, anything_else: bool) -> None:

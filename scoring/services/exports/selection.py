@@ -11,13 +11,15 @@ from scoring.cascade.languages import canonical_language, speaks
 from scoring.cascade.records import COMPONENTS, Progress
 from scoring.cascade.routing.verdicts import VerdictState
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, CascadeVersion, Item, Subsample, Tally
+from scoring.models import Amendment, Assessment, Batch, CascadeVersion, Item, Subsample, Tally
 from scoring.services.assessments.batch_names import find_batches
 from scoring.services.exports.request import ExportRequest, ExportResult
+from scoring.services.figures.amendments import by_response
 from scoring.services.imports.catalogue import spec_of
 from scoring.services.verdicts.pools import BatchVerdict, verdicts_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
+from scoring.tables.writing.formats import plain
 
 _CHUNK = 5_000
 _ALWAYS = ("id", "subsample_id", "imported", "code", "source", "version_id")
@@ -31,6 +33,10 @@ class ExportedSubsample:
     language: str
     domain: str
     codes: dict[str, CodeSpec]
+
+    def score(self, code: str) -> int | float | None:
+        score = self.codes[code].score if code in self.codes else None
+        return None if score is None else plain(score)
 
 
 class ExportScope:
@@ -47,6 +53,8 @@ class ExportScope:
         self._versions = dict(versions.values_list("id", "number"))
         self._verdicts: dict[int, list[BatchVerdict]] = {}
         self._states: dict[tuple[int, int], str] = {}
+        self.amendments: dict[int, list[Amendment]] = {}
+        """Those of the last chunk, by response."""
 
     def version_number(self, version_id: int | None) -> int | None:
         return self._versions.get(version_id) if version_id else None
@@ -73,6 +81,7 @@ class ExportScope:
             while chunk := list(responses.filter(id__gt=last)[:_CHUNK]):
                 last, done = chunk[-1].id, done + len(chunk)
                 rows = [row for row in chunk if row.subsample_id in self.places and (history or not row.imported)]
+                rows = self._in_state(batch, rows) if rows and batch.state == Batch.State.CLOSED else rows
                 self.result.waiting += sum(not row.source for row in rows)
                 self.result.provisional += sum(bool(row.source) and not is_final(batch, row) for row in rows)
                 if batch.state == Batch.State.CLOSED:
@@ -80,6 +89,22 @@ class ExportScope:
                 self.progress(min(done / total, 1), f"Read {done:,} responses")
                 if rows:
                     yield batch, rows
+
+    def _in_state(self, batch: Batch, rows: list[Any]) -> list[Any]:
+        made = batch.amendments.filter(response__gte=rows[0].id, response__lte=rows[-1].id).select_related("user")
+        self.amendments = {own[0].response_id: own for own in by_response(made)}
+        self.result.amended += sum(row.id in self.amendments for row in rows)
+        return [self.at_closing(row) for row in rows] if self.request.state == "closing" else rows
+
+    def at_closing(self, row: Any) -> Any:
+        if row.id not in self.amendments:
+            return row
+        before = self.amendments[row.id][0].before
+        return row._replace(**{name: value for name, value in before.items() if name in row._fields})
+
+    def amendments_to(self, row: Any) -> list[Amendment]:
+        """Those that the export's state includes."""
+        return [] if self.request.state == "closing" else self.amendments.get(row.id, [])
 
 
 def subgroups_of(batches: list[Batch]) -> list[str]:

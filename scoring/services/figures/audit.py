@@ -16,7 +16,7 @@ from scipy.special import stdtrit
 from scoring.cascade.records import COMPONENTS, Policy
 from scoring.measures import Estimate, lower_bound
 from scoring.measures.intervals import UNDEFINED
-from scoring.models import Assessment, Audit, Batch, Subsample, Tally
+from scoring.models import Amendment, Assessment, Audit, Batch, Subsample, Tally
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -63,6 +63,9 @@ def audit_cells(
     tallies = Tally.objects.filter(scope).values_list("subsample_id", "batch_id")
     totals = tallies.annotate(machine=Sum("count", filter=Q(source__in=COMPONENTS), default=0), drawn=Sum("audited"))
     population = {(one, its_batch): machine + drawn for one, its_batch, machine, drawn in totals}
+    amended = Amendment.objects.filter(batch__assessment=assessment, old_source__in=COMPONENTS).order_by()
+    for one, its_batch, count in amended.values_list("response__subsample_id", "batch_id").annotate(Count("id")):
+        population[one, its_batch] = population.get((one, its_batch), 0) + count
 
     cells = []
     for row in rows:

@@ -76,7 +76,7 @@ class Overview:
                 batch,
                 sizes.get(batch.pk, Counts()),
                 self.measured.by_batch.get(batch.pk),
-                verdicts_of(batch) if batch.pk in sizes and sizes[batch.pk].machine else [],
+                verdicts_of(batch) if batch.closed_at or sizes.get(batch.pk, Counts()).machine else [],
                 refutations.get(batch.pk, []),
             )
             for batch in self.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").reverse()

@@ -71,6 +71,7 @@ def _drop_unused_codes(item: Item) -> None:
             holders.exclude(provisional),
             Rating.objects.filter(response__in=responses, code=code.value),
             Audit.objects.filter(response__in=responses, code=code.value),
+            responses.filter(amendments__old_code=code.value),
             item.codes.filter(merged_into=code.value),
             item.exemplars.filter(code=code.value),
         )

@@ -29,6 +29,8 @@ class MatrixItem:
     key: str
     label: str
     codes: Sequence[CodeSpec]
+    highest: float = 0
+    """The full marks, among the codes that can still be given."""
 
 
 @dataclass(frozen=True, slots=True)

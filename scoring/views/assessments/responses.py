@@ -1,7 +1,7 @@
-"""Searching responses, sending them back, and the story of one."""
+"""Searching responses, sending them back, amending them, and the story of one."""
 
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.db.models import Count, Max, Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,12 +11,13 @@ from django.views.decorators.http import require_POST
 
 from scoring.cascade.explanation import explain
 from scoring.models import Audit, Batch, CascadeVersion, Member, Response, Role, Subsample, User
+from scoring.services.assessments import amending
 from scoring.services.coding import ratings
 from scoring.services.figures.groups import group_of, nearest_coded
 from scoring.views.access import requires
-from scoring.views.forms.responses import SearchForm
+from scoring.views.forms.responses import AmendForm, SearchForm
 from scoring.views.labels import REASON_MEANINGS
-from scoring.views.showing import page_of
+from scoring.views.showing import page_of, refusals
 
 
 @requires(Role.LEAD)
@@ -25,6 +26,7 @@ def responses(request: HttpRequest, member: Member) -> HttpResponse:
     subsamples = Subsample.objects.select_related("item").only("language", "item__key")
     found = form.results().prefetch_related(Prefetch("subsample", subsamples)).order_by("pk")
     context = {"form": form, "page": page_of(request, found), "searched": form.has_changed()}
+    context["amendable"] = member.role == Role.COORDINATOR and amending.amendable(found).exists()
     return render(request, "responses/list.html", context)
 
 
@@ -39,13 +41,50 @@ def send_back(request: HttpRequest, member: Member) -> HttpResponse:
             messages.warning(request, _("The results have changed, so nothing was sent back. Look at them again."))
             return back
     else:
-        found = found.filter(pk__in=[pk for pk in request.POST.getlist("ticked") if pk.isdecimal() and len(pk) < 19])
+        found = found.filter(pk__in=_ticked(request))
     if count := ratings.send_back(found, actor=member.user):
         done = ngettext("Sent %(count)d response back to raters.", "Sent %(count)d responses back to raters.", count)
         messages.success(request, done % {"count": count})
     else:
         messages.warning(request, _("Nothing was sent back. Choose responses that have a code and an open batch."))
     return back
+
+
+@require_POST
+@requires(Role.COORDINATOR)
+def amend(request: HttpRequest, member: Member) -> HttpResponse:
+    """First asks for a code and a reason, for the ticked results of the search in the query string or for all."""
+    key, ticked = member.assessment.key, [] if "all" in request.POST else _ticked(request)
+    found = SearchForm(request.GET, member.assessment).results()
+    found = found if "all" in request.POST else found.filter(pk__in=ticked)
+    closed, back = amending.amendable(found), f"{reverse('responses', args=[key])}?{request.GET.urlencode()}"
+    if ticked and not request.GET:
+        back = reverse("response", args=[key, ticked[0]]) if found.exists() else back
+    rows = closed.values_list("batch__name", "subsample__item__key", "code")
+    standing = list(rows.annotate(Count("pk")).order_by("batch__name", "subsample__item__key", "code"))
+    if not standing:
+        messages.warning(request, _("Nothing was amended. Choose responses of a closed batch."))
+        return redirect(back)
+    count = sum(size for *_where, size in standing)
+    seen = f"{count}:{closed.aggregate(last=Max('amendments'))['last']}"
+    form = AmendForm(request.POST if "seen" in request.POST else None, closed)
+    if form.is_valid() and request.POST["seen"] != seen and closed.exclude(code=form.cleaned_data["code"]).exists():
+        form.add_error(None, _("These responses have changed, so nothing was amended. Look at them again."))
+    if form.is_valid():
+        with refusals(form):
+            if amended := amending.amend(closed, actor=member.user, **form.cleaned_data):
+                done = ngettext("Amended %(count)d response.", "Amended %(count)d responses.", amended)
+                messages.success(request, done % {"count": amended})
+            else:
+                messages.info(request, _("They have that code already."))
+            return redirect(back)
+    context = {"form": form, "ticked": ticked, "seen": seen, "count": count, "standing": standing, "back": back}
+    context |= {"left_out": found.count() - count, "only": closed.first() if count == 1 else None}
+    return render(request, "responses/amend.html", context)
+
+
+def _ticked(request: HttpRequest) -> list[str]:
+    return [pk for pk in request.POST.getlist("ticked") if pk.isdecimal() and len(pk) < 19]
 
 
 @requires(Role.LEAD)
@@ -61,12 +100,14 @@ def response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     audit = Audit.objects.filter(response=shown).first()
     sampled = shown.in_sample or shown.raters_needed > 1 or audit is not None
     blind = sampled and bool(shown.reason) and not given and shown.batch.state == Batch.State.OPEN
+    amendments = shown.amendments.select_related("user").in_bulk()
     history = [
         {
             "at": decision.created_at,
             "decision": decision,
             "why": [] if blind else explain(decision.evidence or {}),
             "sender": senders.get((decision.evidence or {}).get("sent_back_by", 0)),
+            "amendment": amendments.get((decision.evidence or {}).get("amendment", 0)),
             "meaning": REASON_MEANINGS.get(decision.reason),
             "rating": given.get(decision.rating_id or 0),
             "version": numbers.get(decision.version_id or 0),
@@ -81,6 +122,7 @@ def response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "subgroups": sorted((shown.subgroups or {}).items()),
         "history": history,
         "ratings": list(given.values()),
+        "amended": bool(amendments),
         "blind": blind,
         "audit": audit if audit and audit.human_code else None,
         "group": group_of(shown) if shown.match_key and not blind else None,

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.languages import language_name
 from scoring.cascade.records import Missing
-from scoring.models import Assessment, Batch, Job, Member, Role, Subsample
+from scoring.models import Amendment, Assessment, Batch, Job, Member, Role, Subsample
 from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import subgroups_of
@@ -21,9 +21,11 @@ from scoring.views.showing import refusals
 _LAYOUTS = {
     "long": (_("Responses"), _("One row a response, with its text, code, score and where the code came from.")),
     "scores": (_("Scores"), _("One row a person and one column an item, for TAM, mirt or SPSS.")),
+    "gradebook": (_("Gradebook"), _("One row a student, with item scores, total and percentage.")),
     "codes": (_("Codes"), _("The same matrix with the codes as given, missing codes included.")),
     "conquest": (_("ConQuest"), _("Fixed-width scores with their labels and a command file.")),
     "ratings": (_("Ratings"), _("One row a rating, the machine’s included, for rater models.")),
+    "changes": (_("Changes"), _("The codes that were amended since closing, old beside new, with the reasons.")),
     "codebook": (_("Codebook"), _("Items and their codes. It can be imported as an items file.")),
 }
 _FORMATS = {"csv": "CSV", "tsv": "TSV", "xlsx": "Excel", "jsonl": "JSON Lines", "sav": "SPSS", "zip": "ZIP"}
@@ -51,12 +53,17 @@ class ExportForm(forms.Form):
         ],
         required=False,
     )
+    state = forms.ChoiceField(
+        label=_("Closed batches"),
+        choices=[("amended", _("With their amendments")), ("closing", _("As they were closed"))],
+        required=False,
+    )
     history = forms.BooleanField(label=_("Include history, the responses that arrived with a code"), required=False)
 
     def __init__(self, assessment: Assessment, name: str, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         layout, self.layout = LAYOUTS[name], name
-        self.initial = {"history": not layout.matrix, "zero": list(ExportRequest.zero), **self.initial}
+        self.initial = {"history": not layout.matrix, "zero": list(layout.zero), **self.initial}
         batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
         languages = set(Subsample.objects.filter(item__assessment=assessment).values_list("language", flat=True))
         domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
@@ -66,7 +73,7 @@ class ExportForm(forms.Form):
             "domains": [(domain, domain) for domain in sorted(domains)],
             "languages": [(tag, language_name(tag)) for tag in sorted(languages)] if len(languages) > 1 else [],
             "zero": list(MISSING_LABELS.items()) if layout.scored else [],
-            "keep": extra if name in ("scores", "codes") else [],
+            "keep": extra if name in ("scores", "codes", "gradebook") else [],
         }
         for field, offered in choices.items():
             self.fields[field].widget = forms.CheckboxSelectMultiple()
@@ -77,6 +84,8 @@ class ExportForm(forms.Form):
         self.fields["extension"].choices = formats  # type: ignore[attr-defined]
         if not layout.matrix:
             del self.fields["attempt"]
+        if name in ("codebook", "changes") or not Amendment.objects.filter(batch__assessment=assessment).exists():
+            del self.fields["state"]
         if name == "codebook":
             del self.fields["history"]
 
@@ -88,7 +97,8 @@ class ExportForm(forms.Form):
         lists = {name: tuple(chosen.get(name, ())) for name in ("batches", "domains", "languages", "keep")}
         zero = tuple(map(Missing, chosen.get("zero", ())))
         history, attempt = chosen.get("history"), chosen.get("attempt", "")
-        return ExportRequest(layout=self.layout, history=history, zero=zero, attempt=attempt, **lists)
+        state = chosen.get("state") or ExportRequest.state
+        return ExportRequest(layout=self.layout, history=history, zero=zero, attempt=attempt, state=state, **lists)
 
 
 @requires(Role.COORDINATOR)

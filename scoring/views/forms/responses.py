@@ -1,6 +1,7 @@
-"""The search over an assessment's responses."""
+"""The search over an assessment's responses, and amending what it finds."""
 
 import re
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -8,8 +9,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
-from scoring.models import Assessment, Batch, Code, Rating, Response
-from scoring.views.forms.fields import item_choices, language_choices, offer
+from scoring.models import Amendment, Assessment, Batch, Code, Rating, Response
+from scoring.views.forms.fields import TextArea, item_choices, language_choices, offer
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
 ONLY: dict[str, tuple[Any, Q]] = {
@@ -18,6 +19,7 @@ ONLY: dict[str, tuple[Any, Q]] = {
     "flagged": (_("Flagged"), Q(flagged=True)),
     "disputed": (_("Raters disagree"), Q(disputed=True)),
     "audit_differs": (_("Audit differs"), Q(audit__human_code__gt="") & ~Q(audit__code=F("audit__human_code"))),
+    "amended": (_("Amended"), Q(pk__in=Amendment.objects.values("response"))),
     "excluded": (_("Excluded from training"), Q(excluded=True)),
 }
 LOOKUPS = {
@@ -78,3 +80,24 @@ class SearchForm(forms.Form):
             given = Rating.objects.filter(user=asked["rater"], withdrawn_at=None)
             found = found.filter(pk__in=given.values("response"))
         return found.filter(ONLY[asked["only"]][1]) if asked["only"] else found
+
+
+class AmendForm(forms.Form):
+    code = forms.ChoiceField(label=_("New code"))
+    reason = TextArea(
+        label=_("Reason"), help_text=_("Such as the appeal, or the error found."), max_length=1000, required=True
+    )
+
+    def __init__(self, data: Any, responses: QuerySet[Response]) -> None:
+        """It offers the codes that all their items have."""
+        super().__init__(data)
+        items = set(responses.order_by().values_list("subsample__item", flat=True).distinct())
+        labels = defaultdict(list)
+        for code in Code.objects.filter(item__in=items, retired=False):
+            labels[code.value].append(code.label)
+        shared = [
+            (code, f"{code} {own[0]}" if len(set(own)) == 1 else code)
+            for code, own in labels.items()
+            if len(own) == len(items)
+        ]
+        offer(self, "code", [("", ""), *shared])

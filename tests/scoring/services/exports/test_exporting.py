@@ -242,3 +242,19 @@ def test_each_language_keeps_its_labels_also_through_a_codebook_export(assessmen
     import_responses("copy", ImportRequest(items=tmp_path / "book.csv"))
     assert labels("copy").items() <= labels("trial").items()
     assert len(labels("copy")) == 2
+
+
+def test_a_gradebook_totals_only_what_no_longer_waits(coded, exported, rater):
+    columns = ("person_id", "q1", "q2", "total", "possible", "percentage", "waiting")
+    assert exported(coded, *columns, layout="gradebook") == [
+        ("ann", 2, "waiting", None, 3, None, 1),
+        ("bo", 0, None, 0, 2, 0, 0),
+        ("cy", 0, None, 0, 2, 0, 0),
+        ("di", None, "waiting", None, 1, None, 1),
+    ]
+    record_rating(Response.objects.get(external_id="d").pk, user=rater, code="0")
+    assert exported(coded, *columns, layout="gradebook", zero=())[:3] == [
+        ("ann", 2, 0, 2, 3, 66.7, 0),
+        ("bo", 0, None, 0, 2, 0, 0),
+        ("cy", None, None, None, 0, None, 0),
+    ]

@@ -15,8 +15,8 @@ from scoring.services.figures.overview import overview
 MACHINE = ("flm", "transformer", "svm", "reference")
 
 
-def exported(assessment, folder, layout="long"):
-    export(assessment, folder / "out.jsonl", ExportRequest(layout))
+def exported(assessment, folder, layout="long", **choices):
+    export(assessment, folder / "out.jsonl", ExportRequest(layout, **choices))
     return [json.loads(line) for line in (folder / "out.jsonl").read_bytes().splitlines()]
 
 
@@ -42,7 +42,7 @@ def assert_overview_equals_exports(assessment, folder):
     live = [
         row
         for row in ratings
-        if not (row["machine"] or row["withdrawn"] or row["purpose"] in ("adjudication", "imported"))
+        if not (row["machine"] or row["withdrawn"] or row["purpose"] in ("adjudication", "amendment", "imported"))
     ]
     seconds = sum(
         count - 1 for key, count in Counter(map(response, live)).items() if key in set(map(response, arrived))
@@ -56,6 +56,9 @@ def assert_overview_equals_exports(assessment, folder):
         ) / len(arrived)
         assert shown.counts.net_effort_reduction == (machine.total() - seconds) / len(arrived)
 
+    if any(row["amended"] for row in long):
+        long = exported(assessment, folder, state="closing")
+        machine = Counter(stratum(row) for row in long if row["source"] in MACHINE)
     counted = [row for row in ratings if row["audit"] == "counted"]
     sizes = Counter(map(stratum, counted))
     weights = [(machine[stratum(row)] + drawn[stratum(row)]) / sizes[stratum(row)] for row in counted]
