@@ -1,17 +1,21 @@
 """The fixed cast, a tiny model, and a browser."""
 
+import inspect
 import os
 import shutil
+import zlib
 from contextlib import ExitStack, nullcontext
 
 import pytest
 from django.core.cache import cache
 from django.utils import translation
+from filelock import FileLock
 
 from scoring.models import Assessment, User
 from tests.builders import PASSWORD, add_member
 from tests.installation import Installation
 from tests.servers import PROGRAMS, Redis, empty_database
+from tests.tiny_models import build_tiny_model
 
 
 @pytest.fixture(autouse=True)
@@ -28,8 +32,11 @@ def nothing_left_over():
 
 
 @pytest.fixture
-def assessment(db):
-    return Assessment.objects.create(key="trial", name="Trial", policy_name="paper", components=["flm"], audit_rate=0)
+def assessment(db, request, tiny_models):
+    """With the default settings, unless the test is marked as needing a cascade that codes from three votes."""
+    marked = request.node.get_closest_marker("matching_only")
+    settings = {"policy_name": "paper", "components": ["flm"], "audit_rate": 0} if marked else {}
+    return Assessment.objects.create(key="trial", name="Trial", **settings)
 
 
 @pytest.fixture
@@ -64,10 +71,11 @@ def admin(db):
 
 
 @pytest.fixture(scope="session")
-def tiny_model_folder(tmp_path_factory):
-    from tests.tiny_models import build_tiny_model
-
-    return build_tiny_model(tmp_path_factory.mktemp("tiny"))
+def tiny_model_folder(pytestconfig):
+    """Kept between runs, since building it imports torch, which most tests never need."""
+    folder = pytestconfig.cache.mkdir(f"tiny-model-{zlib.crc32(inspect.getsource(build_tiny_model).encode())}")
+    with FileLock(folder / "lock"):
+        return build_tiny_model(folder / "model")
 
 
 @pytest.fixture
@@ -86,17 +94,23 @@ def needs_program(name):
     return path
 
 
-@pytest.fixture
-def browser(monkeypatch):
+@pytest.fixture(scope="session")
+def chromium():
     from playwright.sync_api import sync_playwright
 
+    program = needs_program("chromium")
     # Playwright runs an event loop in this thread, in which Django would otherwise refuse queries.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-    chromium = needs_program("chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def browser(chromium):
+    """One process serves all tests, and each gets windows of its own."""
+    yield chromium
+    for context in chromium.contexts:
+        context.close()
 
 
 @pytest.fixture

@@ -10,12 +10,12 @@ WORDS = "the a is it and of to not because water sun light heat plant plants gro
 
 def build_tiny_model(folder, seed=0) -> str:
     """Saves the model and its tokenizer in `folder`, and returns a name for `Resources`."""
-    import torch
-    import transformers
-
     folder = Path(folder)
     if (folder / "model.safetensors").exists():
         return str(folder)
+    import torch
+    import transformers
+
     letters = [*string.ascii_letters, *string.digits, *string.punctuation, *"水蒸发發了不会會融化太阳热光"]
     letters += [chr(point) for first, last in SCRIPTS for point in range(first, last + 1)]
     vocabulary = [(token, 0.0) for token in SPECIAL] + [(f"▁{word}", -2.0) for word in WORDS.split()]

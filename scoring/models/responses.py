@@ -1,6 +1,7 @@
 """Responses, and the record of how each got its code."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery
@@ -54,7 +55,7 @@ class ResponseQuerySet(models.QuerySet["Response"]):
     def open(self) -> "ResponseQuerySet":
         return self.filter(batch__state=Batch.State.OPEN)
 
-    def voting(self) -> "ResponseQuerySet":
+    def voting(self) -> models.QuerySet[Any]:
         """Those whose code may enter a match pool or a training set, with that code as `vote`.
 
         A closed batch keeps a code that was merged away, and votes for the one that it was merged into.

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
-from django.db.models import JSONField, Model
+from django.db.models import Model
 
 Rows = Sequence[Sequence[Any]]
 
@@ -39,7 +39,7 @@ def _fields(model: type[Model]) -> list[Any]:
 
 
 def _loaded(field: Any, value: Any) -> Any:
-    if isinstance(field, JSONField):
+    if field.get_internal_type() == "JSONField":
         return field.from_db_value(value, None, connection)
     return in_utc(value) if isinstance(value, datetime) else value
 

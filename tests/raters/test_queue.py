@@ -117,6 +117,7 @@ def test_a_response_that_was_sent_back_can_be_coded_again_by_a_lone_rater(assess
     assert state_of(response) == ("2", "rater")
 
 
+@pytest.mark.matching_only
 def test_only_deferred_responses_of_open_batches_are_served(assessment, rater):
     add_responses(assessment, [("yes", "1")] * 3 + [("yes", ""), ("", ""), ("new", "")])
     (loading,) = waiting(assessment, ["loading"])
@@ -182,6 +183,7 @@ def test_switching_gives_back_the_leases_of_the_old_item(assessment, rater, othe
     assert (take(rater).response.text, take(other_rater).response.text) == ("other", "one")
 
 
+@pytest.mark.matching_only
 def test_a_groups_first_responses_go_to_different_raters_and_release_the_rest(assessment):
     raters = [add_member(assessment, f"rater{number}", "rater") for number in range(3)]
     add_responses(assessment, [(text, "") for text in ["sun"] * 20 + ["moon"] * 10 + distinct(6)])
@@ -200,6 +202,7 @@ def test_a_groups_first_responses_go_to_different_raters_and_release_the_rest(as
     assert Response.objects.filter(source="flm").count() == 24
 
 
+@pytest.mark.matching_only
 def test_a_lone_rater_codes_a_groups_openers_first(assessment, rater):
     add_responses(assessment, [(text, "") for text in distinct(3) + ["sun"] * 20])
     score(assessment)

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from raters.services.queue.assigning import top_up
@@ -9,6 +10,7 @@ from scoring.models import Response
 from tests.builders import add_responses, score
 
 
+@pytest.mark.matching_only
 def test_the_cascade_gets_what_an_absent_rater_held_during_routing_and_a_late_code_still_counts(assessment, rater):
     add_responses(assessment, [("sun", "1")] * 3 + [("sun", "")] * 2)
     left, held = top_up(rater.memberships.get(), size=2)

@@ -162,8 +162,8 @@ def release(response_id: int) -> None:
 
 @contextmanager
 def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
-    subsample_id = get_object_or_404(Response.objects.values_list("subsample_id", flat=True), pk=response_id)
-    with ledger_for(subsample_id) as ledger:
+    response = get_object_or_404(Response.objects.only("subsample"), pk=response_id)
+    with ledger_for(response.subsample_id) as ledger:
         yield ledger, ledger.state(response_id)
 
 

@@ -52,7 +52,8 @@ class BatchVerdict:
     @classmethod
     def from_json(cls, saved: Json) -> Self:
         codes = {int(subsample): count for subsample, count in saved["machine_codes"].items()}
-        return cls(**saved | {"machine_codes": codes, "sample": AuditSample(**saved["sample"])})
+        nested: Json = {"machine_codes": codes, "sample": AuditSample(**saved["sample"])}
+        return cls(**saved | nested)
 
 
 def verdicts_of(batch: Batch) -> list[BatchVerdict]:

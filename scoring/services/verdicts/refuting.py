@@ -26,7 +26,7 @@ def refute(batch: Batch, pool: Pool, sample: AuditSample, subsample_id: int | No
             return False
         Subsample.objects.filter(pk__in=automated).update(paused=True)
         Subsample.objects.filter(pk__in=affected).update(outdated=True)
-        found = {"audits": sample.coded, "agreed": sample.agreed, "target": assessment.target}
+        found: dict[str, object] = {"audits": sample.coded, "agreed": sample.agreed, "target": assessment.target}
         found |= {"whole_pool": subsample_id is None, "created_at": timezone.now()}
         Refutation.objects.bulk_create(Refutation(batch=batch, subsample_id=pk, **found) for pk in affected)
         what = whole.get(pk=subsample_id) if subsample_id else f"the pool {pool.language} {pool.domain}".strip()

@@ -1,5 +1,6 @@
 """The leads' pages in Chromium."""
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -10,6 +11,8 @@ from scoring.services.assessments.settings import configure
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import double_coded, only
 from tests.raters.work import code_all, state_of, take, waiting
+
+pytestmark = pytest.mark.matching_only
 
 HOSTILE = "</script><script>window.hit=1</script><img src=x onerror=window.hit=1>"
 WCAG = {

@@ -26,6 +26,7 @@ def give_group(client, code):
     return decide(client, GROUPS, shown(page), code=code, wording=[one.first for one in page.context["wordings"]])
 
 
+@pytest.mark.matching_only
 def test_correcting_a_mixed_group_lets_flm_code_the_rest(as_lead, assessment, history):
     (new,) = waiting(assessment, ["it melts"])
     assert state_of(new) == ("", "")

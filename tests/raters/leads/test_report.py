@@ -35,6 +35,7 @@ def test_the_machine_only_figure_stands_beside_the_flattering_one(report, assess
     assert f"Machine codes alone ({audits} audits)" in words(page)
 
 
+@pytest.mark.matching_only
 def test_without_an_audit_the_quality_is_undefined_and_a_concern(report, assessment):
     add_responses(assessment, [("it melts", "1")] * 6)
     page = report(waiting(assessment, ["it melts"] * 4)[0].batch)
@@ -60,6 +61,7 @@ def test_it_covers_its_own_batch_and_lists_what_is_open(report, assessment, rate
     assert "to 0.4" not in text
 
 
+@pytest.mark.matching_only
 def test_a_closed_batch_answers_to_the_promise_that_it_was_closed_under(report, assessment, rater):
     configure(assessment, actor=None, audit_rate=0.3, audit_minimum=0, target=0.6)
     add_responses(assessment, [("it melts", "1")] * 60)
@@ -73,6 +75,7 @@ def test_a_closed_batch_answers_to_the_promise_that_it_was_closed_under(report, 
     assert "It holds at least 30" in words(page)
 
 
+@pytest.mark.matching_only
 def test_audits_that_nobody_coded_are_closed_with_their_machine_code_unconfirmed(report, assessment):
     configure(assessment, actor=None, audit_rate=0.2, audit_minimum=0)
     add_responses(assessment, [("it melts", "1")] * 60)

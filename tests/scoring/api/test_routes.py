@@ -31,6 +31,7 @@ def history(assessment):
     return batch
 
 
+@pytest.mark.matching_only
 def test_a_platform_posts_twice_and_polls_for_the_code(api, assessment, history):
     body = {"responses": [posted(1, person_id="007", subgroups={"gender": "f"}), posted(2, " moon ")]}
     first, again = post(api, "responses/", body), post(api, "responses/", body)
@@ -44,6 +45,7 @@ def test_a_platform_posts_twice_and_polls_for_the_code(api, assessment, history)
     assert Response.objects.get(external_id="new1").subgroups == {"gender": "f"}
 
 
+@pytest.mark.matching_only
 def test_small_posts_share_a_batch_and_so_its_minimum_of_audits(api, assessment, history):
     configure(assessment, actor=None, audit_rate=0.0001, audit_minimum=2, target=0.5, assurance=0.5)
     batches = set()

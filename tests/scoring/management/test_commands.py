@@ -17,6 +17,7 @@ def omethi(line):
     return json.loads(out.getvalue())
 
 
+@pytest.mark.matching_only
 def test_score_trains_routes_and_reports(assessment):
     add_responses(assessment, [("sun", "1")] * 3 + [("sun", ""), ("moon", ""), ("", "")])
     omethi("score -a trial")
@@ -25,6 +26,7 @@ def test_score_trains_routes_and_reports(assessment):
     assert {name: count for name, count in status["sources"].items() if count} == {"imported": 3, "blank": 1, "flm": 1}
 
 
+@pytest.mark.matching_only
 def test_configure_changes_only_what_is_given_and_logs_it(assessment):
     settings = omethi("configure -a trial --components SVM,flm --double-code 0.1")
     assert (settings["components"], settings["double_code"], settings["policy"]) == (["flm", "svm"], 0.1, "paper")
@@ -40,6 +42,7 @@ def test_configure_changes_only_what_is_given_and_logs_it(assessment):
         ("--components flm,magic", "not 'flm,magic'"),
     ],
 )
+@pytest.mark.matching_only
 def test_a_bad_setting_is_refused_and_changes_nothing(assessment, option, cause):
     with pytest.raises(CommandError, match=cause):
         omethi(f"configure -a trial --policy assured {option}")

@@ -66,6 +66,7 @@ def test_the_promises_sample_is_known_again_under_its_new_ids(assessment, tmp_pa
     assert subsample.live_version.manifest["looks"]["members"] == [example.id for example in examples_of(subsample)]
 
 
+@pytest.mark.matching_only
 def test_another_site_gives_the_same_codes_without_training(assessment, tiny_models, settings, tmp_path):
     configure(assessment, actor=None, components=["flm", "transformer", "svm"])
     add_responses(assessment, HISTORY)

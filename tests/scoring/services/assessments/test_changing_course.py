@@ -17,6 +17,8 @@ from scoring.services.learning.cascades import examples_of
 from tests.builders import add_responses, lease, score
 from tests.invariants import assert_consistent
 
+pytestmark = pytest.mark.matching_only
+
 
 @pytest.fixture(autouse=True)
 def _stays_consistent(db):

@@ -18,6 +18,8 @@ from scoring.services.verdicts.closing import close_batch, closing_concerns
 from tests.builders import add_member, add_responses, lease, score
 from tests.invariants import assert_consistent
 
+pytestmark = pytest.mark.matching_only
+
 SOON = timedelta(minutes=5)
 
 

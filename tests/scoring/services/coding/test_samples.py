@@ -50,6 +50,7 @@ def doubled(assessment):
     return deferred("reliability")
 
 
+@pytest.mark.matching_only
 def test_the_reliability_sample_includes_what_the_machine_could_code(assessment, doubled):
     assert [response.wanted for response in doubled] == [2] * 4
     assert counts(assessment).machine == 16
@@ -62,6 +63,7 @@ def test_the_count_to_code_twice_is_for_each_subsample(assessment, doubled):
     assert Counter(str(one.subsample) for one in deferred("reliability")) == {"q1 (en)": 4, "q1 (de)": 4, "q2 (en)": 3}
 
 
+@pytest.mark.matching_only
 def test_a_response_has_one_vote_however_many_raters_saw_it(assessment, doubled, rater, other_rater):
     purposes = [ratings.record_rating(doubled[0].pk, user=user, code="1").purpose for user in (rater, other_rater)]
     assert purposes == ["reliability", "second"]
@@ -89,6 +91,7 @@ def test_the_first_code_stands_if_so_chosen_even_after_its_correction(assessment
     assert Response.objects.get(pk=doubled[0].pk).code == "0"
 
 
+@pytest.mark.matching_only
 def test_ending_double_coding_gives_the_sample_back_to_the_cascade(assessment, doubled):
     configure(assessment, actor=None, double_code_count=0)
     score(assessment)

@@ -53,6 +53,7 @@ def exported(tmp_path):
     return exported
 
 
+@pytest.mark.matching_only
 def test_the_long_layout_says_where_each_code_came_from_and_whether_it_is_final(coded, exported):
     columns = ("response_id", "code", "score", "source", "missing_kind", "cascade_version", "final", "gender")
     assert exported(coded, *columns, batches=("delivery",)) == [
@@ -73,6 +74,7 @@ def test_filters_select_and_a_wrong_one_lists_what_there_is(coded, exported):
             exported(coded, **{wrong: ("fr",)})
 
 
+@pytest.mark.matching_only
 def test_a_matrix_leaves_history_out_and_never_scores_a_waiting_response(coded, tmp_path):
     result = export(coded, tmp_path / "s.csv", ExportRequest("scores"))
     lines = (tmp_path / "s.csv").read_text("utf-8-sig").split()
@@ -81,6 +83,7 @@ def test_a_matrix_leaves_history_out_and_never_scores_a_waiting_response(coded, 
     assert "still wait" in result.warnings[0]
 
 
+@pytest.mark.matching_only
 def test_a_matrix_takes_history_subgroups_and_the_users_choice_for_missing(coded, exported):
     rows = exported(coded, layout="scores", history=True, zero=(Missing.NOT_ADMINISTERED,), keep=("gender", "language"))
     assert rows[2] == {"person_id": "cy", "gender": "", "language": "en", "q1": None, "q2": 0}
@@ -105,6 +108,7 @@ def test_a_matrix_refuses_a_second_answer_a_nameless_response_and_to_be_empty(co
         exported(coded, layout="codes")
 
 
+@pytest.mark.matching_only
 def test_ratings_have_the_machines_code_beside_the_auditors(coded, rater, exported):
     columns = ("response_id", "rater", "machine", "code", "purpose", "seconds")
     assert exported(coded, *columns, layout="ratings")[2:] == [
@@ -123,6 +127,7 @@ def test_ratings_have_the_machines_code_beside_the_auditors(coded, rater, export
 
 
 @pytest.mark.parametrize("extension", ["jsonl", "csv", "xlsx"])
+@pytest.mark.matching_only
 def test_an_export_imports_again_and_machine_codes_never_become_history(coded, exported, tmp_path, extension):
     path = tmp_path / f"out.{extension}"
     export(coded, path, ExportRequest())

@@ -239,6 +239,7 @@ def test_posted_rows_are_checked_like_a_file(assessment):
     assert stored("text", "code") == [("5", "1")]
 
 
+@pytest.mark.matching_only
 def test_removing_a_batch_takes_back_what_its_history_taught(bring, assessment):
     wrong = bring(HEADER + "".join(f"h{n},q1,en,heat,1\n" for n in range(3)) + "h,q2,en,x,1\n").batch
     bring(HEADER + "r1,q1,en,heat,\n")
@@ -425,6 +426,7 @@ def test_a_merge_while_a_file_loads_leaves_no_old_code_behind(bring):
         bring(HEADER + "r9,q1,en,sun,1\n", progress=lambda _, said: "Stored" in said and merge("1", "21", score=1))
 
 
+@pytest.mark.matching_only
 def test_removing_a_batch_removes_the_codes_that_only_it_brought(bring, assessment):
     bring(FIRST)
     second = bring(HEADER + "".join(f"s{n},q1,en,warmth,3\n" for n in range(3)) + "s,q1,en,x,2\nt,q1,en,y,1\n").batch

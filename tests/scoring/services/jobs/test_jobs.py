@@ -19,6 +19,8 @@ from scoring.services.learning.cascades import resources
 from scoring.services.learning.trying import try_text
 from tests.builders import add_responses, score
 
+pytestmark = pytest.mark.matching_only
+
 HISTORY = [(f"{text} {n}", code) for n in range(60) for text, code in (("the water evaporates", "1"), ("zzz", "0"))]
 NEW = [(f"the water evaporates {n}", "") for n in range(100, 120)]
 

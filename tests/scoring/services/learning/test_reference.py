@@ -31,6 +31,7 @@ def runs(assessment):
     return assessment.jobs.filter(kind=Job.Kind.REFERENCE).count()
 
 
+@pytest.mark.matching_only
 def test_it_codes_only_the_item_with_a_sample_and_trains_again_only_when_something_changed(exam):
     for number in range(7):
         add_item(exam, number, 14, 0)

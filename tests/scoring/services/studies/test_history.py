@@ -10,6 +10,7 @@ def texts(table):
     return [row.answer.text for row in table.rows]
 
 
+@pytest.mark.matching_only
 def test_machine_codes_and_excluded_history_stay_out(assessment):
     add_responses(assessment, [("sun", "1")] * 3 + [("old", "0"), ("Sun!", ""), ("waits", "")])
     Response.objects.filter(text="old").update(excluded=True)

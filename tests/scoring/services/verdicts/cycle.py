@@ -12,7 +12,7 @@ from tests.scoring.cascade.plant_item import CLAIMS, examples
 
 def use_defaults(assessment):
     """Less the two slow components."""
-    configure(assessment, actor=None, policy_name="assured", components=["flm", "svm"], audit_rate=None)
+    configure(assessment, actor=None, components=["flm", "svm"])
 
 
 def true_code(text):

@@ -25,6 +25,7 @@ def test_finding_a_person_erases_nothing(as_coordinator, delivery):
     assert Response.objects.count() == 13
 
 
+@pytest.mark.matching_only
 def test_erasure_reaches_a_closed_batch_its_pool_and_the_counts(
     as_coordinator, assessment, history, delivery, outsider
 ):

@@ -43,6 +43,7 @@ def test_pooled_intervals_cover_the_truth_under_unequal_audit_rates():
     assert min(covered.values()) >= 0.94 * 400
 
 
+@pytest.mark.matching_only
 def test_an_audit_counts_for_the_machine_codes_that_it_stands_for(assessment, history, rater):
     configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2, target=0.5, assurance=0.5)
     large, small = (
@@ -61,6 +62,7 @@ def test_figures_are_undefined_until_they_are_measured(assessment, delivery):
     assert (figures.seconds_saved, figures.measured.forecast.end, figures.measured.audit.agreement.value) == (None,) * 3
 
 
+@pytest.mark.matching_only
 def test_time_saved_and_the_finish_follow_the_raters_pace(assessment, history, rater):
     batch = add_responses(assessment, [("it evaporates", "")] * 30 + [(f"answer {n}", "") for n in range(32)])
     score(assessment)
@@ -76,6 +78,7 @@ def test_time_saved_and_the_finish_follow_the_raters_pace(assessment, history, r
     assert "late" in [notice.kind for notice in figures.notices()]
 
 
+@pytest.mark.matching_only
 def test_small_groups_are_suppressed_and_cannot_be_worked_out(assessment, history):
     sizes = {"north": 30, "south": 12, "island": 3}
     for region, size in sizes.items():

@@ -7,6 +7,8 @@ from scoring.models import Assessment, Batch, Code, Item, Job, Response, Subsamp
 from scoring.services.coding.ratings import record_rating
 from tests.builders import PASSWORD, add_responses, score
 
+pytestmark = pytest.mark.matching_only
+
 MARKUP = '</script><script>alert(1)</script><img id="markup" src=x>'
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 

@@ -86,6 +86,7 @@ def test_only_an_unused_code_can_be_removed(as_coordinator, subsample):
     assert set(subsample.item.scores()) == {"0", "1", "2", "9"}
 
 
+@pytest.mark.matching_only
 def test_merging_changes_open_batches_through_their_history(as_coordinator, assessment, history, delivery, rater):
     rated = delivery.responses.get(text="no idea")
     record_rating(rated.pk, user=rater, code="1")
@@ -102,6 +103,7 @@ def test_merging_changes_open_batches_through_their_history(as_coordinator, asse
     assert "1" not in [entry.code for entry in guide_of(Subsample.objects.get()).codes]
 
 
+@pytest.mark.matching_only
 def test_a_closed_batch_keeps_a_merged_code_and_teaches_the_new_one(as_coordinator, assessment, history, delivery):
     close_batch(history, actor=None)
     edit(as_coordinator, "1", action="merge", into=code("2").pk)
@@ -113,6 +115,7 @@ def test_a_closed_batch_keeps_a_merged_code_and_teaches_the_new_one(as_coordinat
     assert codes_of(later) == ["2"]
 
 
+@pytest.mark.matching_only
 def test_after_a_merge_a_rater_can_correct_and_a_late_code_follows_it(as_coordinator, delivery, rater):
     api = Client(headers={"Authorization": f"Token {issue_token(rater, name='test', actor=None)}"})
     lease = api.post(reverse("api_queue_next", args=["trial"])).json()["id"]
@@ -140,6 +143,7 @@ def test_merging_ends_a_disagreement_between_the_two_codes(as_coordinator, asses
     assert (disputed.code, disputed.disputed) == ("2", False)
 
 
+@pytest.mark.matching_only
 def test_merging_does_not_turn_an_audit_into_a_disagreement(as_coordinator, assessment, history, rater):
     configure(assessment, actor=None, audit_rate=1)
     batch = add_responses(assessment, [("it is wet", "")])
@@ -196,6 +200,7 @@ def test_uploading_a_picture_never_loses_the_typed_guide(as_coordinator, subsamp
     assert saved or "Typed guide" in page.text
 
 
+@pytest.mark.matching_only
 def test_a_renamed_item_keeps_its_cascade_and_answers_to_its_old_name(as_coordinator, assessment):
     def bring(*rows):
         records = [{"item": item, "language": "en", "text": text, "code": code} for item, text, code in rows]

@@ -10,6 +10,7 @@ from scoring.services.upkeep import report_alive
 from tests.builders import add_responses, score
 
 
+@pytest.mark.matching_only
 def test_the_overview_shows_effort_flow_and_backlog(as_coordinator, subsample):
     page = as_coordinator.get("assessment")
     flows = {link["target"]: link["value"] for link in page.context["flow"]["links"]}
@@ -19,6 +20,7 @@ def test_the_overview_shows_effort_flow_and_backlog(as_coordinator, subsample):
     assert "The audit is switched off" in page.text
 
 
+@pytest.mark.matching_only
 def test_the_flows_machine_share_is_the_effort_reduction(as_coordinator, assessment, history, rater):
     configure(assessment, actor=None, audit_rate=0.001, audit_minimum=2, target=0.5, assurance=0.5)
     batch = add_responses(assessment, [("it is wet", "")] * 7 + [("no idea", "")])
@@ -30,6 +32,7 @@ def test_the_flows_machine_share_is_the_effort_reduction(as_coordinator, assessm
     assert page.context["counts"].effort_reduction == 7 / 8
 
 
+@pytest.mark.matching_only
 def test_the_overview_is_sent_again_only_when_it_has_changed(as_coordinator, delivery, rater):
     seen = as_coordinator.get("assessment").context["seen"]
     assert as_coordinator.get("assessment", seen=seen).status_code == 204

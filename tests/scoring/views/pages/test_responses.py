@@ -6,6 +6,8 @@ from scoring.services.coding.ratings import record_rating
 from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 
+pytestmark = pytest.mark.matching_only
+
 
 def found(visitor, **query):
     return [response.text for response in visitor.get("responses", **query).context["page"]]

@@ -5,6 +5,8 @@ from scoring.models import Activity, Assessment
 from scoring.services.coding.tallies import counts
 from tests.builders import score
 
+pytestmark = pytest.mark.matching_only
+
 
 def save(visitor, **changes):
     """Send the form as a browser would show it, but for the changes."""

@@ -17,6 +17,7 @@ def test_the_page_says_why_and_shows_the_largest_groups(as_coordinator, subsampl
     assert [(one.size, one.votes) for one in page.context["groups"]] == [(6, [("2", 3)]), (4, [("1", 3)])]
 
 
+@pytest.mark.matching_only
 def test_a_lead_holds_a_subsample_and_makes_it_human_only(visit, lead, assessment, subsample):
     switch(visit(lead), subsample, "hold")
     switch(visit(lead), subsample, "human_only")
@@ -48,6 +49,7 @@ def test_a_coordinator_retrains_and_rolls_back(as_coordinator, assessment, subsa
     assert Subsample.objects.get().live_version.number == 1
 
 
+@pytest.mark.matching_only
 def test_a_lead_tries_a_text(visit, lead, assessment, subsample):
     assert "required" in visit(lead).post("try_text", subsample.pk, text=" ").text
     assert "No worker" in visit(lead).post("try_text", subsample.pk, text="It evaporates!").text
