@@ -13,7 +13,7 @@ from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Sub
 from scoring.services.activity import log
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
-from scoring.services.coding.rescoring import forget_learning
+from scoring.services.coding.rescoring import forget_learning, request_verdicts
 from scoring.services.coding.tallies import recount
 from scoring.services.imports.uploads import discard_uploads
 from scoring.services.learning.cascades import resources
@@ -51,6 +51,7 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
         with ledger_for(subsample) as ledger:
             decide_group(ledger, match_key)
     forget_learning(Subsample.objects.filter(pk__in=learners))
+    request_verdicts(everything.filter(pk__in={response.subsample_id for response in erased}))
     log(assessment, actor, "person.erased", f"Erased one person’s {len(erased)} responses, and the stored exports.")
 
     # Before the commit: after it, retraining writes new files, and a failure here could not be tried again.

@@ -147,7 +147,7 @@ def refuted_alone(strata: Sequence[Stratum], policy: Policy) -> list[Stratum]:
 def outdates_audits(codes: Sequence[tuple[str, str | None]]) -> bool:
     """Whether a routing leaves a stratum's audits behind. Each standing code comes with its new one, or None."""
     kept = [old == new for old, new in codes if new is not None]
-    return not kept or kept.count(False) > max(1, TOLERANCE * len(kept))
+    return 2 * len(kept) < len(codes) or kept.count(False) > max(1, TOLERANCE * len(kept))
 
 
 Lowest = Callable[[Stratum, int], list[MachineCode]]

@@ -1,16 +1,17 @@
 """Draws audits, notes their blind codes, and discards those that no longer speak for any machine code."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Placement, Reason, Verdict
 from scoring.cascade.routing.queue_order import Tier
-from scoring.models import Audit, Batch, Response
-from scoring.services.coding.ledger import Ledger
+from scoring.models import Audit, Batch, Response, Subsample
+from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
-from scoring.services.coding.rescoring import request_verdict
+from scoring.services.coding.rescoring import request_routing, request_verdict
 
 
 def draw_audits(ledger: Ledger, response_ids: Collection[int]) -> int:
@@ -59,6 +60,17 @@ def start_afresh(ledger: Ledger, batch_ids: Collection[int] | None = None) -> No
     audits.update(discarded=True)
 
 
+def discard_if_most_went(ledger: Ledger, returned: Iterable[State]) -> None:
+    """Otherwise the audits of the codes that were sent back would vouch for the rest of their pool."""
+    went = Counter(state.batch_id for state in returned if state.source in COMPONENTS)
+    ledger.flush()
+    tallies = ledger.subsample.tallies.filter(batch__in=went, source__in=COMPONENTS)
+    left = dict(tallies.values_list("batch").annotate(Sum("count")))
+    if emptied := [batch for batch, count in went.items() if count > left.get(batch, 0)]:
+        start_afresh(ledger, emptied)
+        request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
+
+
 def take_back_machine_codes(ledger: Ledger) -> int:
     """Defer the subsample's open machine codes as `paused`, and discard their audits."""
     start_afresh(ledger)
@@ -69,12 +81,18 @@ def take_back_machine_codes(ledger: Ledger) -> int:
     return len(coded)
 
 
-def restore_machine_codes(ledger: Ledger, audits: QuerySet[Audit]) -> None:
-    """Give the responses that nobody will audit any more their withheld codes back, or they would have none."""
-    waiting = audits.filter(subsample=ledger.subsample, discarded=False, response__reason=Reason.AUDIT)
-    withheld = {audit.response_id: audit for audit in waiting.filter(response__flagged=False)}
+def withheld_codes(batch: Batch) -> QuerySet[Audit]:
+    """The audits that wait for a rater."""
+    return batch.audits.filter(discarded=False, response__reason=Reason.AUDIT, response__flagged=False)
+
+
+def restore_machine_codes(ledger: Ledger, batch: Batch) -> None:
+    """Give the responses that nobody will audit any more their withheld codes back, or they would have none.
+
+    They keep their place in the sample, uncoded, so that closing changes neither the verdict nor a figure.
+    """
+    withheld = {audit.response_id: audit for audit in withheld_codes(batch).filter(subsample=ledger.subsample)}
     for state in ledger.states(Response.objects.filter(pk__in=withheld)):
         audit = withheld[state.id]
         coded = state._replace(code=audit.code, source=audit.source, confidence=audit.confidence, reason="", wanted=0)
-        ledger.change(state, coded._replace(version_id=audit.version_id, audited=False, audit_draw=audit.draw))
-    Audit.objects.filter(response__in=withheld).delete()
+        ledger.change(state, coded._replace(version_id=audit.version_id, audited=False))

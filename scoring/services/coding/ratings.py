@@ -13,7 +13,7 @@ from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, UNROUTED_RANK, Re
 from scoring.errors import OmethiError
 from scoring.models import Purpose, Rating, Response, Role, Subsample, User
 from scoring.services.activity import log
-from scoring.services.coding.audits import note_blind_code
+from scoring.services.coding.audits import discard_if_most_went, note_blind_code
 from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for
@@ -76,7 +76,7 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
             seconds=rating.seconds,
             first_blind=blind,
         )
-        if blind and state.audited and rating.purpose != Purpose.SECOND:
+        if blind and state.audited and _coded_it_first(rating):
             note_blind_code(ledger, state.id, code, replacing=True)
         settle(ledger, state, cause=corrected, corrected=True)
         summary = f"Corrected {_naming(ledger, state)} from {rating.code} to {code}."
@@ -120,6 +120,7 @@ def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
                 if state.id not in untaught:
                     cleared = cleared._replace(excluded=False, still_evidence=False)
                 ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
+            discard_if_most_went(ledger, states)
             if lost_votes := {state.match_key for state in states if state.vote is not None}:
                 for key in lost_votes & _keys_that_flm_coded(ledger):
                     decide_group(ledger, key)
@@ -182,6 +183,12 @@ def _still_blind(ledger: Ledger, state: State, rating: Rating, actor: User | Non
         return False
     only_rates = not actor.is_superuser and ledger.assessment.members.filter(user=actor, role=Role.RATER).exists()
     return only_rates or timezone.now() - rating.created_at < SLIP_TIME
+
+
+def _coded_it_first(rating: Rating) -> bool:
+    """Whether the audit holds this rater's code. After sending back, it is still that of whoever came first."""
+    given = Rating.objects.filter(response_id=rating.response_id, user__isnull=False).earliest("pk")
+    return given.user_id == rating.user_id and given.purpose != Purpose.ADJUDICATION
 
 
 def _check_open(state: State) -> None:

@@ -48,6 +48,13 @@ def request_verdict(subsample: Subsample) -> None:
     enqueue_all([job])
 
 
+def request_verdicts(subsamples: QuerySet[Subsample]) -> None:
+    """After any change to what their pools hold, since a verdict that lacks audits would otherwise never get them."""
+    rows = subsamples.select_related("item").only("language", "item__assessment")
+    for subsample in {subsample.language: subsample for subsample in rows}.values():
+        request_verdict(subsample)
+
+
 @transaction.atomic
 def train_anew(subsamples: QuerySet[Subsample]) -> None:
     """Like `request_training`, but it also ends a rollback."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from scoring.cascade.records import Reason, Source
+from scoring.cascade.records import COMPONENTS, Reason, Source
 from scoring.cascade.routing.queue_order import Tier
 from scoring.cascade.routing.retraining import should_retrain
 from scoring.models import Assessment, Purpose, Rating, Subsample
@@ -45,8 +45,8 @@ def settle(
         or (after.vote is not None and _calls_for_training(ledger, before, waiting))
     ):
         request_training(Subsample.objects.filter(pk=subsample.pk))
-    if before.reason and not waiting.total() and ledger.assessment.audit_rate != 0:
-        # The machine can get no further codes now, so the audits that waited for them are due.
+    # With nothing waiting, the audits that were held back are due. One machine code fewer can also undo a verdict.
+    if ledger.assessment.audit_rate != 0 and (before.source in COMPONENTS or (before.reason and not waiting.total())):
         request_verdict(subsample)
 
 

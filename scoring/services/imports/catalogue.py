@@ -10,6 +10,7 @@ from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.services.assessments.items import with_former
+from scoring.services.coding.rescoring import request_verdicts
 from scoring.tables.codes import CodeSpec, Scheme
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.reading.items import ItemSpec, Wording
@@ -141,6 +142,8 @@ class Catalogue:
                 changes["former_stems"] = with_former(item.former_stems, item.stem)
             if changes:
                 Item.objects.filter(pk=item.pk).update(**changes)
+            if "domain" in changes:
+                request_verdicts(item.subsamples.filter(live_version__isnull=False))
             if "guide" in changes:
                 item.subsamples.filter(guide="").update(guide_revision=F("guide_revision") + 1)
             if codes:

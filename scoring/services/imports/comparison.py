@@ -15,7 +15,7 @@ from scoring.tables.problems import Problems, excerpt
 
 MOST_REPLACED = 10_000
 """They change in the one transaction that opens the batch, and raters wait for it."""
-_STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audited", "batch__state")
+_STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audit", "batch__state")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +117,7 @@ class Reconciliation:
     def _obstacle(self, old: Any) -> str | None:
         if old.batch__state == Batch.State.CLOSED:
             return "its batch is closed"
-        if old.codings or old.audited or old.source == Source.ADJUDICATION:
+        if old.codings or old.audit or old.source == Source.ADJUDICATION:
             return "a rater has coded it or it is in an audit"
         if len(self.replacements) >= MOST_REPLACED:
             return f"one import replaces at most {MOST_REPLACED:,}, so remove the earlier batch instead"

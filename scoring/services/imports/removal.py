@@ -11,7 +11,7 @@ from scoring.models import Assessment, Audit, Batch, Item, Job, Rating, Response
 from scoring.services.activity import log
 from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
-from scoring.services.coding.rescoring import forget_learning
+from scoring.services.coding.rescoring import forget_learning, request_routing
 from scoring.services.imports.loading import let_others_write
 from scoring.services.imports.repeats.copies import promote_copies
 from scoring.services.jobs.queue import enqueue
@@ -50,6 +50,9 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
         for item in Item.objects.filter(subsamples__in=subsamples).distinct():
             _drop_unused_codes(item)
         forget_learning(Subsample.objects.filter(pk__in=taught))
+        # Other open batches may have left their calibration sample and their last audits to this one's responses.
+        waiting = {"tallies__batch__state": Batch.State.OPEN, "tallies__imported": False}
+        request_routing(Subsample.objects.filter(pk__in=subsamples, **waiting))
         log(batch.assessment, actor, "batch.removed", f"Removed batch {batch.name}, with {size:,} responses.")
         return enqueue(
             Job.Kind.IMPORT,

@@ -15,8 +15,9 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Response, Subsample, User
 from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
-from scoring.services.coding.audits import restore_machine_codes
+from scoring.services.coding.audits import restore_machine_codes, withheld_codes
 from scoring.services.coding.ledger import leave_queue, ledger_for, lock_subsamples
+from scoring.services.coding.rescoring import request_verdicts
 from scoring.services.coding.tallies import counts, counts_by
 from scoring.services.verdicts.pools import states_by_subsample, verdicts_of
 
@@ -86,14 +87,17 @@ def close_if_ready(batch: Batch, *, force: bool, actor: User | None) -> list[Con
 def close_batch(batch: Batch, *, actor: User | None) -> None:
     """Make its codes final, each machine code with its verdict. What still waits stays without a code."""
     _lock(batch)
-    for subsample_id in sorted(set(batch.audits.filter(human_code="").values_list("subsample", flat=True))):
+    restored = list(withheld_codes(batch).values_list("subsample", flat=True))
+    verdicts = verdicts_of(batch, restored)
+    for subsample_id in sorted(set(restored)):
         with ledger_for(subsample_id) as ledger:
-            restore_machine_codes(ledger, batch.audits.all())
-    verdicts = verdicts_of(batch)
+            restore_machine_codes(ledger, batch)
     batch.state, batch.closed_at = Batch.State.CLOSED, timezone.now()
     batch.settings_at_close = {name: getattr(batch.assessment, name) for name in SETTINGS}
     batch.verdicts_at_close = [verdict.to_json() for verdict in verdicts]
     batch.save(update_fields=["state", "closed_at", "settings_at_close", "verdicts_at_close"])
+    # Another batch's last audits may have been held back while these responses waited.
+    request_verdicts(Subsample.objects.filter(pk__in=batch.responses.filter(wanted__gt=0).values("subsample")))
     leave_queue(batch)
     total = counts(batch.assessment, batch)
     summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."

@@ -1,6 +1,7 @@
 """Reads a batch's machine codes and audits, pool by pool."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
@@ -8,7 +9,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
 
 from scoring.cascade.records import COMPONENTS, Json
 from scoring.cascade.routing.dispatch import UNDECIDED
-from scoring.cascade.routing.verdicts import AuditSample, DrawnAudit, Stratum, VerdictState, verdict_on
+from scoring.cascade.routing.verdicts import AuditSample, DrawnAudit, Stratum, VerdictState, refuted_alone, verdict_on
 from scoring.models import Batch, Response
 
 
@@ -56,15 +57,18 @@ class BatchVerdict:
         return cls(**saved | nested)
 
 
-def verdicts_of(batch: Batch) -> list[BatchVerdict]:
-    """For each pool in which a machine code stands."""
+def verdicts_of(batch: Batch, restored: Iterable[int] = ()) -> list[BatchVerdict]:
+    """For each pool in which a machine code stands. `restored` has the subsample of each that closing gives back."""
     if batch.state == Batch.State.CLOSED:
         return [BatchVerdict.from_json(saved) for saved in batch.verdicts_at_close]
-    found = []
+    found, policy, further = [], batch.assessment.policy, Counter(restored)
     for pool in pools_of(batch):
-        verdict = verdict_on(pool.strata, batch.assessment.policy)
-        if codes := {stratum.subsample: stratum.unaudited for stratum in pool.strata if stratum.unaudited}:
-            state = VerdictState.UNCONFIRMED if pool.outdated else verdict.state
+        verdict = verdict_on(pool.strata, policy)
+        sizes = {stratum.subsample: stratum.unaudited + further[stratum.subsample] for stratum in pool.strata}
+        if codes := {subsample: size for subsample, size in sizes.items() if size}:
+            # The job that pauses a subsample may be waiting its turn, and the batch must not close meanwhile.
+            about_to_fall = verdict.state == VerdictState.CONFIRMED and refuted_alone(pool.strata, policy)
+            state = VerdictState.UNCONFIRMED if pool.outdated or about_to_fall else verdict.state
             calibrated = [stratum.subsample for stratum in pool.strata if stratum.calibrated]
             figures = (codes, verdict.sample, verdict.audits_needed, calibrated, pool.outdated)
             found.append(BatchVerdict(pool.language, pool.domain, state.value, *figures))

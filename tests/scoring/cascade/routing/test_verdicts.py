@@ -145,5 +145,6 @@ def test_a_calibrated_stratum_needs_no_audit():
 
 def test_audits_are_outdated_when_all_codes_go_or_many_change():
     assert outdates_audits([("1", None)] * 5)
+    assert outdates_audits([("1", None)] * 90 + [("1", "1")] * 10)
     assert outdates_audits([("1", "0")] * 6 + [("1", "1")] * 94)
     assert not outdates_audits([("1", "0")] * 4 + [("1", None)] * 50 + [("1", "1")] * 96)

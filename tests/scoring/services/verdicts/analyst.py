@@ -33,7 +33,8 @@ def assert_overview_equals_exports(assessment, folder):
     shown = overview(assessment)
     arrived = [row for row in long if not row["arrived_coded"] and row["source"] != "blank"]
     machine = Counter(stratum(row) for row in arrived if row["source"] in MACHINE)
-    drawn = Counter(stratum(row) for row in arrived if row["audit"] not in ("", "discarded"))
+    audited = [row for row in arrived if row["audit"] not in ("", "discarded") and row["source"] not in MACHINE]
+    drawn = Counter(map(stratum, audited))
     saved = [
         row
         for row in arrived
@@ -91,7 +92,7 @@ def _check_verdict(verdict, batch, rows, agreed):
         row for row in pool if row["audit_draw"] is not None and row["audit"] != "discarded" and not row["calibrated"]
     ]
     cutoff = min((row["audit_draw"] for row in pool if not row["audit"]), default=1)
-    sample = [agreed[response(row)] for row in pool if row["audit_draw"] < cutoff]
+    sample = [agreed.get(response(row), False) for row in pool if row["audit_draw"] < cutoff]
     if verdict.state != "refuted":
         assert (verdict.sample.population, verdict.sample.size, verdict.sample.agreed) == (
             len(pool),
