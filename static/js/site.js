@@ -90,3 +90,9 @@ document.addEventListener("htmx:beforeSwap", () => {
 document.addEventListener("htmx:afterSwap", () => {
   for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
 });
+
+// A phone shows the report's rows as blocks. Counting from the end allows for a row's first cell spanning several rows.
+for (const table of document.querySelectorAll(".report table:has(thead)")) {
+  const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent).reverse();
+  for (const row of table.rows) [...row.cells].reverse().forEach((cell, place) => (cell.dataset.column = names[place] ?? ""));
+}
