@@ -88,5 +88,6 @@ def empty_database(server_url, like="/template1"):
 
 
 if __name__ == "__main__":
-    with Postgres("fsync=off") as postgres:
+    # Autovacuum never sees a test's uncommitted rows, so it would tell the planner that every table is empty.
+    with Postgres("fsync=off", "autovacuum=off") as postgres:
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | {"DATABASE_URL": postgres.url}))

@@ -8,7 +8,7 @@ from operator import itemgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from scoring.measures import Estimate, proportion
 from scoring.models import Assessment, Purpose, Rating, Subsample
@@ -68,17 +68,19 @@ def human_agreement(assessment: Assessment, subsample: Subsample | None = None) 
 
 def _history(ratings: QuerySet[Rating]) -> Iterator[tuple[int, tuple[str, ...]]]:
     """The item and two codes of each response that was imported with a second code."""
-    live = ratings.filter(user=None, withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
-    twice = live.filter(purpose=Purpose.SECOND).exclude(response__batch__state="loading").values("response_id")
-    rows = live.filter(response_id__in=twice).order_by("id")
-    given: dict[tuple[int, int], list[tuple[str, str]]] = defaultdict(list)
-    for response, item, purpose, code in rows.values_list(
-        "response_id", "response__subsample__item_id", "purpose", "code"
+    live = {"user": None, "withdrawn_at": None}
+    # Looked up row by row: as a join, it takes minutes while PostgreSQL's statistics say that the tables are empty.
+    final = Rating.objects.filter(response=OuterRef("response"), purpose=Purpose.IMPORTED, **live).values("code")[:1]
+    own = ratings.filter(purpose__in=[Purpose.RELIABILITY, Purpose.SECOND], **live)
+    rows = own.exclude(response__batch__state="loading").order_by("id")
+    given: dict[tuple[int, int, str | None], list[str]] = defaultdict(list)
+    for response, item, final_code, code in rows.values_list(
+        "response_id", "response__subsample__item_id", Subquery(final), "code"
     ):
-        given[response, item].append((purpose, code))
-    for (_, item), found in given.items():
+        given[response, item, final_code].append(code)
+    for (_, item, final_code), codes in given.items():
         # Beside two raters' own codes, history's final code is their resolution and no third opinion.
-        own = [code for purpose, code in found if purpose != Purpose.IMPORTED]
-        codes = own if len(own) > 1 else [code for _, code in found]
         if len(codes) > 1:
             yield item, tuple(codes[:2])
+        elif final_code:
+            yield item, (final_code, codes[0])
