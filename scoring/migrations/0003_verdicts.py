@@ -103,6 +103,7 @@ class Migration(migrations.Migration):
                 choices=[
                     ("score", "Train and route"),
                     ("verdict", "Read the audits"),
+                    ("copies", "Find copies in the history"),
                     ("fine_tune", "Fine-tune"),
                     ("reference", "Train the reference grader"),
                     ("try_text", "Try a text"),

@@ -15,6 +15,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         SCORE = "score", _("Train and route")
         VERDICT = "verdict", _("Read the audits")
+        COPIES = "copies", _("Find copies in the history")
         FINE_TUNE = "fine_tune", _("Fine-tune")
         REFERENCE = "reference", _("Train the reference grader")
         TRY_TEXT = "try_text", _("Try a text")

@@ -180,11 +180,11 @@ def test_the_upgrade_marks_history_that_an_earlier_release_took_twice(assessment
         add_responses(assessment, [(row["text"], row["code"]) for row in rows])
     score(assessment)
     [name] = [name for _, name, _ in iter_modules(migrations.__path__) if name.endswith("mark_stored_copies")]
-    import_module(f"scoring.migrations.{name}").mark_copies(apps, SimpleNamespace(connection=connection))
+    import_module(f"scoring.migrations.{name}").queue_jobs(apps, SimpleNamespace(connection=connection))
+    score(assessment)
     copies = Response.objects.filter(excluded=True, in_sample=False).exclude(copy_of="")
     assert set(copies.values_list("batch__name", flat=True)) == {"batch 2"}
     assert copies.count() == WRITTEN
-    score(assessment)
     assert Subsample.objects.get().live_version.trained_on == votes()
 
 
