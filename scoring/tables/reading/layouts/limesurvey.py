@@ -23,6 +23,7 @@ _CODE_AND_TEXT = re.compile(r"([A-Za-z]\w*(?:\[\w+\])*)\. (.+)", re.DOTALL)
 _CODE = re.compile(r"[A-Za-z]\w*(\[\w+\])*", re.ASCII)
 _OPTIONAL = re.compile(r".*\[(other|\w*comment)\].*", re.IGNORECASE | re.DOTALL)
 _CHOICE = re.compile(r"(AO?|SQ|L)\d+|[YNUMF]|-oth-|N/A|Yes|No|Not selected")
+_RATING = re.compile(r"[0-5]?")
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-\w+)*")
 
 
@@ -58,8 +59,14 @@ class LimeSurvey(Wide):
         for column in takewhile(lambda column: _key(column) not in _TIMINGS, table.header[0 if named else 4 :]):
             both = _CODE_AND_TEXT.fullmatch(column)
             stem = both[2] if both else "" if _CODE.fullmatch(column) else column
-            if _key(column) in _OWN or not (_OPTIONAL.fullmatch(column) or self._holds_texts(column)):
+            optional = _OPTIONAL.fullmatch(column)
+            if _key(column) in _OWN or (not optional and self._holds_choices(column)):
                 continue
+            if not optional and only_numbers(table, column):
+                # The export does not tell a number that was typed from a rating or an answer's code.
+                shape.known = False
+                if not named or all(_RATING.fullmatch(cell.strip()) for cell in table.values(column)):
+                    continue
             if holds_personal_data(table, column, stem):
                 shape.known = False
             elif named or " " in column or not all(cell.isalnum() for cell in table.examples(column)):
@@ -81,10 +88,10 @@ class LimeSurvey(Wide):
             unused = {column for column in unused if not cells[self.table.positions[column]].strip()}
         return unused
 
-    def _holds_texts(self, column: str) -> bool:
+    def _holds_choices(self, column: str) -> bool:
         cells = [cell.strip() for cell in self.table.values(column) if cell.strip()]
         chosen = bool(cells) and all(_CHOICE.fullmatch(cell) or MOMENT.fullmatch(cell) for cell in cells)
-        return not (chosen or only_numbers(self.table, column) or f"{column}[other]" in self._lower)
+        return chosen or f"{column}[other]" in self._lower
 
     @cached_property
     def _lower(self) -> set[str]:

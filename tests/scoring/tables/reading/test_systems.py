@@ -125,6 +125,14 @@ def test_limesurvey_with_headers_in_another_language_is_recognised_and_asked_abo
     assert "answers" in asked(path)
 
 
+def test_limesurvey_asks_about_columns_of_numbers(tmp_path):
+    rows = "1,2026-05-01 09:00:00,2,de,55,Wärme,3,12.5\n2,2026-05-01 09:02:00,2,de,56,Wind,5,40\n"
+    path = saved(tmp_path, f"id,submitdate,lastpage,startlanguage,seed,Why,Liking,Litres\n{rows}")
+    assert "answers" in asked(path)
+    assert [row.entry.text for row in read(path, confirm=True)[1]] == ["Wärme", "12.5", "Wind", "40"]
+    assert [row.entry.text for row in read(path, answers={"Liking": ""})[1]] == ["3", "5"]
+
+
 def qualtrics(ids, *rows):
     names = ",".join(f"Q{n}" for n in range(1, len(ids) + 1))
     return [
