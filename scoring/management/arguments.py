@@ -40,6 +40,7 @@ def add_table_options(parser: ArgumentParser) -> None:
     add_list(
         parser, "--missing", metavar="CODE=KIND", help=f"KIND is {', '.join(Missing)}, uncoded or score; or just none"
     )
+    add_list(parser, "--score", metavar="CODE=NUMBER", help="a code's score, as in correct=1")
     add("--encoding", metavar="E", help="the text file's encoding (default: detected)")
     add("--separator", metavar="S", help="between a text file's cells: one character, or tab (default: detected)")
     add("--sheet", metavar="NAME", help="the workbook's sheet")

@@ -39,9 +39,10 @@ class StudyCommand(OmethiCommand):
             columns=column_roles(options["column"]),
             keep=tuple(options.get("keep", ())),
             missing=tuple(options["missing"]),
+            scores=tuple(options["score"]),
             **{name: options[name] for name in ("language", "item", "encoding", "sheet", "separator")},
         )
-        table = source.read(path, options["items"])
+        table = source.read(path, options["items"], request)
         if request.study != Study.COMPARE and Source.TRANSFORMER in request.policy.components:
             self.stderr.write("Fine-tuning takes minutes for each subsample on a CPU. --components can leave it out.")
         result = request.run(table, resources(), self.progress)

@@ -14,7 +14,7 @@ from scoring.studies.reports.report import StudyResult
 from scoring.tables.names import fold
 from scoring.tables.reading.coded import CodedTable, read_coded_table
 from scoring.tables.reading.mapping import ColumnMap
-from scoring.tables.reading.options import missing_codes
+from scoring.tables.reading.options import code_scores, missing_codes
 from scoring.tables.reading.responses import open_responses
 
 POLICIES = ("assured", "paper")
@@ -52,6 +52,11 @@ class StudyRequest:
             raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
         if not 0 <= self.seed <= MAX_SEED:
             raise OmethiError(f"The seed is a whole number from 0 to {MAX_SEED}, and cannot be {self.seed}.")
+
+    @property
+    def takes_classes(self) -> bool:
+        """Whether it can do with codes that have no score."""
+        return self.study == Study.COMPARE and self.task != Task.REGRESSION
 
     def to_json(self) -> Json:
         return asdict(self)
@@ -91,12 +96,14 @@ class TableSource:
     missing: tuple[str, ...] = ()
     """Such as `9=omitted`."""
     separator: str | None = None
+    scores: tuple[str, ...] = ()
+    """Such as `correct=1`."""
 
-    def read(self, path: Path, items: Path | None, name: str | None = None) -> CodedTable:
+    def read(self, path: Path, items: Path | None, request: StudyRequest) -> CodedTable:
         keep = self.keep
         if not keep:
             given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet, separator=self.separator)
-            header = open_responses(path, given, name=name).header
+            header = open_responses(path, given).header
             keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
         return read_coded_table(
             path,
@@ -109,7 +116,8 @@ class TableSource:
             item=self.item,
             missing=missing_codes(self.missing),
             keep=keep,
-            name=name,
+            scores=code_scores(list(self.scores)),
+            as_classes=request.takes_classes,
         )
 
 

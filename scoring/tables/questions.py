@@ -72,13 +72,13 @@ class ImportQuestion:
 class Unanswered(OmethiError):
     """An import that stopped to ask. Its message has no sample values."""
 
-    def __init__(self, questions: list[ImportQuestion]) -> None:
-        self.questions = questions
+    def __init__(self, questions: list[ImportQuestion], asker: str = "import") -> None:
+        self.questions, self.asker = questions, asker
         super().__init__(self.describe(samples=False))
 
     def describe(self, *, samples: bool) -> str:
         count = len(self.questions)
-        lines = [f"The import has {count:,} {'question' if count == 1 else 'questions'}, so nothing was changed."]
+        lines = [f"The {self.asker} has {count:,} question{'s' * (count > 1)}, so nothing was changed."]
         lines += [f"{n}. {q.describe(samples=samples)}" for n, q in enumerate(self.questions[:SHOWN], 1)]
         if count > SHOWN:
             lines.append(f"... and {count - SHOWN:,} more, which --json lists.")

@@ -43,7 +43,6 @@ class Command(OmethiCommand):
         add_list(parser, "--answer", metavar="HEADER[=ITEM]", help="wide: a column of responses (default: asked)")
         add_list(parser, "--codes", metavar="HEADER=ITEM", help="wide: a column of human codes")
         add("--empty", choices=EMPTY_MEANINGS, help="wide: what an empty cell means")
-        add_list(parser, "--score", metavar="CODE=NUMBER", help="a code's score, as in correct=1")
         add("--html", choices=HTML_CHOICES, help="read an essay editor's markup as its words, or keep it")
         add("--header", choices=HEADER_CHOICES, help="whether the table has one")
         add(

@@ -64,7 +64,8 @@ def recall(assessment: Assessment | None, table: Table, given: ColumnMap) -> tup
     filled = {name: getattr(earlier, name) for name in _REMEMBERED if getattr(given, name) in (None, ())}
     filled |= {name: {**getattr(earlier, name), **getattr(given, name)} for name in _MERGED}
     merged = replace(given, **filled)
-    return merged, batch if merged != given else None
+    recalled = tuple(earlier.missing.keys() - given.missing.keys() - given.scores.keys())
+    return replace(merged, recalled=recalled), batch if merged != given else None
 
 
 def stored_items(catalogue: Catalogue) -> list[StoredItem]:

@@ -71,7 +71,7 @@ def study_upload(
             "upload": Path(name).name,  # Two uploads under one name are two studies.
         }
         if sum(path.stat().st_size for path in folder.glob("*/*")) <= MAX_CHECKED_SIZE:
-            _read_upload(folder, params)
+            _read_upload(folder, params, request)
         with transaction.atomic():
             job = _enqueue(assessment, request, table.name, params, actor)
             shutil.rmtree(job.folder, ignore_errors=True)
@@ -102,11 +102,12 @@ def run(job: Job, progress: Progress) -> Json:
 
 def _study(job: Job, progress: Progress) -> Json:
     progress(0.0, "Reading the table")
+    request = StudyRequest.from_json(job.params["request"])
     if "upload" in job.params:
-        table = _read_upload(job.folder / UPLOADS, job.params)
+        table = _read_upload(job.folder / UPLOADS, job.params, request)
     else:
         table = history_table(Assessment.objects.get(jobs=job), job.params["batch"])
-    result = StudyRequest.from_json(job.params["request"]).run(table, resources(), progress)
+    result = request.run(table, resources(), progress)
     report = replace(result.report, settings={"Table": job.params["name"], **result.report.settings})
     job.folder.mkdir(parents=True, exist_ok=True)
     write_report(job.folder / REPORT, report)
@@ -147,8 +148,8 @@ def _store(upload: Upload, folder: Path) -> str:
     return name
 
 
-def _read_upload(folder: Path, params: Json) -> CodedTable:
+def _read_upload(folder: Path, params: Json, request: StudyRequest) -> CodedTable:
     if not folder.is_dir():
         raise OmethiError(_("The uploaded table is no longer kept. Start a new study, and upload it again."))
     items = folder / "items" / params["items"] if params["items"] else None
-    return TableSource(**params["source"]).read(folder / "table" / params["table"], items)
+    return TableSource(**params["source"]).read(folder / "table" / params["table"], items, request)

@@ -8,7 +8,7 @@ from scoring.cascade.records import Answer, Missing, Question, Source
 from scoring.errors import OmethiError
 from scoring.tables.codes import Scheme, Uncoded, canonical_code, is_no_code
 from scoring.tables.names import tidy
-from scoring.tables.questions import Questions
+from scoring.tables.questions import Unanswered
 from scoring.tables.reading.items import ItemSpec, read_items
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.reading.responses import ResponseReader, ResponseRow, layout_of, open_responses
@@ -57,12 +57,15 @@ def read_coded_table(
     separator: str | None = None,
     item: str | None = None,
     missing: Mapping[str, Missing | Uncoded | None] | None = None,
+    scores: Mapping[str, float] | None = None,
     keep: Sequence[str] = (),
     name: str | None = None,
+    as_classes: bool = False,
 ) -> CodedTable:
     """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`.
 
-    A study stores nothing, so it goes on with what an import would propose, and says so in `warnings`.
+    A study stores nothing, so it goes on with what an import would propose, and says so in `warnings`. A word that
+    has no proposal stops it, unless it takes the codes `as_classes`: then that word has no score.
     """
     specs = read_items(Path(items)) if items else {}
     given = ColumnMap(
@@ -71,6 +74,7 @@ def read_coded_table(
         language=language,
         item=item,
         missing=missing or {},
+        scores=scores or {},
         encoding=encoding,
         sheet=sheet,
         separator=separator,
@@ -99,26 +103,24 @@ def read_coded_table(
     reader.problems.refuse_if_any()
     if not rows:
         raise OmethiError(f"{table.name} has no human-coded rows. A study needs a column called code or score.")
+    unscored = [question for question in reader.questions.open() if question.key.startswith("code:")]
+    if unscored and not as_classes:
+        raise Unanswered(unscored, asker="study")
     questions, domains = {}, {}
     for key, tag in dict.fromkeys(names[:2] for names in rows):
         spec = specs.get(key, ItemSpec(key))
         wording = spec.wording(tag)
-        scores = {code.value: code.score for code in schemes[key].codes.values()}
-        ordered = dict(sorted(scores.items(), key=lambda pair: (pair[1] is None, pair[1] or 0, pair[0])))
+        worth = {code.value: code.score for code in schemes[key].codes.values()}
+        ordered = dict(sorted(worth.items(), key=lambda pair: (pair[1] is None, pair[1] or 0, pair[0])))
         questions[key, tag] = Question(key, tag, ordered, wording.stem, wording.references)
         domains[key] = spec.domain
     notes = [
         *reader.notes,
-        *_assumptions(reader.questions),
+        *(f"Assumed: {note}" for note in reader.questions.accepted()),
         *([f"Rows without a human code were left out: {left_out:,}."] if left_out else []),
     ]
     rated = [_with_raters_codes(row, schemes[row.item]) for row in rows.values()]
     return CodedTable(rated, questions, domains, tuple(notes), declared)
-
-
-def _assumptions(questions: Questions) -> list[str]:
-    unscored = [f"{q.text} The score 0." for q in questions.open() if q.key.startswith("code:")]
-    return [f"Assumed: {note}" for note in (*questions.accepted(), *unscored)]
 
 
 def _holds_labels(cells: list[str]) -> bool:

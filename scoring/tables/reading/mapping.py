@@ -1,6 +1,6 @@
 """Says what each column of a responses file means."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
@@ -36,6 +36,8 @@ class ColumnMap:
     """The kind of each missing code. None says that a code such as 9 is a score, or an answer such as -99 a text."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """For codes that are not their own score."""
+    recalled: Collection[str] = ()
+    """Those of `missing` that were given for an earlier file, whose items may have had another scale."""
     html: str | None = None
     """`words` turns an essay editor's markup into what it shows, and `keep` leaves it."""
     header: str | None = None
@@ -54,7 +56,7 @@ class ColumnMap:
         return replace(self, columns={**further, **self.columns})
 
     def to_json(self) -> Json:
-        return asdict(self) | {"keep": list(self.keep)}
+        return {name: value for name, value in asdict(self).items() if name != "recalled"} | {"keep": list(self.keep)}
 
     @classmethod
     def from_json(cls, saved: Json) -> "ColumnMap":

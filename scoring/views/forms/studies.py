@@ -29,6 +29,12 @@ class StudyForm(forms.Form):
     text_column = forms.CharField(label=_("Column of texts"), required=False)
     code_column = forms.CharField(label=_("Column of codes"), required=False)
     keep = forms.CharField(label=_("Columns of subgroups"), required=False, help_text=_("Separated by commas."))
+    scores = forms.CharField(
+        label=_("Scores of codes"),
+        required=False,
+        help_text=_("One a line, as in correct=1."),
+        widget=forms.Textarea({"rows": 2}),
+    )
     encoding = forms.CharField(label=_("Encoding"), required=False)
 
     policy = forms.ChoiceField(label=_("Policy"), choices=Assessment.PolicyName.choices)
@@ -115,4 +121,5 @@ class StudyForm(forms.Form):
         given = self.cleaned_data
         columns = {role: given[f"{role}_column"] for role in ("text", "code") if given[f"{role}_column"]}
         keep = tuple(filter(None, map(str.strip, given.get("keep", "").split(","))))
-        return TableSource(columns, given["language"] or None, given["encoding"] or None, keep)
+        scores = tuple(filter(str.strip, given["scores"].splitlines()))
+        return TableSource(columns, given["language"] or None, given["encoding"] or None, keep, scores=scores)

@@ -3,6 +3,7 @@ import pytest
 from scoring.cascade.records import Missing
 from scoring.tables.codes import canonical_code
 from scoring.tables.problems import BadRows
+from scoring.tables.questions import Unanswered
 from scoring.tables.reading.coded import read_coded_table
 from scoring.tables.reading.items import read_items
 from tests.scoring.tables.files import read, saved
@@ -97,18 +98,26 @@ def test_a_domain_typed_in_another_case_is_the_same_domain(tmp_path):
     assert [item.domain for item in items.values()] == ["Science", "Science", "Reading"]
 
 
-def study(folder, header, *rows, items=None):
+def study(folder, header, *rows, items=None, **options):
     path = saved(folder, f"language,text,{header}\n" + "".join(f"en,x,{row}\n" for row in rows))
-    return read_coded_table(path, items=items and saved(folder, items, "items.csv"))
+    return read_coded_table(path, items=items and saved(folder, items, "items.csv"), **options)
 
 
 def test_a_study_goes_on_with_the_proposals_and_says_so(tmp_path):
-    rows = [*(f"essay,{n}" for n in range(11)), "short,0", "short,1", "short,9", "short,-1", "w,correct", "w,odd"]
+    rows = [*(f"essay,{n}" for n in range(11)), "short,0", "short,1", "short,9", "short,-1", "w,correct", "w,wrong"]
     table = study(tmp_path, "item,code", *rows)
     assert [table.questions[item, "en"].scores["9"] for item in ("essay", "short")] == [9, None]
-    assert table.questions["w", "en"].scores == {"odd": 0, "correct": 1}
+    assert table.questions["w", "en"].scores == {"wrong": 0, "correct": 1}
     assert "-1" not in [row.code for row in table.rows]
     assert sum(warning.startswith("Assumed") for warning in table.warnings) == 4
+
+
+def test_a_study_guesses_no_score_for_an_unknown_word(tmp_path):
+    rows = ("item,code", "w,correct", "w,oikein")
+    with pytest.raises(Unanswered, match=r"(?s)study has 1 question.*--score oikein=1"):
+        study(tmp_path, *rows)
+    assert study(tmp_path, *rows, scores={"oikein": 1}).questions["w", "en"].scores == {"correct": 1, "oikein": 1}
+    assert study(tmp_path, *rows, as_classes=True).questions["w", "en"].scores == {"correct": 1, "oikein": None}
 
 
 def test_a_labelled_scale_that_reaches_seven_keeps_its_top_score(tmp_path):

@@ -49,6 +49,7 @@ class CodeCells:
             if (meaning := kind or as_number(code)) is not None:
                 self.options[code if as_number(code) is not None else code.casefold()] = meaning
         self.options |= {canonical_code(code).casefold(): score for code, score in mapping.scores.items()}
+        self.recalled = {canonical_code(code) for code in mapping.recalled}
         self._declared, self._score_is_code = declared, score_is_code
         self._seen: dict[tuple[str, str, str, str, bool], tuple[str, array[int] | None]] = {}
 

@@ -21,8 +21,8 @@ class Settling:
     def __init__(self, cells: CodeCells, questions: Questions, problems: Problems) -> None:
         self.cells, self.questions, self.problems = cells, questions, problems
         self.notes: list[str] = []
-        self._meanings: dict[str, dict[str, Meaning]] = defaultdict(dict)
-        """By item and code."""
+        self._meanings: dict[str, dict[str, Meaning | None]] = defaultdict(dict)
+        """By item and code. None while its question has neither a reply nor a proposal."""
 
     def ask_about_zeros(self, items: Iterable[str]) -> None:
         """Learning platforms give an essay 0 points until somebody grades it."""
@@ -40,6 +40,7 @@ class Settling:
 
     def run(self) -> None:
         for item in self.cells.uses:
+            self._forget_what_does_not_fit(item)
             self._take_what_is_stated(item)
         self._ask_about_single_codes()
         self._ask_about_two_digit_codes()
@@ -52,7 +53,7 @@ class Settling:
                     self.cells.uncoded.add((item, code))
                 elif isinstance(meaning, Missing):
                     codes.setdefault(code, missing_code(code, meaning, uses[code].label))
-                elif isinstance(meaning, float | int):
+                else:
                     codes.setdefault(code, CodeSpec(code, meaning, uses[code].label))
         self._note_unused_options()
 
@@ -65,6 +66,15 @@ class Settling:
         """The item's codes that have a score, or may get one."""
         scored = (code for code, meaning in self._meanings[item].items() if not isinstance(meaning, str))
         return [*self.cells.schemes[item].scored(), *scored, *self._open(item)]
+
+    def _forget_what_does_not_fit(self, item: str) -> None:
+        """Many files share a header. That 9 was an omission on one's short items says nothing of an essay's 9."""
+        uses, scale = self.cells.uses[item], self._scale(item)
+        for code in () if self.cells.schemes[item].declared else self.cells.recalled & uses.keys():
+            use = uses[code]
+            recalled = use.rows and use.given == self.cells.options.get(code) and as_number(code) is not None
+            if recalled and isinstance(use.given, Missing) == proposals.continues_scale(code, scale):
+                use.given = None
 
     def _take_what_is_stated(self, item: str) -> None:
         new, meanings, scheme = self._open(item), self._meanings[item], self.cells.schemes[item]
@@ -135,7 +145,7 @@ class Settling:
             return Missing.OMITTED
         return Uncoded.UNCODED if code[0] == "-" else Missing.INVALID
 
-    def _ask(self, code: str, proposal: Meaning | None, uses: dict[str, Use]) -> Meaning:
+    def _ask(self, code: str, proposal: Meaning | None, uses: dict[str, Use]) -> Meaning | None:
         number = as_number(code)
         scores = [0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0] if number is None else dict.fromkeys([number, 0.0])
         meanings: list[Meaning] = [*scores, *Missing, Uncoded.UNCODED]
@@ -150,7 +160,7 @@ class Settling:
             lasting=proposal is Uncoded.UNCODED,  # any other meaning is stored with the item
         )
         chosen = self.questions.ask(question)
-        return replies[chosen][1] if chosen else 0.0
+        return replies[chosen][1] if chosen else None
 
     def _ask_about_two_digit_codes(self) -> None:
         doubts: dict[str, dict[str, list[str]]] = defaultdict(dict)
@@ -202,7 +212,8 @@ class Settling:
         for item, uses in self.cells.uses.items():
             for code, use in uses.items():
                 stored = self.cells.schemes[item].codes.get(code)
-                if stored and code.casefold() in self.cells.options and use.given not in (stored.score, stored.missing):
+                said = code.casefold() in self.cells.options and code not in self.cells.recalled
+                if stored and said and use.given not in (stored.score, stored.missing):
                     kept[code].append(item)
         self.notes += [
             f"Code {code} already has another meaning in {_items(items)}, and keeps it. Edit the item's codes."

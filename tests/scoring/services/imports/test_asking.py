@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.management import load_command_class
 
+from scoring.cascade.records import Missing
 from scoring.models import Assessment, Item, Response
 from scoring.services.imports import ImportRequest, import_responses
 from scoring.tables.codes import Uncoded
@@ -94,3 +95,26 @@ def test_the_command_lists_its_questions_and_takes_their_options_as_printed(tmp_
     assert question["option"] == "--missing -1=omitted"
     run(*question["option"].split())
     assert Item.objects.get().codes.get(value="-1").missing == "omitted"
+
+
+def scored(item, *codes):
+    return "item,text,score\n" + "".join(f"{item},{item} answer {n},{code}\n" for n, code in enumerate(codes))
+
+
+def score_of_nine(item):
+    return Item.objects.get(key=item).codes.get(value="9").score
+
+
+def test_a_remembered_missing_code_serves_only_items_whose_scale_it_fits(tmp_path):
+    bring(tmp_path, scored("short", 0, 1, 9), missing={"9": Missing.INVALID})
+    bring(tmp_path, scored("other", 0, 2, 9))
+    bring(tmp_path, scored("essay", *range(11)))
+    assert list(map(score_of_nine, ("short", "other", "essay"))) == [None, None, 9]
+    with pytest.raises(Unanswered, match="code '9' of item ielts"):
+        bring(tmp_path, scored("ielts", 4, 5, 6, 7, 8, 9))
+
+
+def test_that_nine_was_a_score_for_essays_does_not_make_it_one_for_a_short_item(tmp_path):
+    bring(tmp_path, scored("essay", 5, 6, 9), missing={"9": None})
+    with pytest.raises(Unanswered, match="code '9' of item short"):
+        bring(tmp_path, scored("short", 0, 1, 9))
