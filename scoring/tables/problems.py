@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from scoring.cascade.records import Json
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 
 SHOWN = 20
 LISTED = 1_000
@@ -38,8 +38,8 @@ class BadRows(OmethiError):
             lines.append(f"... and {count - SHOWN:,} more.")
         if any(problem.conflict for problem in problems):
             lines.append(
-                "To resolve the conflicts, keep the stored responses (--on-conflict keep), take the file's "
-                "(--on-conflict replace), or, if ids were used again, add every row as new (--on-conflict add)."
+                f"To resolve the conflicts, keep the stored responses{flag('--on-conflict keep')}, take the file's "
+                f"(--on-conflict replace), or, if ids were used again, add every row as new{flag('--on-conflict add')}."
             )
         super().__init__("\n".join(lines))
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from scoring.cascade.records import Json
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 
 SHOWN = 20
 
@@ -55,7 +55,7 @@ class ImportQuestion:
             lines += (f"| {' '.join(sample.split())[:150]!r}" for sample in self.samples)
         for reply in sorted(self.replies, key=lambda reply: reply is not proposed):
             lead = "Proposed: " if reply is proposed else "Or: " if proposed else ""
-            lines.append(lead + reply.label + (f" ({reply.option})" if reply.option else ""))
+            lines.append(lead + reply.label + (flag(reply.option) if reply.option else ""))
         return "\n    ".join(lines)
 
     def to_json(self) -> Json:

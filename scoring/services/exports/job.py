@@ -15,7 +15,9 @@ from scoring.services.jobs.queue import enqueue
 _QUICK_RESPONSES = 200_000
 
 
-def start_export(assessment: Assessment, request: ExportRequest, *, extension: str, actor: User | None) -> Job:
+def start_export(
+    assessment: Assessment, request: ExportRequest, *, extension: str, from_page: bool = False, actor: User | None
+) -> Job:
     """A bad layout, format or filter is refused here. The job's result is `ExportResult.to_json()`."""
     if request.layout in LAYOUTS and extension not in LAYOUTS[request.layout].formats:
         formats = ", ".join(LAYOUTS[request.layout].formats)
@@ -30,7 +32,7 @@ def start_export(assessment: Assessment, request: ExportRequest, *, extension: s
         Job.Kind.EXPORT,
         assessment=assessment,
         title=name,
-        params={"request": request.to_json(), "file": name},
+        params={"request": request.to_json(), "file": name, "from_page": from_page},
         queue="quick" if size < _QUICK_RESPONSES else "slow",
         priority=1,
         actor=actor,

@@ -11,7 +11,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Source
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.models import Item
 from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
 from scoring.tables.codes import CodeSpec
@@ -38,9 +38,9 @@ def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
             raise OmethiError(
                 _(
                     "A matrix has one row a person, and %(nameless)s responses have no person_id. Export the long "
-                    "layout, or only the batches that have person ids (--batch)."
+                    "layout, or only the batches that have person ids%(flag)s."
                 )
-                % {"nameless": f"{nameless:,}"}
+                % {"nameless": f"{nameless:,}", "flag": flag("--batch")}
             )
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
         _account_for_history(selection, left_out, bool(answered))
@@ -109,7 +109,8 @@ def _highest(item: Item) -> float:
 
 
 def _account_for_history(selection: ExportScope, left_out: int, anything_else: bool) -> None:
-    note = f"Responses left out because they arrived coded: {left_out:,}. To have them, include history (--history)."
+    advice = f"To have them, include history{flag('--history')}."
+    note = f"Responses left out because they arrived coded: {left_out:,}. {advice}"
     if left_out and anything_else:
         selection.result.warnings.append(note)
     elif left_out:
@@ -148,10 +149,10 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
         raise OmethiError(
             _(
                 "A matrix has one cell for a person and an item, but %(twice)s responses are a person's second "
-                "answer to an item, such as %(examples)s. Choose the first or the last attempt (--attempt first|last), "
+                "answer to an item, such as %(examples)s. Choose the first or the last attempt%(flag)s, "
                 "or export one batch or language at a time."
             )
-            % {"twice": f"{twice:,}", "examples": "; ".join(examples)}
+            % {"flag": flag("--attempt first|last"), "twice": f"{twice:,}", "examples": "; ".join(examples)}
         )
     if twice:
         note = _("Answers left out because the person's %(attempt)s attempt was taken: %(twice)s.")

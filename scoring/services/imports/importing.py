@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, Source, no_progress
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.models import Assessment, Batch, Job, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.batch_names import free_name
@@ -137,9 +137,9 @@ def _count(judged: Reconciliation, result: ImportResult) -> None:
     if judged.edited:
         note = _(
             "Repeated rows whose text differs from the stored one: %(edited)s. The stored text stays; to take the "
-            "file's, import it again (--on-conflict replace)."
+            "file's, import it again%(flag)s."
         )
-        result.warnings.append(note % {"edited": f"{judged.edited:,}"})
+        result.warnings.append(note % {"edited": f"{judged.edited:,}", "flag": flag("--on-conflict replace")})
     if not judged.stage.has_text:
         result.warnings.append(_("Every response is blank. Is the right column taken for the texts?"))
 

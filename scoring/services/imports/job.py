@@ -28,6 +28,7 @@ def start_import(
     batch: str = "",
     on_conflict: OnConflict = OnConflict.REFUSE,
     dry_run: bool = False,
+    from_page: bool = False,
     actor: User | None,
 ) -> Job:
     """The job's result is `ImportResult.to_json()`. A refusal fails it, and leaves its causes with the upload."""
@@ -43,6 +44,7 @@ def start_import(
             "batch": batch,
             "on_conflict": str(on_conflict),
             "dry_run": dry_run,
+            "from_page": from_page,
         },
         queue="quick" if size < _QUICK_BYTES else "slow",
         priority=1,

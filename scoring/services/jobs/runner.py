@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Progress, no_progress
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, for_a_page
 from scoring.models import Assessment, Job
 from scoring.services.jobs.processes import has_died, process_name
 from scoring.services.jobs.queue import claimable
@@ -97,7 +97,7 @@ def run_job(job_id: int, watcher: Progress = no_progress) -> bool:
         return False
     job = claim.job
     try:
-        with claim.beating():
+        with claim.beating(), for_a_page(job.params.get("from_page", False)):
             result = resolve_name(HANDLERS[job.kind])(job, claim.progress)
         claim.finish(Job.State.DONE, progress=1, error="", result=result or {})
         if job.kind in LEARNING:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scoring.cascade.languages import canonical_language
 from scoring.cascade.records import COMPONENTS, Source
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.tables import limits
 from scoring.tables.codes import Scheme, as_number, canonical_code, is_no_code
 from scoring.tables.names import fold, is_total, person_id, tidy
@@ -83,7 +83,9 @@ class ResponseReader:
         """What was left out, or is worth a look. Complete once the rows are read."""
         self._languages = {"": canonical_language(given.language)} if given.language else {}
         if not self._languages and not self.mapping.columns.get("language"):
-            raise OmethiError(f"{table.name} has no column called language. Name the responses' language (--language).")
+            raise OmethiError(
+                f"{table.name} has no column called language. Name the responses' language{flag('--language')}."
+            )
         self._items: dict[str, str] = {}
         self._newest_item_row = 0
         self._codes = CodeCells(schemes, self.mapping, layout.declared, score_is_code="code" not in given.columns)
@@ -111,7 +113,7 @@ class ResponseReader:
         if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
             self.notes.append(
                 "No column is called code or score, and score_1 only measures agreement. "
-                "If it holds the codes, say so (--column code=score_1)."
+                f"If it holds the codes, say so{flag('--column code=score_1')}."
             )
 
     def must_read_again(self) -> bool:
@@ -179,7 +181,7 @@ class ResponseReader:
         # R's NA would pass for Nauruan.
         language = self._languages.get("") if is_no_code(cell) and cell != "nan" else canonical_language(tidy(cell))
         if not language:
-            raise OmethiError("the language is empty. Fill it in, or name one for such rows (--language).")
+            raise OmethiError(f"the language is empty. Fill it in, or name one for such rows{flag('--language')}.")
         self._languages[cell] = language
         return language
 
@@ -262,5 +264,5 @@ def _origin(entry: Entry) -> tuple[Source | None, bool]:
         return None, False
     raise OmethiError(
         f"source {excerpt(entry.source)} does not say whether a person or a machine gave the code. "
-        "Write human or machine, or leave the column out (--column source=)."
+        f"Write human or machine, or leave the column out{flag('--column source=')}."
     )

@@ -15,7 +15,7 @@ from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import subgroups_of
 from scoring.views.access import requires, user_of
-from scoring.views.files.import_mapping import MISSING_LABELS, without_flags
+from scoring.views.files.import_mapping import MISSING_LABELS
 from scoring.views.showing import refusals
 
 _LAYOUTS = {
@@ -109,12 +109,10 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
     form = ExportForm(assessment, str(layout), request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         with refusals(form):
-            start_export(assessment, form.request(), extension=form.cleaned_data["extension"], actor=user_of(request))
+            extension = form.cleaned_data["extension"]
+            start_export(assessment, form.request(), extension=extension, from_page=True, actor=user_of(request))
             return redirect(request.get_full_path())
     jobs = list(assessment.jobs.filter(kind=Job.Kind.EXPORT).select_related("created_by")[:15])
-    for job in jobs:
-        job.error = without_flags(job.error)
-        job.result["warnings"] = [without_flags(warning) for warning in job.result.get("warnings", ())]
     context = {
         "form": form,
         "layouts": _LAYOUTS.items(),

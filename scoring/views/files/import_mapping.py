@@ -1,6 +1,5 @@
 """The mapping step's form: one choice for each column, read from a request and shown again."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,6 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import Missing
-from scoring.errors import OmethiError
 from scoring.services.imports.preview import Preview
 from scoring.tables.codes import as_number, canonical_code
 from scoring.tables.questions import ImportQuestion, Questions
@@ -139,7 +137,7 @@ def columns_of(found: Preview) -> list[Column]:
 
 def shown_questions(questions: Iterable[ImportQuestion], replies: Questions) -> list[tuple[ImportQuestion, str | None]]:
     """Each with the reply that is selected."""
-    return [(replace(question, text=without_flags(question.text)), replies.chosen(question)) for question in questions]
+    return [(question, replies.chosen(question)) for question in questions]
 
 
 def uses_of(found: Preview) -> list[tuple[str, object]]:
@@ -148,11 +146,6 @@ def uses_of(found: Preview) -> list[tuple[str, object]]:
     wide = [("answers", _("Responses to an item")), ("codes", _("Codes of an item"))] if found.layout.wide else []
     roles = [(role, ROLE_LABELS[role]) for role in found.layout.roles if role in ROLE_LABELS]
     return [("", _("Leave out")), *wide, *roles, ("keep", _("Keep as a subgroup"))]
-
-
-def without_flags(message: str | OmethiError) -> str:
-    """A message as a page shows it, where the form has a field for each of the command's flags."""
-    return re.sub(r" \(--[a-z][^()]*\)", "", str(message))
 
 
 def _use_of(header: str, mapping: ColumnMap) -> tuple[str, str]:

@@ -2,7 +2,6 @@
 
 import tempfile
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from django.contrib import messages
@@ -12,7 +11,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, for_a_page
 from scoring.models import Batch, Job, Member, Role
 from scoring.services.coding.tallies import Counts, counts_by
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
@@ -52,6 +51,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @requires(Role.COORDINATOR)
+@for_a_page()
 def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
     key, upload = member.assessment.key, find_upload(member.assessment, token)
     if upload is None:
@@ -71,16 +71,22 @@ def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
         given, found = _posted(member, upload, request.POST)
     if action in ("import", "check") and not found.error and not found.questions.open():
         job = start_import(
-            member.assessment, upload, mapping=given, batch=batch, dry_run=action == "check", actor=user_of(request)
+            member.assessment,
+            upload,
+            mapping=given,
+            batch=batch,
+            dry_run=action == "check",
+            from_page=True,
+            actor=user_of(request),
         )
         return redirect("import_result", key, job.pk)
     context = {
         "upload": upload,
         "found": found,
         "batch": batch,
-        "error": form.without_flags(found.error),
-        "notes": map(form.without_flags, found.notes),
-        "problems": [(problem.row, form.without_flags(problem.message)) for problem in found.problems],
+        "error": found.error,
+        "notes": found.notes,
+        "problems": [(problem.row, problem.message) for problem in found.problems],
         "nameless": any(not row.code for row in found.rows) and not any(row.person_id for row in found.rows),
         "layouts": [{"name": name, "title": layout.title} for name, layout in reversed(LAYOUTS.items())],
         "shown_for": form.shown_for(found.mapping),
@@ -122,6 +128,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             on_conflict=OnConflict(choice if choice in tuple(OnConflict) else params["on_conflict"]),
             # A conflict or a question that a check found is resolved in another check.
             dry_run=params["dry_run"] and job.state != Job.State.DONE,
+            from_page=True,
             actor=user_of(request),
         )
         return redirect("import_result", member.assessment.key, again.pk)
@@ -131,11 +138,9 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "job": job,
         "upload": upload,
         "outcome": job.result if job.state == Job.State.DONE else None,
-        "warnings": [form.without_flags(warning) for warning in job.result.get("warnings", ())],
-        "error": form.without_flags(job.error),
-        "problems": [
-            row | {"problem": form.without_flags(row["problem"])} for row in islice(problems, _SHOWN_PROBLEMS)
-        ],
+        "warnings": job.result.get("warnings", ()),
+        "error": job.error,
+        "problems": problems[:_SHOWN_PROBLEMS],
         "questions": form.shown_questions(questions, Questions()),
         "problem_count": len(problems),
         "conflicts": sum(row["conflict"] for row in problems),

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.tables import limits
 from scoring.tables.reading.files.dialects import declared_separator, dialect_of
 from scoring.tables.reading.files.grid import Grid, Row, Variable, as_text
@@ -71,7 +71,7 @@ def _detect(path: Path, name: str) -> str:
     if found["encoding"] is None:
         raise OmethiError(
             f"{name} does not look like a text table. If it is a workbook, give it its own extension, "
-            "such as .xlsx; if it is text, name its encoding (--encoding)."
+            f"such as .xlsx; if it is text, name its encoding{flag('--encoding')}."
         )
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
@@ -82,7 +82,7 @@ def _encoding_note(path: Path, name: str, grid: Grid) -> str:
     words = (word[:20] for line in lines for word in re.split(r'[\s,;|"]', line, flags=re.ASCII) if not word.isascii())
     return (
         f"{name} was read as {grid.encoding}, which gives {', '.join(map(repr, dict.fromkeys(islice(words, 4))))}. "
-        "If that looks wrong, save it as UTF-8 or name its encoding (--encoding)."
+        f"If that looks wrong, save it as UTF-8 or name its encoding{flag('--encoding')}."
     )
 
 
@@ -99,7 +99,7 @@ def _lines(path: Path, name: str, grid: Grid) -> Iterator[str]:
     except UnicodeError:
         raise OmethiError(
             f"{name}, line {_first_unreadable_line(path, grid.encoding)}: the file is not {grid.encoding} throughout. "
-            "Name its encoding (--encoding), or save it as UTF-8."
+            f"Name its encoding{flag('--encoding')}, or save it as UTF-8."
         ) from None
 
 
@@ -120,7 +120,7 @@ def _delimited(path: Path, name: str, encoding: str, headers: Collection[str], s
             raise OmethiError(
                 f"{name}, row {number + 1}: a quotation mark opens a cell and does not close it properly ({error}). "
                 'Put the whole cell in quotation marks, and double those inside it: "He said ""no""". '
-                f"If {dialect['delimiter']!r} does not separate the cells, name what does (--separator)."
+                f"If {dialect['delimiter']!r} does not separate the cells, name what does{flag('--separator')}."
             ) from None
 
     csv.field_size_limit(limits.CELL_LENGTH)

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.tables import limits
 from scoring.tables.names import RESPONSE_ROLES, Aliases, fold, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
@@ -75,7 +75,7 @@ class Table:
         if len(self.header) == 1 and re.search(r"[,;|\s]", self.header[0]):
             return (
                 f"Its whole header is one cell, {excerpt(self.header[0])}. "
-                "Split the table into columns, or name the separator (--separator)."
+                f"Split the table into columns, or name the separator{flag('--separator')}."
             )
         return f"Its columns are {listing(self.header, 30)}."
 
@@ -112,7 +112,7 @@ class Table:
             if folds[fold(column)] > 1 or f"{column} (2)" in self.header:
                 raise OmethiError(
                     f"{self.name}: two columns are called {excerpt(column)}. "
-                    "Rename or delete one, or say which is meant (--column)."
+                    f"Rename or delete one, or say which is meant{flag('--column')}."
                 )
 
 
@@ -158,7 +158,7 @@ def open_table(
     if len(best) > 1:
         raise OmethiError(
             f"{name} has several sheets that could be meant: {listing([table.grid.sheet for table in best])}. "
-            "Name one (--sheet), and import the others after it."
+            f"Name one{flag('--sheet')}, and import the others after it."
         )
     if len(tables) > 1:
         others = listing([table.grid.sheet for table in tables if table is not best[0]])

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from scoring.cascade.records import Missing, Source
+from scoring.errors import flag
 from scoring.tables.codes import Meaning
 from scoring.tables.names import RESPONSE_ROLES, recognise, tidy
 from scoring.tables.problems import Problems, listing
@@ -131,7 +132,7 @@ class CodingBox(_Iqb):
         if mapping.columns.get("code", "code_v2").lower() == "code_v2":
             table.grid.notes.append(
                 "Only code_v2, the manual coding, counts as history. The autocoder's code_v1 and code_v3 were left "
-                "out; if people gave them, say so (--column code=code_v1)."
+                f"out; if people gave them, say so{flag('--column code=code_v1')}."
             )
         same_version = mapping.columns.get("code", "")[-2:] == mapping.columns.get("score", "")[-2:]
         for number, cells in rows:

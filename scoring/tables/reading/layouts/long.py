@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import itemgetter
 
 from scoring.cascade.records import Missing
+from scoring.errors import flag
 from scoring.tables.names import IDS_OR_NAMES, RESPONSE_ROLES, fold
 from scoring.tables.problems import Problems
 from scoring.tables.reading.files.grid import Row
@@ -17,8 +18,8 @@ from scoring.tables.spreadsheet_text import unescape
 _FIELDS = Entry._fields[1 : Entry._fields.index("subgroups")]
 _OWN_EXPORT = {"response_id", "source", "cascade_version", "final"}
 _NEEDED = {
-    "text": "Which column holds the responses? If several do, the table has one row a person (--layout wide).",
-    "item": "Which column names the item? If all rows are of one item, name that instead (--item).",
+    "text": ("Which column holds the responses? If several do, the table has one row a person", "--layout wide"),
+    "item": ("Which column names the item? If all rows are of one item, name that instead", "--item"),
 }
 
 
@@ -36,10 +37,10 @@ class Long(Layout):
         columns = dict(mapping.columns)
         if "score" not in given.columns and columns.get("code") in ("", columns.get("score")):
             columns.pop("score", None)
-        for role, text in _NEEDED.items():
+        for role, (text, typed) in _NEEDED.items():
             if role not in columns and not (role == "item" and given.item) and len(table.header) > 1:
                 free = [column for column in table.header if column not in columns.values()]
-                if column := self.ask_for_column(role, text, free, None):
+                if column := self.ask_for_column(role, f"{text}{flag(typed)}.", free, None):
                     columns[role] = column
         people = [c for c in table.header if fold(c) in IDS_OR_NAMES and c not in columns.values()]
         if "person_id" not in columns and (people := [column for column in people if holds_ids(table, column)]):
@@ -52,11 +53,14 @@ class Long(Layout):
     def lacks(self) -> str | None:
         if not self.mapping.columns.get("text"):
             return (
-                "no column is called text. Say which holds the responses (--column text=NAME), "
-                "or that the table has one row a person (--layout wide)"
+                f"no column is called text. Say which holds the responses{flag('--column text=NAME')}, "
+                f"or that the table has one row a person{flag('--layout wide')}"
             )
         if not self.mapping.columns.get("item") and not self.mapping.item:
-            return "no column is called item. Say which is (--column item=NAME), or name the one item (--item)"
+            return (
+                f"no column is called item. Say which is{flag('--column item=NAME')}, "
+                f"or name the one item{flag('--item')}"
+            )
         return None
 
     def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import ClassVar
 
 from scoring.cascade.records import Missing
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.tables.codes import is_no_code, kind_label, usual_missing_kind
 from scoring.tables.names import RESPONSE_ROLES, Aliases, is_personal, is_total, person_id, recognise, tidy
 from scoring.tables.problems import Problems, excerpt, listing
@@ -99,7 +99,7 @@ class Wide(Layout):
     def lacks(self) -> str | None:
         answers, codes = self.mapping.answers or {}, self.mapping.codes or {}
         if not answers:
-            return "no column seems to hold responses. Name those that do (--answer COLUMN=ITEM)"
+            return f"no column seems to hold responses. Name those that do{flag('--answer COLUMN=ITEM')}"
         for chosen in (answers, codes):
             for item, count in Counter(chosen.values()).items():
                 if count > 1:

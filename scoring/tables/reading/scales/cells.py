@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from scoring.cascade.records import Missing
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.tables import limits
 from scoring.tables.codes import Meaning, Scheme, Uncoded, as_number, canonical_code, is_no_code, missing_kind
 from scoring.tables.problems import excerpt, listing
@@ -100,7 +100,7 @@ class CodeCells:
         elif isinstance(declared, Missing) and given is declared and scheme.codes[code].score:
             raise OmethiError(
                 f"the file declares code {excerpt(code)} missing, but item {item} gives it a score. Edit the item's "
-                f"codes, or say that it is a score (--missing {code}=score)."
+                f"codes, or say that it is a score{flag(f'--missing {code}=score')}."
             )
         use = self.uses[item].setdefault(code, Use(label=label))
         use.given = use.given if given is None else given
@@ -116,9 +116,9 @@ class CodeCells:
         within = scheme.bounds and number is not None and scheme.bounds[0] <= number <= scheme.bounds[1]
         is_explained = given is not None and given != number
         if scheme.declared and not (within or is_explained or (blank and usual is not None)):
-            hint = f" If it is a missing code, say so (--missing {code}={usual})." * isinstance(usual, Missing)
+            hint = f" If it is a missing code, say so{flag(f'--missing {code}={usual}')}." * isinstance(usual, Missing)
             if number is not None and not number.is_integer() and not scheme.bounds:
-                hint = " For part scores, import with an items file that has min_score and max_score (--items)."
+                hint = f" For part scores, import with an items file that has min_score and max_score{flag('--items')}."
             codes = listing(list(scheme.codes))
             raise OmethiError(f"code {excerpt(code)} is not one of item {scheme.item}'s codes ({codes}).{hint}")
         if len(code) > limits.CODE_LENGTH or not code.isprintable():

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from scoring.cascade.records import Missing
+from scoring.errors import flag
 from scoring.tables.codes import CodeSpec, Meaning, Uncoded, as_number, in_code_order, kind_label, missing_code
 from scoring.tables.problems import Problems, excerpt, listing
 from scoring.tables.questions import ImportQuestion, Questions, Reply, option
@@ -116,10 +117,12 @@ class Settling:
         if numbers and use.rows:
             problem = (
                 f"code {excerpt(word)} stands among the numbers of item {item} ({listing(numbers)}). "
-                "Correct it, give its score (--score), or call it a missing code (--missing)."
+                f"Correct it, give its score{flag('--score')}, or call it a missing code{flag('--missing')}."
             )
         elif use.rows and _NUMBER_WITH_UNIT.fullmatch(word):
-            problem = f"code {excerpt(word)} is no plain number. Write the number alone, or give its score (--score)."
+            problem = (
+                f"code {excerpt(word)} is no plain number. Write the number alone, or give its score{flag('--score')}."
+            )
         else:
             return False
         for row in use.rows:
@@ -225,8 +228,8 @@ def _reply(code: str, meaning: Meaning) -> Reply:
     if isinstance(meaning, str):
         label = kind_label(meaning) + ", a missing code" if isinstance(meaning, Missing) else "Not coded yet"
         return Reply(str(meaning), label, option("--missing", f"{code}={meaning}"))
-    flag = ("--missing", f"{code}=score") if meaning == as_number(code) else ("--score", f"{code}={meaning:g}")
-    return Reply(f"{meaning:g}", f"The score {meaning:g}", option(*flag))
+    typed = ("--missing", f"{code}=score") if meaning == as_number(code) else ("--score", f"{code}={meaning:g}")
+    return Reply(f"{meaning:g}", f"The score {meaning:g}", option(*typed))
 
 
 def _items(items: Iterable[str]) -> str:

@@ -152,3 +152,10 @@ def test_a_question_that_only_the_whole_file_raises_is_confirmed_on_the_imports_
 def test_the_preview_warns_when_responses_to_be_coded_name_no_person(client, upload):
     assert "No column is used as the person id" in client.get(upload(LONG)).text
     assert "No column is used" not in client.get(upload(LONG.replace("response_id", "person_id"))).text
+
+
+def test_a_page_names_no_flag_and_shows_a_files_text_whole(client, upload):
+    rows = "".join(f"q1,en,answer {n},{n % 2}\n" for n in range(3))
+    text = finish(client, upload(f"item,language,text,code\n{rows}q1,en,heat,odd (--see me)\n"), action="import")[1]
+    assert "odd (--see me)" in text
+    assert "give its score, or" in text
