@@ -11,6 +11,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("a/<slug:key>/coding/", coding.screen, name="coding"),
     path("a/<slug:key>/coding/sync/", coding_sync.sync, name="coding_sync"),
     path("a/<slug:key>/coding/idle/", coding.idle, name="coding_idle"),
+    path("a/<slug:key>/coding/replies/", coding.replies, name="coding_replies"),
     path("a/<slug:key>/coding/items/", coding.items, name="coding_items"),
     path("a/<slug:key>/coding/guide/<int:pk>/", coding.guide, name="coding_guide"),
     path("a/<slug:key>/coding/switch/<int:pk>/", coding.switch, name="coding_switch"),

@@ -9,7 +9,7 @@ from raters.models import Assignment
 from raters.services.queue.assigning import MOST_LEASES
 from raters.services.queue.guides import guide_of
 
-ANNOUNCED = (Assignment.Kind.PRACTICE, Assignment.Kind.QUALIFYING)
+ANNOUNCED = (Assignment.Kind.PRACTICE, Assignment.Kind.QUALIFYING, Assignment.Kind.PILOT)
 LONGEST_COMMENT = 2000
 
 
@@ -63,7 +63,7 @@ class LeaseSerializer(serializers.Serializer[Any]):
     language = serializers.CharField()
     text = serializers.CharField()
     context = serializers.CharField()  # type: ignore[assignment]  # Likewise `Field.context`.
-    mode = serializers.ChoiceField(["coding", "practice", "qualifying"])
+    mode = serializers.ChoiceField(["coding", "practice", "qualifying", "pilot"])
     stem = serializers.CharField()
     guide = serializers.CharField()
     guide_version = serializers.CharField()

@@ -35,6 +35,7 @@ class Assignment(models.Model):
         QUALIFYING = "qualifying"
         CHECK = "check"
         ANCHOR = "anchor"
+        PILOT = "pilot"
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -70,6 +71,10 @@ class Assignment(models.Model):
     attempt = models.PositiveSmallIntegerField(default=0)
     # Whether `code` is the exemplar's; empty until it is answered, and for an anchor without a code.
     correct = models.BooleanField(null=True)
+
+    # A lead's words to this rater, with a ruling or in answer to their flag.
+    reply = models.TextField(blank=True)
+    reply_read_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

@@ -15,12 +15,18 @@ class Exemplar(models.Model):
         QUALIFYING = "qualifying", _("Qualifying set")
         CHECK = "check", _("Seeded check")
         ANCHOR = "anchor", _("Anchor")
+        PILOT = "pilot", _("Pilot round")
+
+    MARKED_USES = (Use.PRACTICE, Use.QUALIFYING, Use.CHECK, Use.ANCHOR)
+    """Those that a lead gives to a response. A pilot round draws its own."""
 
     response = models.OneToOneField(Response, models.CASCADE, related_name="exemplar")
     item = models.ForeignKey(Item, models.CASCADE, related_name="exemplars")
     use = models.CharField(max_length=10, choices=Use)
-    # Only an anchor may lack one: its raters are then compared with each other.
+    # An anchor may lack one, and its raters are then compared with each other. A pilot's comes when it is settled.
     code = models.CharField(max_length=50, blank=True)
+    # Counted within its subsample. It stays when the response is given another use.
+    pilot_round = models.PositiveSmallIntegerField(null=True)
     explanation = models.TextField(blank=True)
     # It goes to the item's raters whatever their languages, as English anchors go to every country.
     all_languages = models.BooleanField(default=False)
@@ -31,7 +37,9 @@ class Exemplar(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.CheckConstraint(name="exemplar_has_a_code", condition=Q(use="anchor") | ~Q(code=""))]
+        constraints = [
+            models.CheckConstraint(name="exemplar_has_a_code", condition=Q(use__in=["anchor", "pilot"]) | ~Q(code=""))
+        ]
 
 
 class QualificationRules(models.Model):

@@ -13,6 +13,7 @@ from raters.services.queue import own_work as standing
 from raters.services.queue.candidates import subsamples_of
 from raters.services.queue.guides import guide_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
+from raters.services.review.replies import read_replies, replies_to
 from raters.views.coding_sync import owner_of, work_so_far
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
@@ -68,6 +69,16 @@ def items(request: HttpRequest, member: Member) -> HttpResponse:
     names = Locale.parse(get_language(), sep="-").languages
     rows = [(one, names.get(base_language(one.language), ""), left[one.pk]) for one in ordered]
     return render(request, "raters/coding/items.html", {"rows": rows})
+
+
+@never_cache
+@requires(Role.RATER)
+def replies(request: HttpRequest, member: Member) -> HttpResponse:
+    """How many are unread or, to a POST, the replies themselves."""
+    if request.method == "POST":
+        shown, unread = read_replies(member)
+        return render(request, "raters/coding/replies.html", {"replies": shown, "unread": unread})
+    return render(request, "raters/coding/unread.html", {"unread": sum(reply.unread for reply in replies_to(member))})
 
 
 @require_POST

@@ -1,5 +1,5 @@
 // Lets a lead settle the case on the page by the same keys that raters code with.
-import { Entry, meaning } from "./coding/keys.js";
+import { composing, Entry, meaning } from "./coding/keys.js";
 import { drawTyping } from "./coding/view.js";
 
 const form = document.getElementById("case");
@@ -15,6 +15,7 @@ function drawEntry() {
 }
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && event.target.matches("textarea") && !composing(event)) return event.target.blur();
   // A checkbox takes no text, so the keys go on working after one was ticked.
   const onCheckbox = event.target.matches("input[type=checkbox]");
   if (onCheckbox && event.key === "Enter") event.preventDefault();

@@ -8,6 +8,7 @@ const closeMenus = (except) => {
 document.addEventListener("click", async ({ target }) => {
   closeMenus(target.closest("details.menu"));
   if (target.closest("[data-print]")) print();
+  document.getElementById(target.closest("[data-opens]")?.dataset.opens)?.showModal();
 
   const copy = target.closest("[data-copy]");
   if (copy) {

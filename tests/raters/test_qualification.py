@@ -206,9 +206,9 @@ def test_an_anchor_never_trains_even_when_it_is_coded_later(item, exemplars, rat
 
 
 def test_answers_to_exemplars_are_never_ratings(item, exemplars, rater):
-    marked = [exemplars(use, 1)[0] for use in Exemplar.Use.values]
+    marked = [exemplars(use, 1)[0] for use in Exemplar.MARKED_USES]
     rules(item, required=True, set_size=1, pass_share=0, check_share=1)
-    assert set(kinds(code_all(rater, "0"))) == set(Assignment.Kind.values)
+    assert set(kinds(code_all(rater, "0"))) == {"live", *Exemplar.MARKED_USES}
     assert sorted(Rating.objects.filter(user=rater).values_list("response__text", flat=True)) == [
         "live one",
         "live two",

@@ -35,8 +35,10 @@ class Standing:
 
 
 def item_rows(assessment: Assessment) -> list[ItemRow]:
-    uses: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(Use.values, 0))
-    exemplars = Exemplar.objects.filter(item__assessment=assessment, retired=False).order_by()
+    uses: dict[int, dict[str, int]] = defaultdict(lambda: dict.fromkeys(Exemplar.MARKED_USES, 0))
+    exemplars = Exemplar.objects.filter(
+        item__assessment=assessment, use__in=Exemplar.MARKED_USES, retired=False
+    ).order_by()
     for item, use, count in exemplars.values_list("item_id", "use").annotate(Count("pk")):
         uses[item][use] = count
     states = Counter(
@@ -84,7 +86,7 @@ def standings(item: Item) -> list[Standing]:
 def exemplars_of(item: Item) -> QuerySet[Exemplar]:
     """With how many raters `answered` each and how many were `right`: one that most get wrong may itself be wrong."""
     answered = Q(answers__state=Assignment.State.CODED)
-    counted = item.exemplars.annotate(
+    counted = item.exemplars.exclude(use=Use.PILOT).annotate(
         answered=Count("answers", filter=answered), right=Count("answers", filter=answered & Q(answers__correct=True))
     )
     return counted.select_related("response__subsample").order_by("retired", "use", "pk")

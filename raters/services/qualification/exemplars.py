@@ -31,9 +31,9 @@ def mark(
     actor: User | None,
 ) -> list[Exemplar]:
     """Mark one assessment's responses, or change their marks. Without `code`, each keeps its human code."""
-    if use not in Exemplar.Use.values:
+    if use not in Exemplar.MARKED_USES:
         message = _("'%(use)s' is no use of an exemplar. Choose one of %(uses)s.")
-        raise OmethiError(message % {"use": use, "uses": ", ".join(Exemplar.Use.values)})
+        raise OmethiError(message % {"use": use, "uses": ", ".join(Exemplar.MARKED_USES)})
     chosen = list(responses.select_related("subsample__item", "batch").order_by("subsample", "pk")[: MOST_AT_ONCE + 1])
     if len(chosen) > MOST_AT_ONCE:
         message = _("At most %(count)d responses can be marked at once. Narrow the search.")
@@ -107,7 +107,9 @@ def follow_ruling(response_ids: list[int], code: str) -> None:
     """Give the exemplars among these responses a lead's new code, or raters would miss them by being right."""
     for exemplar in Exemplar.objects.filter(response__in=response_ids).exclude(code=code):
         exemplar.code = code
-        exemplar.save(update_fields=["code"])
+        # A pilot's work is done, and if its response is ever sent back, raters must get it.
+        exemplar.retired |= exemplar.use == Exemplar.Use.PILOT
+        exemplar.save(update_fields=["code", "retired"])
         _mark_answers(exemplar)
 
 

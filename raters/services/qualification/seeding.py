@@ -10,12 +10,14 @@ from raters.models import Assignment, Exemplar, Qualification, QualificationRule
 from raters.models.assignments import SKIP
 from raters.services.qualification.judging import qualification_of, rules_of
 from scoring.cascade.languages import speaks
-from scoring.models import Code, Item, Member, Subsample
+from scoring.cascade.records import HUMAN_SOURCES
+from scoring.models import Batch, Code, Item, Member, Subsample
 from scoring.services.bulk import select_rows
 
 ANCHOR_SHARE = 0.1
 """Anchors are spread through live work, so that they can show drift. Those left over come at the item's end."""
 Use, State = Exemplar.Use, Assignment.State
+PILOT_OVER = Q(use=Use.PILOT) & (Q(response__source__in=HUMAN_SOURCES) | ~Q(response__batch__state=Batch.State.OPEN))
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Course:
     qualification: Qualification
     practice: list[Exemplar]
     qualifying: list[Exemplar]
+    pilot: list[Exemplar]
     checks: list[Exemplar]
     anchors: list[Exemplar]
     skipped_anchors: list[Exemplar]
@@ -95,6 +98,7 @@ def course_of(member: Member, item: Item) -> Course:
         qualification=qualification,
         practice=left(Use.PRACTICE),
         qualifying=qualifying,
+        pilot=left(Use.PILOT),
         checks=[exemplar for exemplar in left(Use.CHECK) if exemplar.pk not in skipped],
         anchors=[exemplar for exemplar in anchors if exemplar.pk not in skipped],
         skipped_anchors=[exemplar for exemplar in anchors if exemplar.pk in skipped],
@@ -104,12 +108,12 @@ def course_of(member: Member, item: Item) -> Course:
 
 
 def subsamples_with_exemplars(member: Member, subsamples: QuerySet[Subsample]) -> list[int]:
-    """Ids of those that may hold practice, a qualifying set or anchors for the rater, even without live work."""
+    """Ids of those that may hold practice, a set, a pilot round or anchors for the rater, even without live work."""
     answered = Assignment.objects.filter(
         exemplar=OuterRef("pk"), user=member.user, state__in=(State.CODED, State.FLAGGED)
     )
     decided = Qualification.objects.filter(user=member.user).exclude(state=Qualification.State.PENDING)
-    due = Q(~Exists(answered), use__in=(Use.PRACTICE, Use.ANCHOR)) | (
+    due = Q(~Exists(answered), use__in=(Use.PRACTICE, Use.PILOT, Use.ANCHOR)) | (
         Q(use=Use.QUALIFYING, item__qualification_rules__required=True) & ~Q(item__in=decided.values("item"))
     )
     reachable = Q(all_languages=True) | Q(response__subsample__in=subsamples)
@@ -122,13 +126,17 @@ def _exemplars_for(member: Member, item: Item) -> list[Exemplar]:
     exemplars = _served_to(member).filter(item=item)
     languages = set(exemplars.values_list("response__subsample__language", flat=True))
     own = Q(response__subsample__language__in=[tag for tag in languages if speaks(member.languages, tag)])
-    return list(exemplars.filter((own & ~Q(code="", response__wanted__gt=0)) | (~own & Q(all_languages=True))))
+    return list(
+        exemplars.filter((own & ~Q(use=Use.ANCHOR, code="", response__wanted__gt=0)) | (~own & Q(all_languages=True)))
+    )
 
 
 def _served_to(member: Member) -> QuerySet[Exemplar]:
     """A rater's own earlier code would make a check or an anchor no test, and a merged code has no right answer."""
-    rated = Assignment.objects.filter(response=OuterRef("response_id"), user=member.user, rating__isnull=False)
+    # A rater who flagged it may have been told the ruling.
+    met_live = Q(rating__isnull=False) | Q(kind=Assignment.Kind.LIVE, state=State.FLAGGED) & ~Q(response__code="")
+    rated = Assignment.objects.filter(met_live, response=OuterRef("response_id"), user=member.user)
     known = Code.objects.filter(item=OuterRef("item_id"), value=OuterRef("code"), retired=False)
     return Exemplar.objects.filter(
         Q(code="") | Exists(known), Q(use__in=(Use.PRACTICE, Use.QUALIFYING)) | ~Exists(rated), retired=False
-    )
+    ).exclude(PILOT_OVER)

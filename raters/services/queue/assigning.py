@@ -149,12 +149,14 @@ class RaterQueue:
         return course.cleared or assignment.kind == Kind.PRACTICE
 
     def _lease(self, subsample_id: int, *, unrouted: bool, sit: bool = False) -> Assignment | None:
-        """Practice, then the qualifying set, then live work with checks and anchors among it, then the last anchors."""
+        """Practice, the qualifying set, a pilot round, live work with checks and anchors among it, the last anchors."""
         with ledger_for(subsample_id) as ledger:
             self._subsamples[subsample_id] = ledger.subsample
             if not self._may_code(subsample_id) or (course := self._course(subsample_id)).paused:
                 return None
             candidate, exemplars = None, course.practice or course.qualifying
+            if not exemplars and course.cleared:
+                exemplars = course.pilot
             if not exemplars and not course.cleared:
                 # A lead may have shortened the set under a rater who was in the middle of it.
                 if not (course.set_finished and judge_set(self.member.user, ledger.subsample.item)):

@@ -101,8 +101,9 @@ def flag(assignment_id: int, *, user: User, comment: str) -> None:
         # The same comment again is a replay, and must not reopen what a lead has answered.
         if Flag.objects.filter(assignment=assignment, comment=comment).exists():
             return
-        anew = {"comment": comment, "resolved_at": None, "resolved_by": None}
+        anew = {"comment": comment, "created_at": timezone.now(), "resolved_at": None, "resolved_by": None}
         Flag.objects.update_or_create(assignment=assignment, defaults=anew)
+        Assignment.objects.filter(pk=assignment.pk).update(reply="")
         if not assignment.code:
             Assignment.objects.filter(pk=assignment.pk).update(state=State.FLAGGED)
         if assignment.kind == Kind.LIVE:
@@ -148,7 +149,7 @@ def _record(turn: Turn, code: str, seconds: float | None) -> None:
         if was_flagged:
             close_flag(assignment.flag, actor=member.user)
         if assignment.exemplar:
-            _refuse_if_final(assignment, member)
+            _refuse_if_final(turn)
             assignment.correct = code == assignment.exemplar.code if assignment.exemplar.code else None
         else:
             assignment.rating = _rate(turn, code)
@@ -173,13 +174,15 @@ def _rate(turn: Turn, code: str) -> Rating:
     return ratings.add_rating(ledger, state, user, code, assignment.seconds)
 
 
-def _refuse_if_final(assignment: Assignment, member: Member) -> None:
+def _refuse_if_final(turn: Turn) -> None:
     """An answer stands once the rater has been told how they did."""
+    assignment, member = turn.assignment, turn.member
     if not assignment.code:
         return
     standing = qualification.qualification_of(member.user, assignment.subsample.item)
     judged = standing.state != standing.State.PENDING or standing.attempt != assignment.attempt
-    if assignment.kind == Kind.PRACTICE or (assignment.kind == Kind.QUALIFYING and judged):
+    settled = assignment.kind == Kind.PILOT and turn.response.source == Source.ADJUDICATION
+    if settled or assignment.kind == Kind.PRACTICE or (assignment.kind == Kind.QUALIFYING and judged):
         raise OmethiError(_("This answer has been marked, so it can no longer be changed."))
 
 

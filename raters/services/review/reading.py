@@ -27,7 +27,7 @@ def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
     return waiting.order_by(SHUFFLED.asc())
 
 
-def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User) -> Reading:
+def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, reply: str = "") -> Reading:
     """Confirm a rating by giving its code, overrule it by giving another, or send its response back with None."""
     response = rating.response
     with unchanged(response, seen):
@@ -37,9 +37,9 @@ def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User) -> 
         if rating.user_id == actor.pk:
             raise OmethiError(_("You cannot read behind yourself. Ask another lead."))
         if code is None:
-            return_to_raters(response, seen=seen, actor=actor)
+            return_to_raters(response, seen=seen, actor=actor, reply=reply)
         elif code != response.code:
-            rule(response, code=code, seen=seen, actor=actor)
+            rule(response, code=code, seen=seen, actor=actor, reply=reply)
         verdict = {"lead": actor, "lead_code": code or ""}
         return Reading.objects.update_or_create(
             response=response, rater_id=rating.user_id, code=rating.code, defaults=verdict

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from raters.models import Flag
 from raters.services.qualification.exemplars import follow_ruling
 from raters.services.review.flags import close_flag, open_flags
+from raters.services.review.replies import write_reply
 from raters.services.selection import Selection
 from scoring.errors import OmethiError
 from scoring.models import Audit, Batch, Decision, Response, User
@@ -53,27 +54,32 @@ def unchanged(response: Response, seen: int) -> Iterator[None]:
         yield
 
 
-def rule(response: Response, *, code: str, seen: int, actor: User) -> None:
+def rule(response: Response, *, code: str, seen: int, actor: User, reply: str = "") -> None:
     """Give the code that outranks all others. It answers the response's flags too."""
     with unchanged(response, seen):
+        if reply or code != response.code:
+            write_reply(response, reply, with_ruling=True)
         ruling = adjudicate(response.pk, user=actor, code=code)
         follow_ruling([response.pk], ruling.code)
         _close_flags(response, actor)
 
 
-def return_to_raters(response: Response, *, seen: int, actor: User) -> None:
+def return_to_raters(response: Response, *, seen: int, actor: User, reply: str = "") -> None:
     """Withdraw every code of the response, so that raters code it afresh."""
     with unchanged(response, seen):
         if response.batch.state != Batch.State.OPEN:
             raise OmethiError(_("This response's batch is closed, so its code can no longer change."))
+        write_reply(response, reply, with_ruling=False)
         if not send_back(Response.objects.filter(pk=response.pk), actor=actor):
             raise OmethiError(_("This response has no code to withdraw. It is already waiting for a rater."))
         _close_flags(response, actor)
 
 
-def dismiss_flags(response: Response, *, actor: User) -> None:
+def dismiss_flags(response: Response, *, actor: User, reply: str = "") -> None:
     """Close its flags and leave its codes. If it still needs a rater, it goes back into the queue."""
     with ledger_for(response.subsample_id) as ledger:
+        if reply:
+            write_reply(response, reply, with_ruling=False)
         if _close_flags(response, actor):
             summary = f"Closed the flags on response #{response.pk} of {ledger.subsample}."
             log(ledger.assessment, actor, "flag.closed", summary)

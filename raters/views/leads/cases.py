@@ -1,20 +1,25 @@
 """What the review pages share: one case at a time, with the guide beside it and a key for each code."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from raters.api.serializers import LONGEST_COMMENT
 from raters.services.queue.guides import guide_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
-from raters.services.review import rulings
+from raters.services.review import pilots, rulings
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.models import Audit, Batch, Member, Response
 from scoring.services.coding.settling import live_ratings
+from scoring.views.showing import natural, page_of, refusals
 
 SEND_BACK_KEY = "b"
 
@@ -24,6 +29,8 @@ class _Posted(forms.Form):
     seen = forms.IntegerField()
     code = forms.CharField(required=False, strip=False)
     action = forms.CharField(required=False)
+    # A browser counts a line break as one character, and sends two.
+    reply = forms.CharField(required=False, max_length=2 * LONGEST_COMMENT)
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Ruling:
     seen: int
     code: str
     action: str
+    reply: str
 
 
 @dataclass(frozen=True)
@@ -56,12 +64,31 @@ def ruling_in(request: HttpRequest, member: Member) -> Ruling:
     if not form.is_valid():
         raise BadRequest
     posted = form.cleaned_data
-    return Ruling(response_of(member, posted["response"]), posted["seen"], posted["code"], posted["action"])
+    return Ruling(
+        response_of(member, posted["response"]), *(posted[name] for name in ("seen", "code", "action", "reply"))
+    )
+
+
+@contextmanager
+def deciding(request: HttpRequest, ruling: Ruling) -> Iterator[None]:
+    """Show a refusal on the next page, whose form then still holds the lead's reply."""
+    if ruling.reply:
+        request.session["unsent_reply"] = {"response": ruling.response.pk, "text": ruling.reply}
+    with refusals(request):
+        yield
+        request.session.pop("unsent_reply", None)
+
+
+def subsample_page(request: HttpRequest, selection: Selection, *, first: Collection[int] = ()) -> Page:
+    subsamples = selection.subsamples().select_related("item").only("language", "item__key")
+    return page_of(
+        request, sorted(subsamples, key=lambda one: (one.pk not in first, natural(one.item.key), one.language))
+    )
 
 
 def place_in(request: HttpRequest, total: int) -> Place:
     """Past the end, skipped cases come round again."""
-    index = _number(request, "at")
+    index = number_in(request, "at")
     return Place(index if index < total else 0, total)
 
 
@@ -75,15 +102,22 @@ def go_on(request: HttpRequest, last: Response | None = None) -> HttpResponse:
 
 
 def review_page(
-    request: HttpRequest, member: Member, name: str, filters: Filters, selection: Selection, **context: Any
+    request: HttpRequest,
+    member: Member,
+    name: str,
+    filters: Filters,
+    selection: Selection,
+    template: str = "",
+    **context: Any,
 ) -> HttpResponse:
     everything = Selection(member.assessment)
     waiting = {"disagreements": rulings.disagreements, "flags": rulings.flagged, "differences": rulings.differences}
     counted = {tab: cases(selection).count() for tab, cases in waiting.items()}
+    counted["pilots"] = pilots.waiting_pilots().filter(**selection.lookups("response__")).count()
     elsewhere = name in waiting and not counted[name] and waiting[name](everything).count()
-    last = Response.objects.filter(pk=_number(request, "last"), batch__assessment=member.assessment).first()
+    last = Response.objects.filter(pk=number_in(request, "last"), batch__assessment=member.assessment).first()
     context |= {"filters": filters, "waiting": counted, "elsewhere": elsewhere, "last": last, "tab": name}
-    return render(request, f"raters/review/{name}.html", context)
+    return render(request, template or f"raters/review/{name}.html", context)
 
 
 def case_of(response: Response) -> dict[str, Any]:
@@ -99,6 +133,7 @@ def case_of(response: Response) -> dict[str, Any]:
         "guide": guide,
         "opinions": [(rating, labels.get(rating.code, "")) for rating in live_ratings(response.pk)],
         "audit": Audit.objects.filter(response=response).exclude(human_code="").first(),
+        "longest_reply": LONGEST_COMMENT,
         "flags": list(rulings.flags_on(response)),
         "codes": [
             {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
@@ -109,7 +144,7 @@ def case_of(response: Response) -> dict[str, Any]:
     }
 
 
-def _number(request: HttpRequest, name: str) -> int:
+def number_in(request: HttpRequest, name: str) -> int:
     try:
         return forms.IntegerField(min_value=0).clean(request.GET.get(name))
     except forms.ValidationError:

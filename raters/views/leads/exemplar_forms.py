@@ -12,6 +12,7 @@ from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Subsample
 
 MOST = 1000
+USES = [(use.value, use.label) for use in Exemplar.MARKED_USES]
 
 
 def _all_languages() -> forms.BooleanField:
@@ -23,7 +24,7 @@ def _all_languages() -> forms.BooleanField:
 
 
 class MarkForm(forms.Form):
-    use = forms.ChoiceField(label=_("Use"), choices=Exemplar.Use.choices)
+    use = forms.ChoiceField(label=_("Use"), choices=USES)
     code = forms.ChoiceField(
         label=_("Right code"),
         required=False,
@@ -45,7 +46,7 @@ class MarkForm(forms.Form):
 
 
 class DrawForm(forms.Form):
-    use = forms.ChoiceField(label=_("Use"), choices=Exemplar.Use.choices, initial=Exemplar.Use.ANCHOR)
+    use = forms.ChoiceField(label=_("Use"), choices=USES, initial=Exemplar.Use.ANCHOR)
     count = forms.IntegerField(label=_("How many"), min_value=1, max_value=MOST_AT_ONCE, initial=30)
     subsample = forms.ModelChoiceField(Subsample.objects.none(), label=_("Language"), empty_label=None)
     batch = forms.ModelChoiceField(Batch.objects.none(), label=_("From"), required=False, empty_label=_("Any batch"))

@@ -11,13 +11,12 @@ from django.utils.translation import gettext as _
 from raters.services.monitoring.observations import paces
 from raters.services.review import reading, rulings
 from raters.services.selection import Selection
-from raters.views.leads.cases import Ruling, case_of, go_on, place_in, response_of, review_page, ruling_in
+from raters.views.leads.cases import Ruling, case_of, deciding, go_on, place_in, response_of, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from raters.views.leads.monitor import rater_of
 from scoring.errors import OmethiError
 from scoring.models import Member, Purpose, Response, Role, User
 from scoring.views.access import requires
-from scoring.views.showing import refusals
 
 
 @requires(Role.LEAD)
@@ -40,8 +39,9 @@ def one_response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     response, back = response_of(member, pk), request.GET.get("next", "")
     back = back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else ""
     if request.method == "POST":
-        with refusals(request):
-            _apply(ruling_in(request, member), member.user)
+        ruling = ruling_in(request, member)
+        with deciding(request, ruling):
+            _apply(ruling, member.user)
             return redirect(back or request.path)
         return go_on(request)
     return render(request, "raters/review/response.html", {"case": case_of(response), "back": back})
@@ -70,12 +70,12 @@ def read_behind(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     rater = rater_of(member, pk)
     if request.method == "POST":
         ruling = ruling_in(request, member)
-        with refusals(request):
+        with deciding(request, ruling):
             own = ruling.response.ratings.filter(user=rater, withdrawn_at=None).exclude(purpose=Purpose.ADJUDICATION)
             if not (rating := own.first()):
                 raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
             code = None if ruling.action == "send_back" else ruling.code
-            reading.read_behind(rating, code=code, seen=ruling.seen, actor=member.user)
+            reading.read_behind(rating, code=code, seen=ruling.seen, actor=member.user, reply=ruling.reply)
             return go_on(request, ruling.response)
         return go_on(request)
     filters = Filters(request, member, also=["days"], reads=True)
@@ -102,7 +102,7 @@ def _work_through(
 ) -> HttpResponse:
     if request.method == "POST":
         ruling = ruling_in(request, member)
-        with refusals(request):
+        with deciding(request, ruling):
             _apply(ruling, member.user)
             return go_on(request, ruling.response)
         return go_on(request)
@@ -118,8 +118,8 @@ def _work_through(
 
 def _apply(ruling: Ruling, lead: User) -> None:
     if ruling.action == "send_back":
-        rulings.return_to_raters(ruling.response, seen=ruling.seen, actor=lead)
+        rulings.return_to_raters(ruling.response, seen=ruling.seen, actor=lead, reply=ruling.reply)
     elif ruling.action == "dismiss":
-        rulings.dismiss_flags(ruling.response, actor=lead)
+        rulings.dismiss_flags(ruling.response, actor=lead, reply=ruling.reply)
     else:
-        rulings.rule(ruling.response, code=ruling.code, seen=ruling.seen, actor=lead)
+        rulings.rule(ruling.response, code=ruling.code, seen=ruling.seen, actor=lead, reply=ruling.reply)

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from raters.views.leads import exemplars, history, monitor, report, review
+from raters.views.leads import exemplars, history, monitor, pilots, report, review
 
 urlpatterns = [
     path("review/", review.disagreements, name="review"),
@@ -12,6 +12,8 @@ urlpatterns = [
     path("review/raters/<int:pk>/", review.read_behind, name="read_behind"),
     path("review/groups/", history.groups, name="review_groups"),
     path("review/doubts/", history.doubts, name="review_doubts"),
+    path("review/pilots/", pilots.overview, name="review_pilots"),
+    path("review/pilots/<int:pk>/", pilots.pilot, name="pilot"),
     path("review/responses/<int:pk>/", review.one_response, name="review_response"),
     path("raters/", monitor.overview, name="rater_monitor"),
     path("raters/anchors/", monitor.anchor_drift, name="anchor_drift"),

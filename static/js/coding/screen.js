@@ -4,7 +4,7 @@ import { Guides } from "./guides.js";
 import { composing, Entry, meaning } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { isSecondPress } from "./presses.js";
-import { balanceCodes, byId, codeButtons, draw, drawSaving, drawTyping } from "./view.js";
+import { balanceCodes, byId, codeButtons, draw, drawSaving, drawTyping, FLAGGABLE } from "./view.js";
 
 const POLL_MS = 10_000;
 // A rater who has walked away stops renewing their leases, which then return to the queue.
@@ -93,7 +93,7 @@ const commands = {
   help: () => byId("help-dialog").showModal(),
   items: () => byId("items-dialog").showModal(),
   flag() {
-    if (!canAnswer() || desk.card.mode !== "coding") return;
+    if (!canAnswer() || !FLAGGABLE.includes(desk.card.mode)) return;
     // A comment that was left unsent is kept for its own response only.
     if (flagging !== desk.card) byId("flag-form").reset();
     flagging = desk.card;

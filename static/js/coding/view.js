@@ -4,6 +4,7 @@ const NARROWEST_CODE_PX = 136;
 const clock = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "short", timeStyle: "short", numberingSystem: "latn" });
 const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
 
+export const FLAGGABLE = ["coding", "pilot"];
 export const byId = (id) => document.getElementById(id);
 export const codeButtons = () => [...byId("codes").querySelectorAll("[data-code]")];
 const button = (command) => byId("moves").querySelector(`[data-command=${command}]`);
@@ -126,7 +127,7 @@ export function draw(desk, stage) {
   button("back").disabled = ["notice", "removed"].includes(stage) || Boolean(marking) || desk.recent.at(-1) === (earlier ?? undefined);
   button("cancel").hidden = !earlier;
   button("skip").disabled = !open || card.mode !== "coding" || Boolean(earlier);
-  button("flag").disabled = !open || card.mode !== "coding";
+  button("flag").disabled = !open || !FLAGGABLE.includes(card.mode);
   if (stage !== "waiting" && stage !== "no-guide") {
     write(byId("item-name"), card?.item ?? "");
     byId("left-count").hidden = !desk.left[card?.subsample];
