@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from raters.models import Assignment
 from raters.services.queue.assigning import MOST_LEASES
-from raters.services.queue.guides import guide_of
+from scoring.services.coding.guides import guide_of
 
 ANNOUNCED = (Assignment.Kind.PRACTICE, Assignment.Kind.QUALIFYING, Assignment.Kind.PILOT)
 LONGEST_COMMENT = 2000
@@ -31,6 +31,11 @@ class CodeSerializer(serializers.Serializer[Any]):
         help_text="Counts up with each correction. Without it, a code that the assignment had before is ignored.",
     )
     seconds = serializers.FloatField(min_value=0, required=False, help_text="How long the rater took.")
+    guide_version = serializers.CharField(
+        max_length=16,
+        required=False,
+        help_text="The guide that the rater read. By default the lease's, and for a correction the newest.",
+    )
 
     def validate_seconds(self, seconds: float) -> float:
         if not math.isfinite(seconds):

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from raters.api.serializers import CodeSerializer, LeaseSerializer, NextSerializer, ReceiptSerializer, lease_payload
 from raters.services.queue.assigning import next_assignment
 from raters.services.queue.coding import give_code
+from raters.services.queue.leases import note_guide
 from scoring.models import Role
 from scoring.services.accounts.access import membership
 from scoring.views.access import user_of
@@ -27,7 +28,11 @@ def queue_next(request: Request, key: str) -> Response:
     body = NextSerializer(data=request.data)
     body.is_valid(raise_exception=True)
     assignment = next_assignment(member, holding=set(body.validated_data["holding"]))
-    return Response(lease_payload(assignment)) if assignment else Response(status=204)
+    if assignment is None:
+        return Response(status=204)
+    payload = lease_payload(assignment)
+    note_guide(assignment, payload["guide_version"])
+    return Response(payload)
 
 
 @extend_schema(

@@ -11,12 +11,13 @@ from raters.api.serializers import LONGEST_COMMENT
 from raters.services.queue import assigning as queue
 from raters.services.queue import own_work as standing
 from raters.services.queue.candidates import subsamples_of
-from raters.services.queue.guides import guide_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
+from raters.services.review.guide_versions import changes
 from raters.services.review.replies import read_replies, replies_to
 from raters.views.coding_sync import owner_of, work_so_far
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
+from scoring.services.coding.guides import guide_of
 from scoring.views.access import requires
 from scoring.views.showing import natural
 
@@ -36,11 +37,14 @@ def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     subsample = get_object_or_404(subsamples_of(member).select_related("item"), pk=pk)
     wording = guide_of(subsample)
     keys = hotkeys([entry.code for entry in wording.codes])
+    since = request.GET.get("since") or standing.guide_last_used(member, subsample)
+    changed = since in map(str, range(1, int(wording.version)))
     context = {
         "subsample": subsample,
         "guide": wording,
         "explained": any(entry.label or entry.description or entry.example for entry in wording.codes),
-        "changed": standing.guide_last_used(member, subsample) not in (None, wording.version),
+        "changed": changed,
+        "changes": changes(subsample, int(since), int(wording.version)) if changed else [],
         "codes": [
             {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
             for entry in wording.codes

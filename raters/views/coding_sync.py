@@ -17,10 +17,10 @@ from raters.models import Assignment
 from raters.services.qualification.judging import rules_of
 from raters.services.queue import assigning as queue
 from raters.services.queue import coding, own_work
-from raters.services.queue.guides import guide_of
 from scoring.errors import OmethiError
 from scoring.models import Code, Member, Role, User
 from scoring.services.accounts.access import assessments_of, membership
+from scoring.services.coding.guides import guide_of
 from scoring.views.access import user_of
 
 DECK = 3
@@ -121,7 +121,9 @@ def _save(member: Member, entry: dict[str, Any], *, deal: bool) -> tuple[dict[st
             coding.flag(answer["id"], user=user, comment=answer["comment"])
         else:
             with coding.answering(answer["id"], user, member) as turn:
-                receipt = coding.take_code(turn, **{name: answer.get(name) for name in ("code", "revision", "seconds")})
+                receipt = coding.take_code(
+                    turn, **{name: answer.get(name) for name in ("code", "revision", "seconds", "guide_version")}
+                )
                 dealt = Dealt(queue.top_up(member, size=DECK, within=turn.ledger), turn.ledger.codes) if deal else None
             return dict(ReceiptSerializer(receipt).data), dealt
     except OmethiError as error:

@@ -4,7 +4,7 @@ from scoring.models.accounts import ApiToken, Invitation, User
 from scoring.models.amendments import Amendment
 from scoring.models.assessments import Activity, Assessment, Member, Role
 from scoring.models.audits import Audit, Refutation
-from scoring.models.items import CascadeVersion, Code, Item, Stimulus, Subsample
+from scoring.models.items import CascadeVersion, Code, GuideVersion, Item, Stimulus, Subsample
 from scoring.models.jobs import Job, Worker
 from scoring.models.responses import Batch, Decision, Purpose, Rating, Response
 from scoring.models.tallies import EffortSnapshot, Tally
@@ -20,6 +20,7 @@ __all__ = [
     "Code",
     "Decision",
     "EffortSnapshot",
+    "GuideVersion",
     "Invitation",
     "Item",
     "Job",

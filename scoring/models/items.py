@@ -81,6 +81,9 @@ class Subsample(models.Model):
     # {code: {"label", "description", "example"}} in this language, over the item's own.
     code_wording = models.JSONField(default=dict)
     guide_revision = models.PositiveIntegerField(default=0)
+    # The newest `GuideVersion`, and the digest that tells whether the guide has been edited since.
+    guide_version = models.PositiveIntegerField(default=0)
+    guide_digest = models.CharField(max_length=16, blank=True)
 
     live_version = models.ForeignKey("CascadeVersion", models.SET_NULL, null=True, related_name="+")
     # Set by a rollback: this version stays live until somebody asks for training.
@@ -127,6 +130,18 @@ class Subsample(models.Model):
             stem=self.stem or self.item.stem,
             references=tuple(self.references or self.item.references),
         )
+
+
+class GuideVersion(models.Model):
+    """All that raters read beside a subsample's responses at one time."""
+
+    subsample = models.ForeignKey(Subsample, models.CASCADE, related_name="guide_versions", db_index=False)
+    number = models.PositiveIntegerField()
+    content = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_guide_version", fields=["subsample", "number"])]
 
 
 class CascadeVersion(models.Model):

@@ -175,6 +175,8 @@ class Rating(models.Model):
     withdrawn_at = models.DateTimeField(null=True)
     # Reliability, audits and evidence use it, whatever a lead does later. A rater's own correction takes its place.
     first_blind = models.BooleanField(db_default=True)
+    # The number of the guide that it was given under. History has none.
+    guide_version = models.PositiveIntegerField(null=True)
     # The code as it was given, if a merge has renamed it since.
     merged_from = models.CharField(max_length=50, blank=True, db_default="")
 

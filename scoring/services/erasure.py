@@ -12,6 +12,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.coding.group_release import decide_group
+from scoring.services.coding.guides import forget_examples
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_verdicts
 from scoring.services.coding.tallies import recount
@@ -44,6 +45,7 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
     learners = list(everything.filter(Q(pk__in=taught.values("pk")) | pooled).values_list("pk", flat=True))
     learnt = _model_files(Subsample.objects.filter(pk__in=learners))
 
+    forget_examples(erased)
     Response.objects.filter(pk__in=ids).delete()
     for batch in Batch.objects.filter(pk__in={one.batch_id for one in erased}).exclude(state=Batch.State.LOADING):
         recount(batch)

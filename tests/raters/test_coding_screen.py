@@ -8,7 +8,7 @@ from raters.models import Flag
 from raters.services.qualification.exemplars import mark
 from raters.services.qualification.judging import set_rules
 from raters.services.queue.coding import give_code
-from scoring.models import Code, Item, Response
+from scoring.models import Code, Item, Rating, Response
 from tests.builders import PASSWORD, add_member, add_responses
 from tests.raters.screen import assert_accessible, code, codes, forget_network_errors, press, says, shows
 from tests.raters.work import distinct, take, waiting
@@ -138,9 +138,10 @@ def test_a_changed_guide_stops_the_rater_and_shows_their_last_response_again(ass
     page.keyboard.press("0")
     page.context.set_offline(False)
     says(page, "The guide has changed")
-    says(page, "Rain now earns credit.")
+    expect(page.locator(".guide-changes ins")).to_have_text("Rain now earns credit.")
     page.keyboard.press("2")
     assert codes(page) == ["0", ""]
+    assert Rating.objects.get().guide_version == 1
     page.keyboard.press("Enter")
     code(page, "first", "1")
     shows(page, "second")

@@ -14,7 +14,6 @@ from raters.services.qualification import judging as qualification
 from raters.services.qualification.judging import SetResult
 from raters.services.qualification.seeding import course_of
 from raters.services.queue import leases
-from raters.services.queue.guides import guide_of
 from raters.services.review.flags import close_flag
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
@@ -22,6 +21,7 @@ from scoring.models import Member, Rating, Role, User
 from scoring.services.accounts.access import membership
 from scoring.services.bulk import save_fields, select_objects, select_rows
 from scoring.services.coding import ratings
+from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ledger import RESPONSES, STATE_COLUMNS, Ledger, ledger_for, state_from
 from scoring.services.coding.ledger import State as ResponseState
 
@@ -59,14 +59,25 @@ class Turn(NamedTuple):
 
 
 def give_code(
-    assignment_id: int, *, user: User, code: str, revision: int | None = None, seconds: float | None = None
+    assignment_id: int,
+    *,
+    user: User,
+    code: str,
+    revision: int | None = None,
+    seconds: float | None = None,
+    guide_version: str | None = None,
 ) -> Receipt:
     """Record or correct a code, also on a lease that has ended. A repeated or overtaken request changes nothing."""
     with answering(assignment_id, user) as turn:
-        return take_code(turn, code=code, revision=revision, seconds=seconds)
+        leased_with = None if turn.assignment.code else turn.assignment.guide_version
+        return take_code(
+            turn, code=code, revision=revision, seconds=seconds, guide_version=guide_version or leased_with
+        )
 
 
-def take_code(turn: Turn, *, code: str, revision: int | None, seconds: float | None) -> Receipt:
+def take_code(
+    turn: Turn, *, code: str, revision: int | None, seconds: float | None, guide_version: str | None = None
+) -> Receipt:
     assignment = turn.assignment
     guide, feedback = guide_of(assignment.subsample, turn.ledger.codes), None
     if _is_new(assignment, code, revision):
@@ -76,7 +87,9 @@ def take_code(turn: Turn, *, code: str, revision: int | None, seconds: float | N
                 _("Code '%(code)s' is not one of item %(item)s's codes (%(codes)s).")
                 % {"code": code, "item": assignment.subsample.item.key, "codes": ", ".join(known)}
             )
-        assignment.guide_version = guide.version
+        # The rater may have had an older guide, as after coding offline.
+        had_older = guide_version in map(str, range(1, int(guide.version)))
+        assignment.guide_version = guide_version if guide_version and had_older else guide.version
         assignment.revision = revision or assignment.revision + 1
         _record(turn, code, seconds)
         _judge(assignment, turn.member)
@@ -155,6 +168,9 @@ def _record(turn: Turn, code: str, seconds: float | None) -> None:
             assignment.rating = _rate(turn, code)
         if assignment.code and assignment.code not in assignment.earlier_codes:
             assignment.earlier_codes.append(assignment.code)
+    # The same code under a newer guide confirms the rating.
+    if assignment.rating and assignment.rating.guide_version != (version := int(assignment.guide_version)):
+        Rating.objects.filter(pk=assignment.rating.pk, withdrawn_at=None).update(guide_version=version)
     assignment.code, assignment.state = code, State.CODED
     save_fields(assignment, ANSWER)
 

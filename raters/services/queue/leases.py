@@ -49,8 +49,15 @@ def _open(assignment: Assignment, subsample: Subsample) -> Assignment:
     assignment.subsample = subsample
     assignment.state = State.OPEN
     assignment.leased_at = timezone.now()
+    assignment.guide_version = str(subsample.guide_version)
     assignment.save()
     return assignment
+
+
+def note_guide(assignment: Assignment, version: str) -> None:
+    """A program need not say which guide it coded under, so its lease keeps the one that it was last sent."""
+    if assignment.guide_version != version:
+        Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(guide_version=version)
 
 
 def renew(assignment: Assignment) -> None:

@@ -98,10 +98,10 @@ def coded_today(member: Member) -> int:
     return _coded(member).filter(coded_at__gte=midnight).count()
 
 
-def guide_last_used(member: Member, subsample: Subsample) -> str | None:
+def guide_last_used(member: Member, subsample: Subsample) -> str:
     """The version of the guide under which the rater last coded in this subsample."""
     coded = Assignment.objects.filter(user=member.user, state=State.CODED, subsample=subsample)
-    return coded.order_by("-coded_at").values_list("guide_version", flat=True).first()
+    return coded.order_by("-coded_at").values_list("guide_version", flat=True).first() or ""
 
 
 def _coded(member: Member) -> QuerySet[Assignment]:

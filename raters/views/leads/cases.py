@@ -12,12 +12,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from raters.api.serializers import LONGEST_COMMENT
-from raters.services.queue.guides import guide_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.services.review import pilots, rulings
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.models import Audit, Batch, Member, Response
+from scoring.services.coding.guides import guide_of
 from scoring.services.coding.settling import live_ratings
 from scoring.views.showing import natural, page_of, refusals
 
@@ -80,7 +80,7 @@ def deciding(request: HttpRequest, ruling: Ruling) -> Iterator[None]:
 
 
 def subsample_page(request: HttpRequest, selection: Selection, *, first: Collection[int] = ()) -> Page:
-    subsamples = selection.subsamples().select_related("item").only("language", "item__key")
+    subsamples = selection.subsamples().select_related("item").only("language", "guide_version", "item__key")
     return page_of(
         request, sorted(subsamples, key=lambda one: (one.pk not in first, natural(one.item.key), one.language))
     )

@@ -7,9 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from raters.models import Exemplar, QualificationRules
 from raters.services.qualification.exemplars import MOST_AT_ONCE
-from raters.services.queue.guides import guide_of
 from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Subsample
+from scoring.services.coding.guides import guide_of
 
 MOST = 1000
 USES = [(use.value, use.label) for use in Exemplar.MARKED_USES]

@@ -9,12 +9,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 
 from raters.models import Exemplar
-from raters.services.queue.guides import guide_of
 from raters.services.review import pilots
 from raters.services.selection import Selection
 from raters.views.leads.cases import number_in, review_page, subsample_page
 from raters.views.leads.filters import Filters
 from scoring.models import Member, Role
+from scoring.services.coding.guides import guide_of
 from scoring.views.access import requires
 from scoring.views.showing import refusals
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from raters.views.leads import exemplars, history, monitor, pilots, report, review
+from raters.views.leads import exemplars, guides, history, monitor, pilots, report, review
 
 urlpatterns = [
     path("review/", review.disagreements, name="review"),
@@ -14,6 +14,8 @@ urlpatterns = [
     path("review/doubts/", history.doubts, name="review_doubts"),
     path("review/pilots/", pilots.overview, name="review_pilots"),
     path("review/pilots/<int:pk>/", pilots.pilot, name="pilot"),
+    path("review/guides/", guides.overview, name="review_guides"),
+    path("review/guides/<int:pk>/", guides.versions, name="guide_versions"),
     path("review/responses/<int:pk>/", review.one_response, name="review_response"),
     path("raters/", monitor.overview, name="rater_monitor"),
     path("raters/anchors/", monitor.anchor_drift, name="anchor_drift"),

@@ -16,6 +16,7 @@ from scoring.services.activity import log
 from scoring.services.coding.audits import discard_if_most_went, note_blind_code
 from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
+from scoring.services.coding.guides import version_under
 from scoring.services.coding.ledger import Ledger, State, ledger_for
 from scoring.services.coding.rescoring import request_routing, request_training, request_verdict
 from scoring.services.coding.settling import live_ratings, settle, with_ratings
@@ -46,7 +47,7 @@ def add_rating(ledger: Ledger, state: State, user: User, code: str, seconds: flo
         purpose = Purpose.SECOND
     else:
         purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
-    given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds}
+    given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds, "guide_version": version_under(ledger)}
     rating = Rating.objects.create(response_id=state.id, first_blind=_is_first(ledger, state, user), **given)
     if state.audited:
         note_blind_code(ledger, state.id, code)
@@ -75,6 +76,7 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
             purpose=rating.purpose,
             seconds=rating.seconds,
             first_blind=blind,
+            guide_version=version_under(ledger),
         )
         if blind and state.audited and _coded_it_first(rating):
             note_blind_code(ledger, state.id, code, replacing=True)
@@ -92,9 +94,12 @@ def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
         state = ledger.change(state, state._replace(flagged=False))
         rulings = Rating.objects.filter(response_id=response_id, purpose=Purpose.ADJUDICATION, withdrawn_at=None)
         if repeated := rulings.filter(user=user, code=code).first():
+            rulings.update(guide_version=version_under(ledger))
             return repeated
         _withdraw(rulings)
-        rating = Rating.objects.create(response_id=response_id, user=user, code=code, **_RULING)
+        rating = Rating.objects.create(
+            response_id=response_id, user=user, code=code, guide_version=version_under(ledger), **_RULING
+        )
         if state.audited:
             note_blind_code(ledger, response_id, code)
         settle(ledger, state, cause=rating, corrected=True)

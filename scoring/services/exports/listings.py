@@ -30,7 +30,7 @@ LONG = (
 RATINGS = (
     "response_id", "person_id", "item", "language", "rater", "machine", "code", "score", "purpose", "time",
     "seconds", "confidence", "cascade_version", "batch", "withdrawn", "first_blind", "reliability_sample", "audit",
-    "blind_code", "merged_from",
+    "blind_code", "merged_from", "guide_version",
 )  # fmt: skip
 _NO_CODE = CodeSpec("", None)
 _NO_RATING: dict[str, Any] = dict.fromkeys(RATINGS) | {"withdrawn": False, "first_blind": False}
@@ -132,6 +132,7 @@ def _of_rating(rating: Any) -> dict[str, Any]:
         "withdrawn": rating.withdrawn_at is not None,
         "first_blind": rating.first_blind and rating.purpose != Purpose.ADJUDICATION,
         "merged_from": rating.merged_from,
+        "guide_version": rating.guide_version,
     }
 
 
@@ -147,7 +148,7 @@ def _span(chunk: list[Any]) -> dict[str, int]:
 def _ratings(chunk: list[Any]) -> dict[int, list[Any]]:
     fields = ("user__username", "rater_name", "code", "purpose", "created_at", "seconds", "withdrawn_at")
     ratings = Rating.objects.filter(**_span(chunk)).order_by("response_id", "id")
-    rows = ratings.values_list("response_id", *fields, "first_blind", "merged_from", named=True)
+    rows = ratings.values_list("response_id", *fields, "first_blind", "merged_from", "guide_version", named=True)
     return {response: list(group) for response, group in groupby(rows, attrgetter("response_id"))}
 
 

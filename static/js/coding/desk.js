@@ -41,6 +41,7 @@ export class Desk {
     if (action === "code") {
       if (!card.code) this.today += 1;
       entry.revision = card.revision += 1;
+      entry.guide_version = card.guide;
       card.code = details.code;
     }
     Object.assign(card, { outcome: action, answeredHere: true });

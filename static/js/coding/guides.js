@@ -60,7 +60,8 @@ export class Guides {
 
   async #fetch(subsample) {
     try {
-      const response = await fetch(`${this.base}guide/${subsample}/`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+      const since = this.#kept.get(subsample)?.body.dataset.version ?? "";
+      const response = await fetch(`${this.base}guide/${subsample}/?since=${since}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       const body = page.getElementById("guide-body");
       return body && { body, codes: [...page.getElementById("guide-buttons").children] };

@@ -5,12 +5,12 @@ import pytest
 from django.core.management import call_command
 from django.db import connections
 
-from raters.services.queue.guides import guide_of
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Rating, Response, Subsample
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.assessments.settings import configure
+from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ratings import record_rating
 from scoring.services.exports import ExportRequest, export, selection
 from scoring.services.imports import ImportRequest, import_responses

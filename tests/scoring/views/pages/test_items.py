@@ -7,10 +7,10 @@ from django.urls import reverse
 from PIL import Image
 
 from raters.models import Exemplar
-from raters.services.queue.guides import guide_of
 from scoring.models import Audit, Code, Item, Rating, Response, Stimulus, Subsample
 from scoring.services.accounts.tokens import issue_token
 from scoring.services.assessments.settings import configure
+from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ratings import record_rating
 from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, import_responses
@@ -40,13 +40,13 @@ def test_a_changed_guide_reaches_raters_and_an_unchanged_one_does_not_disturb_th
     for _ in range(2):
         as_coordinator.post("item", subsample.item_id, action="edit", guide="Be **fair**\r\nto all")
     guide = guide_of(Subsample.objects.get())
-    assert (guide.text, guide.revision) == ("Be **fair**\nto all", 1)
+    assert (guide.text, subsample.guide_revision) == ("Be **fair**\nto all", 1)
 
 
 def test_a_lead_words_the_guide_for_one_language_but_cannot_edit_the_item(visit, lead, subsample):
     visit(lead).post("wording", subsample.pk, stem="Why?", **{f"code{code('2').pk}-example": "It turns to vapour"})
     guide = guide_of(Subsample.objects.get())
-    assert (guide.stem, guide.revision, guide.codes[2].example) == ("Why?", 1, "It turns to vapour")
+    assert (guide.stem, subsample.guide_revision, guide.codes[2].example) == ("Why?", 1, "It turns to vapour")
     assert code("2").example == ""
     assert visit(lead).post("item", subsample.item_id, action="edit", guide="x").status_code == 403
 
