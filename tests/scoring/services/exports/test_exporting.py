@@ -249,6 +249,7 @@ def test_each_language_keeps_its_labels_also_through_a_codebook_export(assessmen
     assert len(labels("copy")) == 2
 
 
+@pytest.mark.matching_only
 def test_a_gradebook_totals_only_what_no_longer_waits(coded, exported, rater):
     columns = ("person_id", "q1", "q2", "total", "possible", "percentage", "waiting")
     assert exported(coded, *columns, layout="gradebook") == [

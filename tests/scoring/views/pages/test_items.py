@@ -40,13 +40,14 @@ def test_a_changed_guide_reaches_raters_and_an_unchanged_one_does_not_disturb_th
     for _ in range(2):
         as_coordinator.post("item", subsample.item_id, action="edit", guide="Be **fair**\r\nto all")
     guide = guide_of(Subsample.objects.get())
-    assert (guide.text, subsample.guide_revision) == ("Be **fair**\nto all", 1)
+    assert (guide.text, Subsample.objects.get().guide_revision) == ("Be **fair**\nto all", 1)
 
 
 def test_a_lead_words_the_guide_for_one_language_but_cannot_edit_the_item(visit, lead, subsample):
     visit(lead).post("wording", subsample.pk, stem="Why?", **{f"code{code('2').pk}-example": "It turns to vapour"})
     guide = guide_of(Subsample.objects.get())
-    assert (guide.stem, subsample.guide_revision, guide.codes[2].example) == ("Why?", 1, "It turns to vapour")
+    assert (guide.stem, guide.codes[2].example) == ("Why?", "It turns to vapour")
+    assert Subsample.objects.get().guide_revision == 1
     assert code("2").example == ""
     assert visit(lead).post("item", subsample.item_id, action="edit", guide="x").status_code == 403
 
