@@ -40,7 +40,7 @@ def note_blind_code(ledger: Ledger, response_id: int, code: str, *, replacing: b
     """Only the first code counts, unless its rater is `replacing` it while they are still blind."""
     audit = Audit.objects.filter(response_id=response_id)
     if (audit if replacing else audit.filter(human_code="")).update(human_code=code, coded_at=timezone.now()):
-        request_verdict(ledger.subsample)
+        request_verdict(ledger.subsample, first=True)
 
 
 def start_afresh(ledger: Ledger, batch_ids: Collection[int] | None = None) -> None:

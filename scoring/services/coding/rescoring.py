@@ -40,12 +40,17 @@ def queue_scoring(subsamples: QuerySet[Subsample]) -> None:
     )
 
 
-def request_verdict(subsample: Subsample) -> None:
-    """For its language's pools. It follows any training that is queued, so that a pool is sampled as a whole."""
+def request_verdict(subsample: Subsample, *, first: bool = False) -> None:
+    """For its language's pools. It follows any training that is queued, so that a pool is sampled as a whole.
+
+    A coded audit is read `first`, since a new version may discard it before it has refuted anything.
+    """
     assessment_id, language = subsample.item.assessment_id, subsample.language
     job = Job(kind=Job.Kind.VERDICT, assessment_id=assessment_id, target=f"language:{assessment_id}:{language}")
     job.title, job.params, job.queue, job.priority = language, {"language": language}, "quick", -1
     enqueue_all([job])
+    if first:
+        Job.objects.filter(kind=job.kind, target=job.target, state=Job.State.QUEUED).update(priority=1)
 
 
 def request_verdicts(subsamples: QuerySet[Subsample]) -> None:

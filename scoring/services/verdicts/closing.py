@@ -19,7 +19,7 @@ from scoring.services.coding.audits import restore_machine_codes, withheld_codes
 from scoring.services.coding.ledger import leave_queue, ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import request_verdicts
 from scoring.services.coding.tallies import counts, counts_by
-from scoring.services.verdicts.pools import states_by_subsample, verdicts_of
+from scoring.services.verdicts.pools import verdicts_of
 
 
 class Kind(StrEnum):
@@ -51,22 +51,24 @@ class Concern:
 
 
 def closing_concerns(batch: Batch) -> list[Concern]:
-    """Of a closed batch, what was left open."""
+    """Of a closed batch, what was left open. Machine codes that closing would give back count among the others."""
     is_open, by_subsample = batch.state == Batch.State.OPEN, counts_by(batch.assessment, "subsample_id", batch)
     flagged = _by_subsample(batch.responses.filter(flagged=True))
     differing = _by_subsample(batch.responses.differing())
-    states = states_by_subsample(batch)
+    withheld = Counter(withheld_codes(batch).values_list("subsample", flat=True))
+    states = {pk: verdict.state for verdict in verdicts_of(batch, withheld.elements()) for pk in verdict.machine_codes}
     subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item")
     concerns = []
     for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
         total, state = by_subsample[subsample.pk], states.get(subsample.pk)
         due = subsample.unrouted or subsample.outdated or (subsample.stale and not subsample.pinned_version_id)
+        marked = total.machine + withheld[subsample.pk]
         found = {
-            Kind.BELOW: total.machine * (state == VerdictState.REFUTED),
+            Kind.BELOW: marked * (state == VerdictState.REFUTED),
             Kind.WAITING: total.waiting,
             Kind.FLAGGED: flagged[subsample.pk],
             Kind.OUTDATED: total.machine * bool(is_open and due),
-            Kind.UNCONFIRMED: total.machine * (state == VerdictState.UNCONFIRMED),
+            Kind.UNCONFIRMED: marked * (state == VerdictState.UNCONFIRMED),
             Kind.DIFFERING: differing[subsample.pk],
         }
         concerns += [Concern(subsample, kind.value, count) for kind, count in found.items() if count]

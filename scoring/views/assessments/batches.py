@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from scoring.models import Batch, Member, Role
+from scoring.services.coding.audits import withheld_codes
 from scoring.services.coding.tallies import counts
 from scoring.services.figures.refutations import refutations_of
 from scoring.services.verdicts.closing import Kind, close_if_ready, closing_concerns
@@ -26,9 +27,11 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             messages.success(request, _("Closed %(name)s. Its codes are final.") % {"name": batch.name})
         return redirect("assessment", member.assessment.key)
     concerns = closing_concerns(batch) if batch.state == Batch.State.OPEN else []
+    total = counts(member.assessment, batch)
     context = {
         "batch": batch,
-        "counts": counts(member.assessment, batch),
+        "counts": total,
+        "uncoded": total.deferred - withheld_codes(batch).count(),
         "verdicts": verdicts_of(batch),
         "refutations": refutations_of(batch),
         "blocked": any(concern.blocks for concern in concerns),

@@ -83,7 +83,7 @@ def test_audits_that_nobody_coded_are_closed_with_their_machine_code_unconfirmed
     assert report(batch).context["report"].counts.effort_reduction == 1
     close_batch(batch, actor=None)
     found = report(batch).context["report"]
-    assert (found.counts.machine, found.counts.deferred, Audit.objects.count()) == (60, 0, 0)
+    assert (found.counts.machine, found.counts.deferred, found.counts.audited) == (60, 0, 0)
     assert [(concern.kind, concern.count) for concern in found.concerns] == [("unconfirmed", 60)]
 
 

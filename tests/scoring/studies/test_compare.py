@@ -100,3 +100,11 @@ def test_bad_requests_are_refused_before_any_training(table, resources):
     with pytest.raises(OmethiError, match="reference_answer"):
         compare(replace(table, questions=bare), resources)
     assert not list(resources.folder.iterdir())
+
+
+def test_words_without_a_score_are_classes_and_have_no_qwk(table, resources):
+    rows = [replace(row, code="oikein" if row.code == "1" else "wrong") for row in table.rows]
+    questions = {key: replace(one, scores={"wrong": 0.0, "oikein": None}) for key, one in table.questions.items()}
+    summary = compare(replace(table, rows=rows, questions=questions), resources, techniques=["sbert"]).summary
+    measured = summary["techniques"]["sbert"]["unseen_answers"]
+    assert (summary["task"], measured["accuracy"]["n"], measured["qwk"]["value"]) == ("classification", 20, None)

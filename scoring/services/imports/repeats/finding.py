@@ -202,6 +202,6 @@ def _items(keys: set[_Key] | dict[_Key, list[_Batches]]) -> str:
 def _describe(repeated: dict[_Key, list[_Batches]]) -> str:
     # Where one batch accounts for the repeat, the others need no mention.
     ids = {batch for found in repeated.values() for one in found if len(one) == min(map(len, found)) for batch in one}
-    names = listing(list(Batch.objects.filter(pk__in=ids).values_list("name", flat=True)), 5)
-    text = _("The file largely repeats batch %(batches)s in %(items)s, though its ids, order or spelling may differ.")
+    names = listing([f"“{name}”" for name in Batch.objects.filter(pk__in=ids).values_list("name", flat=True)], 5)
+    text = _("The file largely repeats batch %(batches)s in %(items)s, though ids, order or spelling may differ.")
     return text % {"batches": names, "items": _items(repeated)}

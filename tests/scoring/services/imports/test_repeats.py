@@ -78,7 +78,7 @@ COPIES = {
 def test_a_repeat_asks_and_is_taken_once(assessment, copy, ids):
     rows, new = COPIES[copy]
     bring(FIRST, batch="first")
-    with pytest.raises(Unanswered, match=r"(?s)largely repeats batch first.*--on-conflict add"):
+    with pytest.raises(Unanswered, match=r"(?s)largely repeats batch “first”.*--on-conflict add"):
         bring(ids(rows))
     assert Response.objects.count() == 300
     # Without people, an edited common answer may pass for a new student's.

@@ -10,6 +10,7 @@ from scoring.services.assessments.settings import configure
 from scoring.services.coding import ratings
 from scoring.services.coding.tallies import counts
 from scoring.services.jobs.queue import cancel
+from scoring.services.jobs.runner import run_pending
 from scoring.services.learning.cascades import examples_of
 from scoring.services.verdicts import refuting
 from scoring.services.verdicts.closing import close_batch, close_if_ready
@@ -58,7 +59,8 @@ def test_a_sound_batch_is_confirmed_by_few_audits_and_closes_without_force(asses
 
 def test_a_forced_close_marks_the_machine_codes_and_loses_none(assessment, batch, page, tmp_path):
     coded = counts(assessment).machine + Audit.objects.count()
-    close_if_ready(batch, force=True, actor=None)
+    assert f"and {300 - coded} of them would stay without a code" in page(f"batches/{batch.pk}/close/")
+    assert {one.kind: one.count for one in close_if_ready(batch, force=True, actor=None)}["unconfirmed"] == coded
     assert Counter(row["verdict"] for row in exported(assessment, tmp_path))["unconfirmed"] == coded
     assert f"own audit has not confirmed: {coded}." in page(f"batches/{batch.pk}/report/")
     assert "Why responses wait" not in page()
@@ -111,11 +113,21 @@ def test_a_refuted_batch_goes_back_to_people_and_returns_only_on_its_own_sample(
     assert (states(batch), closes(batch)) == (["confirmed"], True)
 
 
+def test_audits_refute_before_the_training_that_they_cause_can_discard_them(assessment, history, rater):
+    deliver(assessment, 300, seed=1)
+    for response in queue().filter(reason="audit"):
+        ratings.record_rating(response.pk, user=rater, code=wrong(response))
+    switches.retrain(Subsample.objects.get(), actor=None)
+    score(assessment)
+    assert paused()
+
+
 def test_resume_finishes_a_refutation_that_a_crash_cut_short(assessment, batch, rater, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(refuting, "take_back_machine_codes", lambda ledger: 1 / 0)
-        with pytest.raises(AssertionError):
-            work_off(assessment, rater, lambda text: "0")
+        for response in queue()[:20]:
+            ratings.record_rating(response.pk, user=rater, code="0")
+        run_pending(assessment, kinds=(Job.Kind.VERDICT,))
     assert "ZeroDivision" in Job.objects.get(state="failed").error
     Job.objects.all().delete()
     assert (states(batch), closes(batch)) == (["unconfirmed"], False)
