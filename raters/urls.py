@@ -9,6 +9,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/assessments/<slug:key>/queue/next/", api.queue_next, name="api_queue_next"),
     path("api/v1/assignments/<int:pk>/code/", api.assignment_code, name="api_assignment_code"),
     path("a/<slug:key>/coding/", coding.screen, name="coding"),
+    path("a/<slug:key>/coding/pages/", coding.pages, name="coding_pages"),
     path("a/<slug:key>/coding/sync/", coding_sync.sync, name="coding_sync"),
     path("a/<slug:key>/coding/idle/", coding.idle, name="coding_idle"),
     path("a/<slug:key>/coding/replies/", coding.replies, name="coding_replies"),

@@ -27,11 +27,11 @@ RANKS = ["signed out", "outsider", "rater", "lead", "coordinator", "admin"]
 # Each name has the least rank that may use it, and what its `pk` stands for.
 MEMBERS_ONLY = {
     "rater": "assessment stimulus:item coding coding_sync coding_idle coding_items coding_guide:subsample"
-    " coding_replies coding_switch:subsample api_queue_next",
+    " coding_pages coding_replies coding_switch:subsample api_queue_next",
     "lead": "items item:item subsample:subsample wording:subsample subsample_switch:subsample try_text:subsample"
     " tried_text:tried responses send_back response:response review review_flags review_raters read_behind:user"
     " review_guides guide_versions:subsample review_pilots pilot:subsample"
-    " review_groups review_doubts review_differences"
+    " review_groups review_doubts review_differences explore:subsample explore_ticked"
     " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
     " item_exemplars:item change_standing:item exemplar_panel:response",
     "coordinator": "switch_all amend"

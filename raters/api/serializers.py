@@ -50,6 +50,7 @@ class AnswerSerializer(CodeSerializer):
     action = serializers.ChoiceField(["code", "skip", "flag"])
     code = serializers.CharField(max_length=50, default="")
     comment = serializers.CharField(max_length=LONGEST_COMMENT, allow_blank=True, default="")
+    page = serializers.IntegerField(min_value=1, max_value=2**63 - 1, allow_null=True, default=None)
 
 
 class LeaseCodeSerializer(serializers.Serializer[Any]):

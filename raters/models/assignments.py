@@ -54,6 +54,8 @@ class Assignment(models.Model):
     match_key = models.CharField(max_length=32, blank=True)
     leased_at = models.DateTimeField(default=timezone.now)
     skipped_at = models.DateTimeField(null=True)
+    # Shared by those that were dealt together: the id of their first response.
+    page = models.BigIntegerField(null=True)
 
     code = models.CharField(max_length=50, blank=True)
     # With `revision`, these tell a replayed request from a correction.

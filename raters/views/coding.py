@@ -14,7 +14,7 @@ from raters.services.queue.candidates import subsamples_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.services.review.guide_versions import changes
 from raters.services.review.replies import read_replies, replies_to
-from raters.views.coding_sync import owner_of, work_so_far
+from raters.views.coding_sync import owner_of, recent_pages, work_so_far
 from scoring.cascade.languages import base_language
 from scoring.models import Member, Role, Stimulus
 from scoring.services.coding.guides import guide_of
@@ -28,6 +28,15 @@ from scoring.views.showing import natural
 def screen(request: HttpRequest, member: Member) -> HttpResponse:
     start = {"owner": owner_of(member.user), **work_so_far(member)}
     return render(request, "raters/coding/screen.html", {"start": start, "longest_comment": LONGEST_COMMENT})
+
+
+@never_cache
+@require_safe
+@requires(Role.RATER)
+def pages(request: HttpRequest, member: Member) -> HttpResponse:
+    start = {"owner": owner_of(member.user), "today": standing.coded_today(member), "pages": recent_pages(member)}
+    context = {"start": start, "longest_comment": LONGEST_COMMENT, "by_pages": True}
+    return render(request, "raters/groups/pages.html", context)
 
 
 @never_cache

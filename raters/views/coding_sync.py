@@ -14,6 +14,7 @@ from rest_framework import serializers
 
 from raters.api.serializers import AnswerSerializer, ReceiptSerializer, response_payload
 from raters.models import Assignment
+from raters.services.grouping import dealing
 from raters.services.qualification.judging import rules_of
 from raters.services.queue import assigning as queue
 from raters.services.queue import coding, own_work
@@ -52,6 +53,10 @@ def work_so_far(member: Member) -> dict[str, Any]:
     return {"today": own_work.coded_today(member), "recent": recent}
 
 
+def recent_pages(member: Member) -> list[list[dict[str, Any]]]:
+    return [[_card(assignment) for assignment in page] for page in dealing.recent_pages(member)]
+
+
 @never_cache
 @require_POST
 def sync(request: HttpRequest, key: str) -> HttpResponse:
@@ -69,16 +74,21 @@ def sync(request: HttpRequest, key: str) -> HttpResponse:
             receipt |= _what_stands(user, receipt["id"])
         receipts.append(receipt)
     deck, codes = dealt if dealt and dealt.deck else Dealt(queue.top_up(member, size=DECK), None)
-    subsamples = {assignment.subsample for assignment in deck}
+    coded = sum(bool(entry.get("page")) and entry.get("revision") == 1 for entry in body["answers"])
+    grouped = dealing.Deal() if deck else dealing.deal(member, coded=coded)
+    deck = deck or grouped.singles[:DECK]
+    subsamples = {assignment.subsample for assignment in deck or grouped.page}
     reply = {
         "receipts": receipts,
         "cards": [_card(assignment) for assignment in deck],
+        "page": [_card(assignment) for assignment in grouped.page],
+        "preparing": grouped.preparing,
         "guides": {subsample.pk: guide_of(subsample, codes).version for subsample in subsamples},
         "left": own_work.backlog([subsample.pk for subsample in subsamples]),
     }
     if not deck or deck[0].subsample_id != body["dealt"]:
         reply["pauses"] = [asdict(pause) for pause in own_work.pauses_of(member)]
-    return JsonResponse(reply | work_so_far(member) if body["inherited"] else reply)
+    return JsonResponse(reply | work_so_far(member) | {"pages": recent_pages(member)} if body["inherited"] else reply)
 
 
 def _read(request: HttpRequest) -> dict[str, Any] | None:
@@ -91,6 +101,8 @@ def _read(request: HttpRequest) -> dict[str, Any] | None:
 
 def _card(assignment: Assignment) -> dict[str, Any]:
     own = {"subsample": assignment.subsample_id, "code": assignment.code, "revision": assignment.revision}
+    if assignment.page:
+        own["page"] = assignment.page
     if assignment.kind == Assignment.Kind.QUALIFYING:
         # A lead may have granted more attempts than the rules give.
         attempts = max(rules_of(assignment.subsample.item).attempts, assignment.attempt)
@@ -121,9 +133,8 @@ def _save(member: Member, entry: dict[str, Any], *, deal: bool) -> tuple[dict[st
             coding.flag(answer["id"], user=user, comment=answer["comment"])
         else:
             with coding.answering(answer["id"], user, member) as turn:
-                receipt = coding.take_code(
-                    turn, **{name: answer.get(name) for name in ("code", "revision", "seconds", "guide_version")}
-                )
+                given = {name: answer.get(name) for name in ("code", "revision", "seconds", "guide_version", "page")}
+                receipt = coding.take_code(turn, **given)
                 dealt = Dealt(queue.top_up(member, size=DECK, within=turn.ledger), turn.ledger.codes) if deal else None
             return dict(ReceiptSerializer(receipt).data), dealt
     except OmethiError as error:

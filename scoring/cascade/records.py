@@ -74,6 +74,8 @@ class Example:
     """People coded it out of an open batch for a reason other than chance, which changed what is left to code."""
     blind_code: str | None = None
     """Its first blind code, where a ruling or a later coding has replaced that."""
+    page: int | None = None
+    """The decision that coded it together with others. Such a code trains, but is never evidence."""
 
     @property
     def evidence_code(self) -> str:
@@ -161,6 +163,8 @@ class Case:
     """No sample may wait for it or draw it: its batch is closed, or its code would be no evidence."""
     blind_code: str | None = None
     """Its first blind code, where a ruling or sending back may have displaced that."""
+    page: int | None = None
+    """The decision that coded it together with others."""
 
 
 @dataclass(frozen=True, slots=True)

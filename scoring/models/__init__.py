@@ -6,6 +6,7 @@ from scoring.models.assessments import Activity, Assessment, Member, Role
 from scoring.models.audits import Audit, Refutation
 from scoring.models.items import CascadeVersion, Code, GuideVersion, Item, Stimulus, Subsample
 from scoring.models.jobs import Job, Worker
+from scoring.models.meanings import Meaning
 from scoring.models.responses import Batch, Decision, Purpose, Rating, Response
 from scoring.models.tallies import EffortSnapshot, Tally
 
@@ -24,6 +25,7 @@ __all__ = [
     "Invitation",
     "Item",
     "Job",
+    "Meaning",
     "Member",
     "Purpose",
     "Rating",

@@ -21,6 +21,8 @@ class Item(models.Model):
     references = models.JSONField(default=list)
     # Until a file or a coordinator declares the codes, history may add to them.
     codes_declared = models.BooleanField(default=False)
+    # Raters code pages of like responses. Left empty, only a coordinator who is the assessment's one member does.
+    by_groups = models.BooleanField(null=True)
 
     class Meta:
         ordering = ["key"]

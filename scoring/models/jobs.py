@@ -19,6 +19,7 @@ class Job(models.Model):
         FINE_TUNE = "fine_tune", _("Fine-tune")
         REFERENCE = "reference", _("Train the reference grader")
         TRY_TEXT = "try_text", _("Try a text")
+        GROUP = "group", _("Group by meaning")
         IMPORT = "import", _("Import")
         EXPORT = "export", _("Export")
         STUDY = "study", _("Study")

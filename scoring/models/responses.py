@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import models
-from django.db.models import F, OuterRef, Q, Subquery
+from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce, Now
 
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Reason, Source
@@ -64,6 +64,11 @@ class ResponseQuerySet(models.QuerySet["Response"]):
         voters = self.visible().filter(source__in=HUMAN_SOURCES, excluded=False, disputed=False)
         return voters.annotate(vote=Coalesce(Subquery(merged.order_by().values("merged_into")), "code"))
 
+    def votes(self) -> "models.QuerySet[Response, tuple[str, int]]":
+        """Each code with its votes, commonest first. A decision on many responses is one vote."""
+        count = Count("pk", filter=Q(page=None)) + Count("page", distinct=True)
+        return self.voting().values_list("vote").annotate(count=count).order_by("-count", "vote")
+
     def differing(self) -> "ResponseQuerySet":
         """Those whose single rater gave another code than the machine, and on which no lead has ruled."""
         alone = self.filter(source=Source.RATER, reason="", codings=1, audit__isnull=False)
@@ -120,6 +125,8 @@ class Response(models.Model):
     still_evidence = models.BooleanField(db_default=False)
     # It is an anchor, so it stays excluded whichever code it is given.
     never_teaches = models.BooleanField(db_default=False)
+    # Shared by the responses that one decision coded together. From then on it is in no sample, whatever codes it.
+    page = models.BigIntegerField(null=True)
 
     objects = ResponseQuerySet.as_manager()
 
@@ -160,6 +167,7 @@ class Purpose(models.TextChoices):
     RELIABILITY = "reliability"
     SECOND = "second"
     ADJUDICATION = "adjudication"
+    GROUP = "group"
 
 
 class Rating(models.Model):

@@ -19,7 +19,7 @@ from scoring.services.coding.tallies import recount
 from scoring.services.imports.uploads import discard_uploads
 from scoring.services.learning.cascades import resources
 
-FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT)
+FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT, Job.Kind.GROUP)
 
 
 def responses_of(assessment: Assessment, person_id: str) -> QuerySet[Response]:

@@ -17,6 +17,8 @@ SOURCES = [
     "templates/partials/top_bar.html",
     "templates/programs/tokens.html",
     "templates/raters/coding/*.html",
+    "templates/raters/groups/keys.html",
+    "templates/raters/groups/pages.html",
     "raters/services/queue/coding.py",
     "raters/services/queue/assigning.py",
     "raters/services/queue/own_work.py",

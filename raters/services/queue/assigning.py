@@ -12,7 +12,7 @@ from raters.models import Assignment, Exemplar, Seat
 from raters.services.qualification import seeding
 from raters.services.qualification.judging import judge_set
 from raters.services.qualification.seeding import Course
-from raters.services.queue import candidates, leases
+from raters.services.queue import candidates, leases, pages
 from scoring.cascade.records import UNROUTED_RANK
 from scoring.errors import OmethiError
 from scoring.models import Batch, Member, Subsample
@@ -39,11 +39,15 @@ def top_up(member: Member, *, size: int, within: Ledger | None = None) -> list[A
     """The rater's next `size` assignments. It looks no further than their subsample while they hold any.
 
     `within` a ledger it locks no other subsample, which could deadlock, and gives none if that would be needed.
+    It takes nothing new where the rater codes by groups, since `grouping.dealing` decides there what comes singly.
     """
-    queue = RaterQueue(member, within)
+    queue = RaterQueue(member, within, leaves_pages=True)
     if within and not queue.works_only_in(within.subsample):
         return []
-    held = queue.open_leases()[:size]
+    held = queue.open_leases()
+    if any(assignment.page for assignment in held):
+        return [assignment for assignment in held if not assignment.page][:size]
+    held = held[:size]
     while len(held) < size and (assignment := queue.new_lease(stay=bool(held or within))):
         held.append(assignment)
     return held
@@ -63,8 +67,9 @@ def switch(member: Member, *, subsample_id: int) -> None:
 class RaterQueue:
     """One rater's place in the queue for the length of a request, in which it reads each fact once."""
 
-    def __init__(self, member: Member, ledger: Ledger | None = None) -> None:
+    def __init__(self, member: Member, ledger: Ledger | None = None, *, leaves_pages: bool = False) -> None:
         self.member = member
+        self._leaves_pages, self._pages_due = leaves_pages, False
         self._subsamples = {ledger.subsample.pk: ledger.subsample} if ledger else {}
         self._courses: dict[int, Course] = {}
         sql = """, EXISTS (SELECT 1 FROM scoring_member_items WHERE member_id = s.member_id)
@@ -101,7 +106,7 @@ class RaterQueue:
                 self.sit(seat.subsample_id, takes_unrouted=seat.takes_unrouted)
             if assignment or (self._may_code(seat.subsample_id) and self._course(seat.subsample_id).sitting):
                 return assignment
-        return None if stay else self._move_on()
+        return None if stay or self._pages_due else self._move_on()
 
     def sit(self, subsample_id: int, *, takes_unrouted: bool) -> None:
         place = {"subsample_id": subsample_id, "takes_unrouted": takes_unrouted, "seen_at": timezone.now()}
@@ -167,6 +172,10 @@ class RaterQueue:
                 candidate = candidates.next_response(self.member, ledger.subsample)
                 if candidate and candidate.state.rank >= UNROUTED_RANK and not unrouted:
                     return None
+                if candidate and self._leaves_pages and pages.offers_pages(self.member, ledger.subsample):
+                    self._pages_due = True
+                    self.sit(subsample_id, takes_unrouted=False)
+                    return None
                 exemplars = list(filter(None, [course.seeded()])) if candidate else course.anchors
             return self._take(ledger, exemplars, candidate, sit=sit)
 
@@ -191,7 +200,7 @@ class RaterQueue:
         member, mine = self.member, candidates.subsamples_of(self.member).filter(held=False)
         item_id = self._subsample(self._seat.subsample_id).item_id if self._seat else None
         with_work = candidates.subsamples_with_work(member, mine, item_id)
-        if assignment := self._first_lease(with_work):
+        if (assignment := self._first_lease(with_work)) or self._pages_due:
             return assignment
         with_exemplars = seeding.subsamples_with_exemplars(member, mine)
         if assignment := self._first_lease(pk for pk in with_exemplars if pk not in with_work):
@@ -205,4 +214,5 @@ class RaterQueue:
         return None
 
     def _first_lease(self, subsample_ids: Iterable[int]) -> Assignment | None:
-        return next(filter(None, (self._lease(pk, unrouted=True, sit=True) for pk in subsample_ids)), None)
+        leased = (self._lease(pk, unrouted=True, sit=True) for pk in subsample_ids if not self._pages_due)
+        return next(filter(None, leased), None)

@@ -26,7 +26,18 @@ from scoring.services.coding.ledger import RESPONSES, STATE_COLUMNS, Ledger, led
 from scoring.services.coding.ledger import State as ResponseState
 
 Kind, State = Assignment.Kind, Assignment.State
-ANSWER = ("state", "code", "earlier_codes", "revision", "coded_at", "seconds", "guide_version", "rating", "correct")
+ANSWER = (
+    "state",
+    "code",
+    "earlier_codes",
+    "revision",
+    "coded_at",
+    "seconds",
+    "guide_version",
+    "rating",
+    "correct",
+    "page",
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +87,15 @@ def give_code(
 
 
 def take_code(
-    turn: Turn, *, code: str, revision: int | None, seconds: float | None, guide_version: str | None = None
+    turn: Turn,
+    *,
+    code: str,
+    revision: int | None,
+    seconds: float | None,
+    guide_version: str | None = None,
+    page: int | None = None,
 ) -> Receipt:
+    """`page` says that the code was given to a page, whatever has become of that lease since."""
     assignment = turn.assignment
     guide, feedback = guide_of(assignment.subsample, turn.ledger.codes), None
     if _is_new(assignment, code, revision):
@@ -91,6 +109,8 @@ def take_code(
         had_older = guide_version in map(str, range(1, int(guide.version)))
         assignment.guide_version = guide_version if guide_version and had_older else guide.version
         assignment.revision = revision or assignment.revision + 1
+        if not (assignment.code or assignment.exemplar):
+            assignment.page = page
         _record(turn, code, seconds)
         _judge(assignment, turn.member)
     if assignment.kind == Kind.PRACTICE and assignment.exemplar:
@@ -187,6 +207,8 @@ def _rate(turn: Turn, code: str) -> Rating:
     state = ledger.state(assignment.response_id) if assignment.state == State.FLAGGED else turn.response
     if assignment.state == State.OPEN:
         state = ledger.change(state, state._replace(leased_until=None))
+    if assignment.page:
+        return ratings.add_group_rating(ledger, state, user, code, assignment.seconds, assignment.page)
     return ratings.add_rating(ledger, state, user, code, assignment.seconds)
 
 

@@ -15,7 +15,7 @@ LEASE = timedelta(minutes=10)
 Kind, State = Assignment.Kind, Assignment.State
 
 
-def lease_response(ledger: Ledger, user: User, candidate: Candidate) -> Assignment:
+def lease_response(ledger: Ledger, user: User, candidate: Candidate, page: int | None = None) -> Assignment:
     """The candidate must have been read under this ledger's lock."""
     state, assignment = candidate.state, None
     if candidate.leased_before:
@@ -26,7 +26,7 @@ def lease_response(ledger: Ledger, user: User, candidate: Candidate) -> Assignme
     assignment = assignment or Assignment(user=user)
     ratings.lease(ledger, state, until=timezone.now() + LEASE)
     assignment.response = response_of(state.id, ledger.subsample.pk, candidate.text, candidate.context)
-    assignment.match_key = state.match_key
+    assignment.match_key, assignment.page = state.match_key, page
     return _open(assignment, ledger.subsample)
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from raters.views.leads import exemplars, guides, history, monitor, pilots, report, review
+from raters.views.leads import exemplars, explore, guides, history, monitor, pilots, report, review
 
 urlpatterns = [
     path("review/", review.disagreements, name="review"),
@@ -24,5 +24,7 @@ urlpatterns = [
     path("exemplars/items/<int:pk>/", exemplars.of_item, name="item_exemplars"),
     path("exemplars/items/<int:pk>/raters/<int:user_id>/", exemplars.change_standing, name="change_standing"),
     path("exemplars/responses/<int:pk>/", exemplars.panel, name="exemplar_panel"),
+    path("items/explore/", explore.explore_ticked, name="explore_ticked"),
+    path("items/explore/<int:pk>/", explore.explore, name="explore"),
     path("batches/<int:pk>/report/", report.report, name="quality_report"),
 ]

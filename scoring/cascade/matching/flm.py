@@ -1,7 +1,7 @@
 """Fuzzy Lexical Matching: copies the code that people gave to answers with the same normal form."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -25,6 +25,15 @@ def build_pool(pairs: Iterable[tuple[str, str]]) -> Pool:
     return pool
 
 
+def one_vote_a_page(votes: Iterable[tuple[str, str, int | None]]) -> Iterator[tuple[str, str]]:
+    """The pairs for `build_pool` from (match key, code, page): a decision on many responses counts once in a group."""
+    counted = set()
+    for key, code, page in votes:
+        if page is None or (key, code, page) not in counted:
+            counted.add((key, code, page))
+            yield key, code
+
+
 def match(votes: Mapping[str, int]) -> Verdict | None:
     """The dominant code of a group, if the group is large and uniform enough."""
     matches, agreeing = sum(votes.values()), max(votes.values(), default=0)
@@ -45,7 +54,9 @@ def tailor(language: str, examples: Iterable[Example], *, cautious: bool = False
     different meanings is used only if the examples show that it makes no difference to the code.
     """
     counted: dict[Answer, Votes] = defaultdict(dict)
-    for (text, context, code), count in Counter((e.answer.text, e.answer.context, e.code) for e in examples).items():
+    # Responses were put on one page for being alike, so their sharing a code does not show that a step is safe.
+    singly = Counter((e.answer.text, e.answer.context, e.code) for e in examples if e.page is None)
+    for (text, context, code), count in singly.items():
         counted[Answer(text, context)][code] = count
     rows = [(normalise_context(answer.context), answer.text, votes) for answer, votes in counted.items()]
 

@@ -38,6 +38,7 @@ def plan(training: Training) -> Plan:
                 stage, why = _svm(training)
             else:
                 part, held_out = training.tuned_transformer()
+                held_out = {at: found for at, found in held_out.items() if training.examples[at].page is None}
                 stage, why = _transformer(training, part, held_out)
         except TooFewExamples as error:
             stage, why = None, str(error)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.components import Prediction
-from scoring.cascade.matching.flm import build_pool, match, tailor
+from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page, tailor
 from scoring.cascade.policies.promise import Trial
 from scoring.cascade.policies.threshold import MATCHED
 from scoring.cascade.policies.training import Training
@@ -37,7 +37,7 @@ class Rehearsal:
             if Source.FLM in training.policy.components:
                 normaliser = tailor(question.language, others, cautious=True)
                 keys = {answer: normaliser.key(answer) for answer in {example.answer for example in examples}}
-                pool = build_pool((keys[example.answer], example.code) for example in training.examples)
+                pool = build_pool(one_vote_a_page((keys[one.answer], one.code, one.page) for one in training.examples))
                 for at in held:
                     votes = dict(pool.get(keys[examples[at].answer], {}))
                     if at < len(training.examples):
@@ -52,9 +52,11 @@ class Rehearsal:
     def trial(self, position: int, prediction: Prediction | None) -> Trial:
         """The whole cascade's result for an example, given the classifier's held-out prediction."""
         examples, untrained = self.training.examples, self.training.untrained
-        human = (examples[position] if position < len(examples) else untrained[position - len(examples)]).evidence_code
+        example = examples[position] if position < len(examples) else untrained[position - len(examples)]
+        # A page's responses count as easy ones that were taken away, which can only weaken the promise.
+        human, counts = example.evidence_code, example.page is None
         if position in self.matched:
-            return Trial(MATCHED, not self.training.agrees(human, self.matched[position]))
+            return Trial(MATCHED, counts and not self.training.agrees(human, self.matched[position]))
         if prediction is None or position in self.guarded:
             return Trial(0.0, False)
-        return Trial(prediction.confidence, not self.training.agrees(human, prediction.code))
+        return Trial(prediction.confidence, counts and not self.training.agrees(human, prediction.code))

@@ -18,12 +18,12 @@ def draw_calibration(cases: Sequence[Case], size: int) -> frozenset[int]:
     """The ids that bring the sample up to `size`.
 
     A response joins by its draw alone, whether people or the machine have coded it already: leaving out either
-    would bias the sample.
+    would bias the sample. Only one that was coded in a group is passed over, since its code is no evidence.
     """
     members = sum(case.in_sample and (case.vote is not None or not (case.imported or case.closed)) for case in cases)
     if members >= size:
         return frozenset()
-    candidates = (case for case in cases if not (case.in_sample or case.imported or case.closed))
+    candidates = (case for case in cases if not (case.in_sample or case.imported or case.closed or case.page))
     return frozenset(case.id for case in nsmallest(size - members, candidates, key=_by_draw))
 
 
@@ -52,6 +52,7 @@ def examples_of(cases: Sequence[Case], answers: Mapping[int, Answer]) -> list[Ex
             id=case.id,
             picked=not (case.id in sample or case.imported or case.closed or case.audited),
             blind_code=case.blind_code if case.blind_code != case.vote else None,
+            page=case.page,
         )
         for case in cases
         if case.vote is not None

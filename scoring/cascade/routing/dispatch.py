@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from scoring.cascade.cascade import Cascade
-from scoring.cascade.matching.flm import build_pool, match
+from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page
 from scoring.cascade.records import Case, Dispatch, Placement, Policy, Reason, Source, Verdict
 from scoring.cascade.routing.calibration import draw_calibration
 from scoring.cascade.routing.queue_order import Tier, rank_deferrals, sample_rank
@@ -21,7 +21,7 @@ def dispatch(
 
     `cases` are all the subsample's non-blank responses; `classified` holds `cascade.classify` for the open ones.
     """
-    pool = build_pool((case.key, case.vote) for case in cases if case.vote is not None)
+    pool = build_pool(one_vote_a_page((case.key, case.vote, case.page) for case in cases if case.vote is not None))
     may_match = cascade.matches and Source.FLM in policy.components
     matches = {key: match(votes) for key, votes in pool.items()} if may_match else {}
     sample = draw_calibration(cases, cascade.evidence.sample_wanted if policy.name == "assured" else 0)

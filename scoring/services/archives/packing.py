@@ -85,6 +85,7 @@ def _subsample(subsample: Subsample, history: IO[bytes]) -> Json:
     return _fields(subsample, layout.SUBSAMPLE) | {
         "ids": [example.id for example in examples],
         "rulings": [[example.id, example.code] for example in examples if example.code != example.evidence_code],
+        "pages": [[example.id, example.page] for example in examples if example.page],
         "untrained": [example.id for example in untrained],
         "version": _fields(version, layout.VERSION) if version and not version.pruned else None,
         "transformer": subsample.transformer_part,

@@ -123,6 +123,7 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
     for subsample, saved in subsamples:
         ids = dict(zip(saved["ids"], subsample.responses.order_by("pk").values_list("pk", flat=True), strict=True))
         _take_up_rulings(subsample, {ids[old]: code for old, code in saved.get("rulings", ())})
+        _keep_pages(subsample, {ids[old]: page for old, page in saved.get("pages", ())})
         _set_aside(subsample, [ids[old] for old in saved.get("untrained", ())])
         if contents["format"] == 1 and subsample.item.codes.filter(retired=True).exists():
             _end_sample(subsample)
@@ -161,6 +162,15 @@ def _take_up_rulings(subsample: Subsample, rulings: dict[int, str]) -> None:
             code, state = current_code(subsample.item, value), ledger.state(pk)
             ruling = Rating.objects.create(response_id=pk, code=code, purpose=Purpose.ADJUDICATION)
             ledger.change(state, state._replace(code=code, source=Source.ADJUDICATION.value), rating_id=ruling.pk)
+
+
+def _keep_pages(subsample: Subsample, pages: dict[int, int]) -> None:
+    """Each is named anew after its first response, so that no later page on this site has its name."""
+    names: dict[int, int] = {}
+    with ledger_for(subsample.pk) as ledger:
+        for state in ledger.states() if pages else ():
+            if state.id in pages:
+                ledger.change(state, state._replace(page=names.setdefault(pages[state.id], state.id)))
 
 
 def _set_aside(subsample: Subsample, untrained: list[int]) -> None:

@@ -22,12 +22,12 @@ IMAGE_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "G
 
 @transaction.atomic
 def edit_item(item: Item, *, actor: User | None, **fields: Any) -> None:
-    """Set the name, the domain, or the stem, guide and references of every language that has none of its own."""
+    """Set the name, domain or way of coding, or the stem, guide and references of each language without its own."""
     lock_subsamples(item.subsamples.all())
     _rename(item, tidy(fields.pop("key", "")) or item.key, actor)
     stem = item.stem
     if changed := _save(item, fields):
-        _pass_on(item.subsamples.all(), changed - {"domain"})
+        _pass_on(item.subsamples.all(), changed - {"domain", "by_groups"})
         log(item.assessment, actor, "item.edited", f"Edited item {item.key}: {', '.join(sorted(changed))}.")
     if "domain" in changed:
         request_verdicts(item.subsamples.all())

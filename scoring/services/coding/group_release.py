@@ -55,10 +55,13 @@ def _present(state: State) -> Verdict:
 
 
 def _group(ledger: Ledger, match_key: str) -> tuple[Counter[str], set[tuple[str, str, str]]]:
-    """Its votes, and the codes, sources and reasons that its other members have in open batches."""
+    """Its votes, and the codes, sources and reasons that its other members have in open batches.
+
+    A decision on many responses is one vote.
+    """
     ledger.flush()
     columns = "r.code, r.source, r.reason, r.excluded, b.state"
-    sql = f"""SELECT {columns}, COUNT(*) FROM {RESPONSES}
+    sql = f"""SELECT {columns}, COUNT(*) - COUNT(r.page) + COUNT(DISTINCT r.page) FROM {RESPONSES}
         WHERE r.subsample_id = %(subsample)s AND r.match_key = %(key)s AND b.state != 'loading' GROUP BY {columns}"""
     merges = {code.value: code.merged_into for code in ledger.codes if code.retired}
     votes: Counter[str] = Counter()

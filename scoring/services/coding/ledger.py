@@ -45,6 +45,7 @@ class State(NamedTuple):
     excluded: bool
     still_evidence: bool
     never_teaches: bool
+    page: int | None
     closed: bool
     merged_into: str = ""
     """What its code teaches, where a closed batch keeps one that was merged away."""
@@ -63,6 +64,14 @@ class State(NamedTuple):
     def lacks_version(self) -> bool:
         """It has a machine code from an imported file, which no version here has decided yet."""
         return self.source in COMPONENTS and self.version_id is None
+
+    @property
+    def groupable(self) -> bool:
+        """Whether it may be coded together with others: nobody has coded it, and no sample needs its blind code."""
+        # One that was drawn for calibration while it lay on a page keeps its reason, and leaves that sample.
+        calibrates = self.in_sample and self.reason in (Reason.CALIBRATION, Reason.RETURNED)
+        sampled = calibrates or self.audited or self.raters_needed > 1
+        return not (sampled or self.closed or self.flagged or self.codings or self.source not in ("", *COMPONENTS))
 
     def leased(self, now: datetime) -> bool:
         return self.leased_until is not None and self.leased_until > now
@@ -87,13 +96,14 @@ class State(NamedTuple):
             key=self.match_key,
             vote=self.vote,
             imported=self.imported,
-            in_sample=self.in_sample and (self.still_evidence or not self.excluded),
+            in_sample=self.in_sample and not self.page and (self.still_evidence or not self.excluded),
             audited=self.audited,
             reason=Reason(self.reason) if self.reason else None,
             movable=self.movable(now),
             # An excluded code will never be a vote, so no sample may wait for it.
             closed=self.closed or self.excluded or self.before_refutation,
             blind_code=blind_code,
+            page=self.page,
         )
 
 

@@ -55,6 +55,19 @@ def add_rating(ledger: Ledger, state: State, user: User, code: str, seconds: flo
     return rating
 
 
+def add_group_rating(ledger: Ledger, state: State, user: User, code: str, seconds: float | None, page: int) -> Rating:
+    """Add one response's part in a decision on many, which `page` names. It is never a first blind code."""
+    _check_open(state)
+    if not state.groupable:
+        raise OmethiError(_("Meanwhile this response has been coded, or taken to be coded singly."))
+    given = {"user": user, "code": current_code(ledger.subsample.item, code, ledger.codes), "seconds": seconds}
+    rating = Rating.objects.create(
+        response_id=state.id, purpose=Purpose.GROUP, first_blind=False, guide_version=version_under(ledger), **given
+    )
+    settle(ledger, ledger.change(state, state._replace(page=page)), ratings=[rating], cause=rating)
+    return rating
+
+
 def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
     """Withdraw a rating, and return the one that replaces it."""
     with _locked(rating.response_id) as (ledger, state):
@@ -175,6 +188,8 @@ def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
 
 def _is_first(ledger: Ledger, state: State, user: User) -> bool:
     """Whether the user's code will be a first blind one. After sending back, enough raters may have given theirs."""
+    if state.page:
+        return False
     if not (state.source or state.reason in (Reason.RETURNED, Reason.RELIABILITY)):
         return True
     firsts = Rating.objects.filter(response_id=state.id, first_blind=True, user__isnull=False)

@@ -34,8 +34,7 @@ def largest_groups(subsample: Subsample, count: int = 8) -> list[MatchGroup]:
 
 def group_of(response: Response) -> MatchGroup:
     members = Response.objects.visible().filter(subsample=response.subsample_id, match_key=response.match_key)
-    votes = members.voting().values_list("vote").annotate(count=Count("pk")).order_by("-count", "vote")
-    return MatchGroup(response.match_key, members.count(), response.text, list(votes))
+    return MatchGroup(response.match_key, members.count(), response.text, list(members.votes()))
 
 
 def nearest_coded(response: Response) -> list[tuple[Example, float]]:

@@ -27,6 +27,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.FINE_TUNE: "scoring.services.learning.slow_training:run_fine_tuning",
     Job.Kind.REFERENCE: "scoring.services.learning.reference:run",
     Job.Kind.TRY_TEXT: "scoring.services.learning.trying:run",
+    Job.Kind.GROUP: "scoring.services.grouping.job:run",
     Job.Kind.IMPORT: "scoring.services.imports.job:run",
     Job.Kind.EXPORT: "scoring.services.exports.job:run",
     Job.Kind.STUDY: "scoring.services.studies.job:run",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from scoring.cascade.cascade import Cascade
-from scoring.cascade.matching.flm import build_pool, match
+from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page
 from scoring.cascade.records import (
     COMPONENTS,
     HUMAN_SOURCES,
@@ -48,7 +48,7 @@ def read(
     if subsample.paused or subsample.human_only:
         return Readings(keys, {})
     states = [state for state in states if state.id in answers]
-    pool = build_pool((keys[state.id], state.vote) for state in states if state.vote is not None)
+    pool = build_pool(one_vote_a_page((keys[s.id], s.vote, s.page) for s in states if s.vote is not None))
     matches = cascade.matches and Source.FLM in subsample.item.assessment.components
     matched = {key for key, votes in pool.items() if matches and match(votes)}
     unmatched = [s.id for s in states if not (s.closed or s.source in HUMAN_SOURCES or keys[s.id] in matched)]
@@ -103,7 +103,7 @@ def _calibrated_on(subsample: Subsample, cascade: Cascade, cases: list[Case]) ->
 def _draw_reliability_sample(ledger: Ledger, states: Mapping[int, State]) -> dict[int, State]:
     """Ask for several raters on a random sample of all that arrived uncoded, however easy. Returns the changes."""
     assessment = ledger.assessment
-    candidates = [state for state in states.values() if not (state.imported or state.closed)]
+    candidates = [state for state in states.values() if not (state.imported or state.closed or state.page)]
     chosen: set[int] = set()
     if assessment.double_code_share or assessment.double_code_count:
         draws = {state.id: state.draw for state in candidates}

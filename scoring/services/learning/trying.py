@@ -1,6 +1,5 @@
 """Shows what a subsample's live cascade would do with a text. It is a job, since the web process loads no model."""
 
-from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from scoring.cascade.explanation import explain
@@ -34,7 +33,7 @@ def run(job: Job, progress: Progress) -> Json:
     cascade = load_cascade(subsample.live_version)
     answer = Answer(job.params["text"], job.params["context"])
     key = cascade.normaliser.key(answer)
-    votes = subsample.responses.voting().filter(match_key=key).values_list("vote").annotate(Count("pk"))
+    votes = subsample.responses.filter(match_key=key).votes()
     [verdict] = cascade.route([answer], {key: dict(votes)}, progress)
     return {
         "code": verdict.code,

@@ -26,7 +26,14 @@ class ItemForm(GuideForm):
         label=_("Name"), max_length=200, required=False, help_text=_("Later files may still use its earlier names.")
     )
     domain = forms.CharField(label=_("Domain"), max_length=200, required=False)
-    field_order = ["key", "domain"]
+    by_groups = forms.NullBooleanField(
+        label=_("Code by groups"),
+        help_text=_("Raters get pages of like responses, give each page one code, and mark its exceptions."),
+        widget=forms.Select(
+            choices=[("", _("Only while I am the one member")), (True, _("Yes")), (False, _("No, one by one"))]
+        ),
+    )
+    field_order = ["key", "domain", "by_groups"]
 
 
 class CodeWordingForm(forms.Form):

@@ -45,14 +45,16 @@ export class Outbox {
     return [...this.answers.values()].some((answer) => answer.id === id);
   }
 
-  add(answer) {
-    this.#stamp = Math.max(Date.now(), this.#stamp + 1);
-    const key = `${this.prefix}${this.#stamp}.${answer.id}`;
-    this.answers.set(key, answer);
-    try {
-      localStorage.setItem(key, JSON.stringify(answer));
-    } catch {
-      this.#unstored.add(key);
+  add(...answers) {
+    for (const answer of answers) {
+      this.#stamp = Math.max(Date.now(), this.#stamp + 1);
+      const key = `${this.prefix}${this.#stamp}.${answer.id}`;
+      this.answers.set(key, answer);
+      try {
+        localStorage.setItem(key, JSON.stringify(answer));
+      } catch {
+        this.#unstored.add(key);
+      }
     }
     this.send();
   }

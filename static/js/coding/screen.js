@@ -4,12 +4,8 @@ import { Guides } from "./guides.js";
 import { composing, Entry, meaning } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { isSecondPress } from "./presses.js";
-import { balanceCodes, byId, codeButtons, draw, drawSaving, drawTyping, FLAGGABLE } from "./view.js";
-
-const POLL_MS = 10_000;
-// A rater who has walked away stops renewing their leases, which then return to the queue.
-const AWAY_MS = 5 * 60_000;
-const KEYS_OFF = "omethi.keys-off";
+import { byId, codeButtons, draw, drawSaving, drawTyping, FLAGGABLE } from "./view.js";
+import { enlarge, watch } from "./window.js";
 
 const { base } = byId("coding").dataset;
 const start = JSON.parse(byId("start").textContent);
@@ -22,11 +18,12 @@ const entry = new Entry();
 let stage = "waiting";
 let shown = {};
 let flagging = null;
-let activeAt = Date.now();
+let pagesDue = false;
 
 function onReply(reply, answers) {
   desk.receive(reply, answers, (id) => outbox.has(id));
-  if (!desk.card && desk.exhausted) htmx.ajax("GET", `${base}idle/`, { source: "#idle", target: "#idle" }).catch(() => {});
+  pagesDue = reply.page.length > 0 || reply.preparing;
+  if (!desk.card && desk.exhausted && !pagesDue) htmx.ajax("GET", `${base}idle/`, { source: "#idle", target: "#idle" }).catch(() => {});
   else byId("idle").replaceChildren();
 }
 
@@ -48,6 +45,7 @@ function stageNow() {
 function update() {
   const { card } = desk;
   stage = stageNow();
+  if (stage === "idle" && pagesDue && !outbox.answers.size && !desk.refusals.length) return location.replace(`${base}pages/`);
   draw(desk, stage);
   drawSaving(outbox, desk);
   const subject = { card, notice: desk.notices[0] }[stage];
@@ -104,11 +102,7 @@ const commands = {
     else typed(entry.finish());
     update();
   },
-  enlarge() {
-    const { src, alt } = byId("guide").querySelector(".stimulus img");
-    Object.assign(byId("picture"), { src, alt });
-    byId("picture-dialog").showModal();
-  },
+  enlarge,
   dismiss() {
     desk.refusals = [];
     update();
@@ -151,21 +145,6 @@ byId("flag-form").addEventListener("submit", ({ submitter, target }) => {
   target.reset();
 });
 
-byId("picture").addEventListener("click", ({ target }) => target.classList.toggle("whole-size"));
-
-byId("use-keys").checked = !document.cookie.includes(`${KEYS_OFF}=1`);
-byId("use-keys").addEventListener("change", ({ target }) => {
-  document.cookie = `${KEYS_OFF}=${target.checked ? 0 : 1}; path=/; max-age=31536000; samesite=lax`;
-});
-
-for (const name of ["keydown", "pointermove", "focus"]) addEventListener(name, () => (activeAt = Date.now()));
-for (const name of ["online", "offline"]) addEventListener(name, () => outbox.send());
-new ResizeObserver(() => requestAnimationFrame(balanceCodes)).observe(byId("codes"));
-addEventListener("beforeunload", (event) => {
-  const noUseStaying = ["signed-out", "other-user", "removed"].includes(outbox.trouble) && outbox.durable;
-  if (outbox.answers.size && !noUseStaying) event.preventDefault();
-});
-setInterval(() => !document.hidden && Date.now() - activeAt < AWAY_MS && outbox.send(), POLL_MS);
-
+watch(outbox);
 update();
 outbox.send();

@@ -10,18 +10,18 @@ export const codeButtons = () => [...byId("codes").querySelectorAll("[data-code]
 const button = (command) => byId("moves").querySelector(`[data-command=${command}]`);
 
 // A screen reader announces every write to a live region, also one that changes nothing.
-function write(element, text) {
+export function write(element, text) {
   if (element.textContent !== String(text)) element.textContent = text;
 }
 
 /** Show those children of a group whose `data-when` names the state. */
-function choose(id, state) {
+export function choose(id, state) {
   for (const child of byId(id).querySelectorAll(":scope > [data-when]")) {
     child.hidden = !child.dataset.when.split(" ").includes(state);
   }
 }
 
-function create(tag, properties, ...children) {
+export function create(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
@@ -82,7 +82,7 @@ function drawList(list, rows, drawRow) {
   list.drawn = drawn;
 }
 
-function drawRecent({ recent, earlier }) {
+export function drawRecent({ recent, earlier }) {
   const list = byId("recent-list");
   byId("recent").hidden = recent.length === 0;
   const rows = recent.map((card) => ({ ...card, current: card === earlier }));
@@ -96,7 +96,7 @@ function drawRecent({ recent, earlier }) {
   });
 }
 
-function drawRefusals({ refusals }) {
+export function drawRefusals({ refusals }) {
   const list = byId("refusal-list");
   byId("refusals").hidden = refusals.length === 0;
   drawList(list, refusals, ({ reason, text, item, at, action, code }) => [

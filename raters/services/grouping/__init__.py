@@ -1,0 +1,1 @@
+"""Work on many like responses at once: pages for raters, and themes for leads."""

@@ -1,0 +1,1 @@
+"""What responses mean, for coding by groups and for exploring an item."""

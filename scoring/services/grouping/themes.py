@@ -1,0 +1,74 @@
+"""What students wrote for one item, theme by theme."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Avg, Count, Q
+
+from scoring.cascade.grouping.telling import telling_words
+from scoring.cascade.records import COMPONENTS
+from scoring.models import Job, Subsample
+from scoring.services.grouping.meanings import fingerprint_of, last_job, request_meanings
+
+TYPICAL = 3
+READ_FOR_WORDS = 60
+
+
+@dataclass(frozen=True)
+class Theme:
+    number: int
+    size: int
+    share: float
+    words: list[str]
+    typical: list[str]
+    codes: list[tuple[str, int]]
+    """People's, commonest first."""
+    machine: int
+    waiting: int
+    closeness: float | None
+
+
+def job_for_themes(subsample: Subsample) -> Job:
+    """The last job. A new one is started if the responses or the reference answers have changed since."""
+    last = last_job(subsample)
+    return last if last and last.result.get("read") == fingerprint_of(subsample) else request_meanings(subsample)
+
+
+def themes_in(subsample: Subsample) -> list[Theme]:
+    """Largest first."""
+    read = subsample.responses.visible().filter(meaning__isnull=False)
+    rows = read.values_list("meaning__theme").annotate(
+        size=Count("pk"),
+        machine=Count("pk", filter=Q(source__in=COMPONENTS)),
+        waiting=Count("pk", filter=Q(code="")),
+        closeness=Avg("meaning__closeness"),
+    )
+    figures = sorted(rows, key=lambda row: (-row[1], row[0]))
+    codes: dict[int, Counter[str]] = defaultdict(Counter)
+    by_people = read.exclude(code="").exclude(source__in=COMPONENTS).values_list("meaning__theme", "code")
+    for number, code, count in by_people.annotate(Count("pk")).order_by("code"):
+        codes[number][code] = count
+    members = {number: read.filter(meaning__theme=number).values_list("text", flat=True) for number, *_rest in figures}
+    samples = {number: list(texts.order_by("draw")[:READ_FOR_WORDS]) for number, texts in members.items()}
+    words, total = telling_words(samples, subsample.language), sum(row[1] for row in figures)
+    return [
+        Theme(
+            number=number,
+            size=size,
+            share=size / total,
+            words=words[number],
+            typical=_distinct(list(members[number].order_by("-meaning__typicality", "pk")[:READ_FOR_WORDS])),
+            codes=codes[number].most_common(),
+            machine=machine,
+            waiting=waiting,
+            closeness=closeness,
+        )
+        for number, size, machine, waiting, closeness in figures
+    ]
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    forms: dict[str, str] = {}
+    for text in texts:
+        forms.setdefault(" ".join(text.casefold().split()), text)
+    return list(forms.values())[:TYPICAL]
