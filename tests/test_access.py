@@ -36,7 +36,7 @@ MEMBERS_ONLY = {
     " item_exemplars:item change_standing:item exemplar_panel:response",
     "coordinator": "switch_all amend"
     " fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
-    " human_agreement history erase activity members plan member:member member_link:member member_remove:member"
+    " human_agreement floors history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"
     " import_mapping import_bad_rows import_result:import remove_batch:batch exports studies study:study"
     " study_file:study study_technique:study study_delete:study archive quality_report:batch api_assessment"

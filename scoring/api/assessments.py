@@ -25,13 +25,14 @@ class AssessmentNameSerializer(serializers.ModelSerializer[Assessment]):
 class AssessmentSerializer(serializers.ModelSerializer[Assessment]):
     policy = serializers.ChoiceField(Assessment.PolicyName.values, source="policy_name")
     components = serializers.ListField(child=serializers.ChoiceField([name.value for name in COMPONENTS]))
+    floor = serializers.FloatField(allow_null=True, help_text="For each item in a pool. Null: the target.")
     audit = serializers.FloatField(source="audit_rate", allow_null=True, help_text="Null: what the verdict needs.")
     double_code = serializers.FloatField(source="double_code_share")
 
     class Meta:
         model = Assessment
         fields = [
-            *("key", "name", "policy", "components", "target", "assurance", "agree_on_score", "audit"),
+            *("key", "name", "policy", "components", "target", "floor", "assurance", "agree_on_score", "audit"),
             *("audit_minimum", "double_code", "double_code_count", "disagreement", "fine_tuning"),
         ]
         read_only_fields = ["key"]

@@ -10,8 +10,8 @@ from scoring.cascade.components import Component
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.matching.flm import Pool, match, tailor
 from scoring.cascade.matching.normaliser import NORMALISER_VERSION, Normaliser
-from scoring.cascade.policies import Training, plan_for
-from scoring.cascade.policies.incumbent import carried_over, still_stands
+from scoring.cascade.policies import Plan, Training, assured, incumbent, looks, plan_for
+from scoring.cascade.policies.pool import FloorTest, limit_before_pooling, new_limits
 from scoring.cascade.records import (
     Answer,
     Example,
@@ -41,6 +41,8 @@ class Cascade:
         self.matches: bool = manifest["matches"]
         """Whether FLM may code."""
         self.stages = tuple(Stage.from_json(stage) for stage in manifest["stages"])
+        self.limit: int | None = manifest.get("limit")
+        """The most lenient cut that its pool allows it."""
         self._components: dict[int, list[Component]] = {}
 
     @classmethod
@@ -52,47 +54,53 @@ class Cascade:
         resources: Resources,
         *,
         untrained: Sequence[Example] = (),
+        other_languages: Sequence[Sequence[Example]] = (),
         previous: "Cascade | None" = None,
         transformer: Json | None = None,
         reference: Json | None = None,
         waiting: int = 0,
+        pool_size: int = 1,
         seed: int = 0,
         progress: Progress = no_progress,
     ) -> Self:
         """Trains the cheap components, and lets the policy decide which of them code.
 
         `untrained` are members of the random sample that have a blind code but no vote: they are evidence only.
-        `previous` is the subsample's newest version, which carries the error that earlier looks have spent.
+        `other_languages` hold the item's examples in each other language: they train, and are no evidence.
+        `previous` is the subsample's newest version; if that showed more and still holds, its models are kept.
         `transformer` and `reference` are parts trained elsewhere. `waiting` counts the open responses without a human
-        code, and sizes the calibration sample. If the previous version certified more and its promise still stands,
-        the new one keeps its models.
+        code. Where `pool_size` subsamples share a pool, `pooled` has the last word on how far each may code.
         """
         progress(0.0, "Tailoring the normaliser")
         normaliser = tailor(question.language, examples, cautious=policy.name == "assured")
-        looks = previous.manifest["looks"] if previous else None
-        training = Training(
-            question, examples, policy, resources, transformer, reference, looks, waiting, seed, progress, untrained
-        )
-        standing = previous._standing_effort(training) if previous else 0.0
-        plan = plan_for(replace(training, standing_effort=standing))
-        if previous and standing > (plan.evidence.expected_effort or 0.0):
-            evidence = carried_over(previous.evidence, plan.evidence)
-            return cls(previous.manifest | {"looks": plan.looks, "evidence": evidence.to_json()}, resources)
-        classifies = any(stage.threshold is not None for stage in plan.stages)
-        manifest = {
+        sample = sum(example.representative for example in (*examples, *untrained))
+        first_look = previous._first_look_at(len(examples), sample) if previous else [len(examples), sample]
+        parts = (transformer, reference, waiting, seed, progress, untrained, other_languages)
+        training = Training(question, examples, policy, resources, *parts, first_look=first_look is not None)
+        plan = plan_for(training)
+        manifest = plan.to_json() | {
             "format": FORMAT,
             "policy": policy.name,
             "terms": policy.terms,
             "normaliser": normaliser.to_json(),
             "normaliser_version": NORMALISER_VERSION,
-            "matches": plan.matches,
-            "guard": Guard.fit(question, examples).save(resources) if classifies else None,
-            "stages": [stage.to_json() for stage in plan.stages],
-            "looks": plan.looks or looks,
-            "grounds": plan.grounds,
-            "evidence": plan.evidence.to_json(),
+            "guard": Guard.fit(question, examples).save(resources) if plan.stages else None,
         }
-        return cls(manifest, resources)
+        if (test := plan.floor_test) is None:
+            return cls(manifest, resources)
+
+        if previous and previous._outdoes(test, training):
+            chosen = previous
+        else:
+            limit = limit_before_pooling(test, pool_size, policy)
+            if limit is None and pool_size > 1 and previous and previous.manifest["terms"] == policy.terms:
+                limit = previous.limit
+            chosen = cls(manifest | {"grounds": incumbent.grounds_of(training)}, resources).limited_to(limit, policy)
+        needs_no_sample = (training.first_look and test.cut is not None) or not policy.components
+        wanted = 0 if needs_no_sample else looks.sample_wanted(test.held_out, chosen._cut, waiting, pool_size, policy)
+        evidence = replace(incumbent.brought_up_to_date(chosen.evidence, plan.evidence), sample_wanted=wanted)
+        course = {"first_look": first_look, "sample": sample, "borrowed": training.borrowed}
+        return cls(chosen.manifest | course | {"evidence": evidence.to_json()}, resources)
 
     @classmethod
     def load(cls, manifest: Json, resources: Resources) -> Self:
@@ -109,6 +117,26 @@ class Cascade:
     @cached_property
     def evidence(self) -> Evidence:
         return Evidence.from_json(self.manifest["evidence"])
+
+    @cached_property
+    def floor_test(self) -> FloorTest | None:
+        """None under `paper`."""
+        return FloorTest.from_json(saved) if (saved := self.manifest.get("floor_test")) else None
+
+    def limited_to(self, limit: int | None, policy: Policy) -> Self:
+        """The same models under another limit from the pool."""
+        if (test := self.floor_test) is None:
+            return self
+        plan = assured.at_cut(Plan(self.matches, self.stages, self.evidence, test), test, test.within(limit), policy)
+        return type(self)(self.manifest | plan.to_json() | {"limit": limit}, self.resources)
+
+    def with_floor_of(self, policy: Policy) -> Self:
+        """The same models and sample tested for another floor, which no pool has allowed yet."""
+        if self.floor_test is None or self.manifest["terms"] == policy.terms:
+            return self
+        test = FloorTest.of(self.floor_test.held_out, policy, first_look=self.floor_test.first_look)
+        manifest = self.manifest | {"terms": policy.terms, "floor_test": test.to_json()}
+        return type(self)(manifest, self.resources).limited_to(None, policy)
 
     @property
     def deferral_reason(self) -> Reason:
@@ -129,7 +157,7 @@ class Cascade:
         if distinct and self._guard:
             for answer, why in zip(distinct, self._guard.unusual(distinct), strict=True):
                 if why:
-                    verdicts[answer] = Verdict(reason=Reason.UNCERTAIN, evidence={"guard": why})
+                    verdicts[answer] = Verdict(reason=self.deferral_reason, evidence={"guard": why})
         left = [answer for answer in distinct if not verdicts[answer].evidence]
         for position, stage in enumerate(self.stages):
             if not left:
@@ -137,23 +165,44 @@ class Cascade:
             columns = [component.predict(left, progress) for component in self._components_of(position)]
             for answer, *predictions in zip(left, *columns, strict=True):
                 best = blend(predictions)
-                found = {"code": best.code, "confidence": best.confidence, "threshold": stage.threshold}
-                evidence = verdicts[answer].evidence | {stage.source.value: found}
-                if stage.threshold is not None and best.confidence >= stage.threshold:
-                    verdicts[answer] = Verdict(best.code, stage.source, None, best.confidence, evidence)
-                else:
-                    verdicts[answer] = Verdict(None, None, self.deferral_reason, best.confidence, evidence)
+                verdicts[answer] = self._verdict(stage, best.code, best.confidence, verdicts[answer].evidence)
             left = [answer for answer in left if verdicts[answer].code is None]
         return [verdicts[answer] for answer in answers]
 
-    def _standing_effort(self, training: Training) -> float:
-        stands = (
-            training.policy.name == "assured"
+    def reconsider(self, verdict: Verdict) -> Verdict:
+        """What `classify` would say now, from what it said under another limit. No model is asked."""
+        if self.floor_test is None:
+            return verdict
+        for stage in self.stages:
+            if found := verdict.evidence.get(stage.source):
+                return self._verdict(stage, found["code"], found["confidence"], verdict.evidence)
+        return replace(verdict, reason=self.deferral_reason)
+
+    def _verdict(self, stage: Stage, code: str, confidence: float, earlier: Json) -> Verdict:
+        evidence = earlier | {
+            stage.source.value: {"code": code, "confidence": confidence, "threshold": stage.threshold}
+        }
+        if stage.threshold is not None and confidence >= stage.threshold:
+            return Verdict(code, stage.source, None, confidence, evidence)
+        return Verdict(None, None, self.deferral_reason, confidence, evidence)
+
+    @property
+    def _cut(self) -> int | None:
+        return self.floor_test.within(self.limit) if self.floor_test else None
+
+    def _first_look_at(self, examples: int, sample: int) -> list[int] | None:
+        foreseen = max(self.manifest.get("sample", 0), self.evidence.sample_wanted)
+        return looks.first_look_at(examples, sample, self.manifest.get("first_look"), foreseen)
+
+    def _outdoes(self, refit: FloorTest, training: Training) -> bool:
+        """Where evidence is shared the newest model serves: each subsample's luckiest would flatter the pool."""
+        return (
+            self.floor_test is not None
+            and not training.policy.shares_evidence
+            and self.floor_test.held_out.share(self._cut) > refit.held_out.share(refit.cut)
             and self.manifest["normaliser_version"] == NORMALISER_VERSION
-            and self.manifest.get("grounds")
-            and still_stands(self.manifest["grounds"], self.classify, training)
+            and incumbent.still_holds(self.manifest["grounds"], self.classify, training)
         )
-        return (self.evidence.expected_effort or 0.0) if stands else 0.0
 
     @cached_property
     def _guard(self) -> Guard | None:
@@ -163,6 +212,13 @@ class Cascade:
         if position not in self._components:
             self._components[position] = self.stages[position].load(self.resources)
         return self._components[position]
+
+
+def pooled(cascades: Sequence[Cascade], responses: Sequence[int], policy: Policy) -> list[Cascade]:
+    """A pool's cascades under the limits that their samples together allow. One that need not change is not copied."""
+    tests = [cascade.floor_test for cascade in cascades if cascade.floor_test]
+    changed = new_limits(tests, [cascade.limit for cascade in cascades], responses, policy) if tests else {}
+    return [one.limited_to(changed[at], policy) if at in changed else one for at, one in enumerate(cascades)]
 
 
 def _upgraded(manifest: Json) -> Json:

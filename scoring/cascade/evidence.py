@@ -51,7 +51,7 @@ class Evidence:
     threshold: float | None = None
     """The point to mark on the curve."""
     codes_needed: int | None = None
-    """About how many more codes would let the bound clear. None if it clears, or if no number is likely to."""
+    """The fewest further random codes with which it could clear, were none of them wrong. None once it has these."""
     sample_wanted: int = 0
     """The size that the calibration sample should grow to; 0 if it need not grow."""
     warnings: tuple[str, ...] = ()

@@ -109,15 +109,33 @@ class Policy:
     """The least share of machine codes to audit. With None it is what the verdict needs, and with 0 none at all."""
     audit_minimum: int = 0
     """Audits for each subsample and batch, unless the rate is 0."""
+    floor: float | None = None
+    """The agreement that each subsample must show by itself, while its pool shows the target. None is the target."""
+
+    @property
+    def own_target(self) -> float:
+        """The floor in force."""
+        return self.target if self.floor is None else min(self.floor, self.target)
+
+    @property
+    def shares_evidence(self) -> bool:
+        """Whether the target is promised for the pool, and less for each subsample."""
+        return self.name == "assured" and self.own_target < self.target
 
     @property
     def terms(self) -> Json:
         """What a promise is made for."""
-        return {"target": self.target, "assurance": self.assurance, "agree_on_score": self.agree_on_score}
+        return {
+            "target": self.target,
+            "floor": self.own_target,
+            "assurance": self.assurance,
+            "agree_on_score": self.agree_on_score,
+        }
 
     def asks_more_than(self, terms: Json) -> bool:
         """Whether a promise made on those terms falls short of this one."""
         lower = terms["target"] < self.target or terms["assurance"] < self.assurance
+        lower = lower or terms.get("floor", terms["target"]) < self.own_target
         return lower or (terms["agree_on_score"] and not self.agree_on_score)
 
     def agrees(self, scores: Mapping[str, float | None], human: str, machine: str | None) -> bool:

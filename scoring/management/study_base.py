@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scoring.cascade.records import COMPONENTS, Json, Policy, Source
+from scoring.cascade.classifiers.fine_tuning import wants_transformer
+from scoring.cascade.records import COMPONENTS, Json, Policy
 from scoring.management.arguments import add_table_options, keywords
 from scoring.management.base import OmethiCommand
 from scoring.services.learning.cascades import resources
@@ -43,7 +44,7 @@ class StudyCommand(OmethiCommand):
             **{name: options[name] for name in ("language", "item", "encoding", "sheet", "separator")},
         )
         table = source.read(path, options["items"], request)
-        if request.study != Study.COMPARE and Source.TRANSFORMER in request.policy.components:
+        if request.study != Study.COMPARE and wants_transformer(request.policy):
             self.stderr.write("Fine-tuning takes minutes for each subsample on a CPU. --components can leave it out.")
         result = request.run(table, resources(), self.progress)
         if predictions:
@@ -70,6 +71,7 @@ class CascadeStudyCommand(StudyCommand):
         add("--policy", choices=POLICIES, default=Policy.name, help="default %(default)s")
         add("--components", type=keywords, default=",".join(COMPONENTS), metavar="LIST", help="default %(default)s")
         add("--target", type=float, default=Policy.target, help="machine agreement to keep (default %(default)s)")
+        add("--floor", type=float, help="what each item must keep while its pool keeps the target")
         add("--assurance", type=float, default=Policy.assurance, help="how sure that must be (default %(default)s)")
         add("--agree-on-score", action="store_true", help="count two codes with one score as agreeing")
         add("--audit", type=float, metavar="R", help="the least audit rate (default: what the verdict needs)")
@@ -79,6 +81,7 @@ class CascadeStudyCommand(StudyCommand):
             name=options["policy"],
             components=tuple(options["components"]),
             target=options["target"],
+            floor=options["floor"],
             assurance=options["assurance"],
             agree_on_score=options["agree_on_score"],
             audit_rate=options["audit"],

@@ -10,7 +10,8 @@ from scoring.cascade.records import COMPONENTS, Policy
 from scoring.models.accounts import User
 
 SETTINGS = (
-    *("policy_name", "components", "target", "assurance", "agree_on_score", "audit_rate", "audit_minimum"),
+    *("policy_name", "components", "target", "floor", "assurance", "agree_on_score"),
+    *("audit_rate", "audit_minimum"),
     *("fine_tuning", "reference_technique", "double_code_share", "double_code_count", "double_code_raters"),
     *("disagreement", "rater_threshold"),
 )
@@ -38,6 +39,8 @@ class Assessment(models.Model):
     policy_name = models.CharField(max_length=10, choices=PolicyName, default=PolicyName.ASSURED)
     components = models.JSONField(default=all_components)
     target = models.FloatField(default=Policy.target)
+    # For each subsample, while the target holds over its pool. Null is the target.
+    floor = models.FloatField(null=True, blank=True)
     assurance = models.FloatField(default=Policy.assurance)
     agree_on_score = models.BooleanField(default=False)
     audit_rate = models.FloatField(null=True, blank=True)
@@ -78,6 +81,7 @@ class Assessment(models.Model):
             name=self.policy_name,
             components=tuple(self.components),
             target=self.target,
+            floor=self.floor,
             assurance=self.assurance,
             agree_on_score=self.agree_on_score,
             audit_rate=self.audit_rate,

@@ -93,6 +93,8 @@ class Subsample(models.Model):
     # Trained by slow jobs, and taken up by the next version.
     transformer_part = models.JSONField(null=True)
     reference_part = models.JSONField(null=True)
+    # {"version", "limit"}: the pool wants this version to code under another limit. The next routing sees to it.
+    allowance = models.JSONField(null=True)
 
     # Counters, not flags: a job subtracts what it saw, so a request made while it runs is not lost.
     stale = models.IntegerField(default=0)

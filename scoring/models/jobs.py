@@ -14,6 +14,7 @@ from scoring.models.assessments import Assessment
 class Job(models.Model):
     class Kind(models.TextChoices):
         SCORE = "score", _("Train and route")
+        POOL = "pool", _("Pool the evidence")
         VERDICT = "verdict", _("Read the audits")
         COPIES = "copies", _("Find copies in the history")
         FINE_TUNE = "fine_tune", _("Fine-tune")

@@ -14,12 +14,12 @@ from scoring.services.activity import log
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.guides import forget_examples
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
-from scoring.services.coding.rescoring import forget_learning, request_verdicts
+from scoring.services.coding.rescoring import forget_learning, request_verdicts, taught_by
 from scoring.services.coding.tallies import recount
 from scoring.services.imports.uploads import discard_uploads
 from scoring.services.learning.cascades import resources
 
-FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT, Job.Kind.GROUP)
+FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.POOL, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT, Job.Kind.GROUP)
 
 
 def responses_of(assessment: Assessment, person_id: str) -> QuerySet[Response]:
@@ -36,13 +36,13 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
     if not erased:
         raise OmethiError(_("No response in this assessment has that person id."))
     ids = [response.pk for response in erased]
-    _refuse_while_jobs_read(assessment, {response.subsample_id for response in erased})
+    in_any_language = everything.filter(item__subsamples__in={response.subsample_id for response in erased})
+    _refuse_while_jobs_read(assessment, set(in_any_language.values_list("pk", flat=True)))
 
     # A rating that was since withdrawn may have taught an earlier version.
     by_people = Q(ratings__isnull=False) | Q(amendments__isnull=False)
     taught = everything.filter(responses__in=Response.objects.filter(by_people, pk__in=ids))
-    pooled = Q(language__in=taught.values("language"), reference_part__isnull=False)
-    learners = list(everything.filter(Q(pk__in=taught.values("pk")) | pooled).values_list("pk", flat=True))
+    learners = list(taught_by(taught).values_list("pk", flat=True))
     learnt = _model_files(Subsample.objects.filter(pk__in=learners))
 
     forget_examples(erased)

@@ -38,7 +38,7 @@ def sweep() -> None:
 
 def _restart_scoring() -> None:
     """A stale subsample asks for no further training, so one failed or cancelled job would end its feedback."""
-    needed = [Job.Kind.SCORE, Job.Kind.VERDICT, Job.Kind.COPIES]
+    needed = [Job.Kind.SCORE, Job.Kind.POOL, Job.Kind.VERDICT, Job.Kind.COPIES]
     stopped = unresolved(Job.State.FAILED, Job.State.CANCELLED).filter(kind__in=needed)
     if rested := list(stopped.filter(finished_at__lte=timezone.now() - SCORING_REST).values_list("pk", flat=True)):
         requeue(Job.objects.filter(pk__in=rested))

@@ -16,7 +16,7 @@ from scoring.cascade.storage.store import ModelStore
 from scoring.errors import OmethiError
 from scoring.tables.writing.formats import replacing
 
-FORMAT = 1
+FORMAT = 2
 Value = TypeVar("Value")
 
 

@@ -34,7 +34,7 @@ class StudyRequest:
     policy: Policy = field(default_factory=Policy)
     seed: int = 0
     techniques: tuple[str, ...] = ()
-    """Those to compare, or for `evaluate` the reference component's one. None named means the default."""
+    """Those to compare, or else the reference component's one. None named means the default."""
     task: str | None = None
 
     def __post_init__(self) -> None:
@@ -50,6 +50,8 @@ class StudyRequest:
                 raise OmethiError(f"The {name} is a share above 0 and below 1, such as 0.95, and cannot be {share:g}.")
         if policy.audit_rate is not None and not 0 <= policy.audit_rate <= 1:
             raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
+        if policy.floor is not None and not 0 <= policy.floor <= policy.target:
+            raise OmethiError(f"The floor is a share from 0 to the target, and cannot be {policy.floor:g}.")
         if not 0 <= self.seed <= MAX_SEED:
             raise OmethiError(f"The seed is a whole number from 0 to {MAX_SEED}, and cannot be {self.seed}.")
 
@@ -72,13 +74,13 @@ class StudyRequest:
 
             techniques, task = self.techniques or None, Task(self.task) if self.task else None
             return compare(table, resources, techniques=techniques, task=task, seed=self.seed, progress=progress)
+        technique = self.techniques[0] if self.techniques else "hybrid"
         if self.study == Study.SIMULATE:
             from scoring.studies.simulate.study import simulate
 
-            return simulate(table, self.policy, resources, seed=self.seed, progress=progress)
+            return simulate(table, self.policy, resources, seed=self.seed, technique=technique, progress=progress)
         from scoring.studies.evaluate.study import evaluate
 
-        technique = self.techniques[0] if self.techniques else "hybrid"
         return evaluate(table, self.policy, resources, seed=self.seed, technique=technique, progress=progress)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 from scoring.errors import OmethiError
 from scoring.tables.reading.coded import CodedRow, CodedTable
@@ -10,13 +11,24 @@ from scoring.tables.reading.coded import CodedRow, CodedTable
 TRAIN = "train"
 TEST_SHARE = 0.2
 
+Key: TypeAlias = tuple[str, str]
+"""A subsample's item and language."""
 
-def by_subsample(rows: Iterable[CodedRow]) -> dict[tuple[str, str], list[CodedRow]]:
+
+def by_subsample(rows: Iterable[CodedRow]) -> dict[Key, list[CodedRow]]:
     """The rows of each item and language, in the table's order."""
-    groups: dict[tuple[str, str], list[CodedRow]] = {}
+    groups: dict[Key, list[CodedRow]] = {}
     for row in rows:
         groups.setdefault((row.item, row.language), []).append(row)
     return groups
+
+
+def pools_of(table: CodedTable, keys: Iterable[Key]) -> list[list[Key]]:
+    """The subsamples of each language and domain."""
+    pools: dict[tuple[str, str], list[Key]] = {}
+    for item, language in keys:
+        pools.setdefault((language, table.domains.get(item) or ""), []).append((item, language))
+    return list(pools.values())
 
 
 def split_rows(table: CodedTable, seed: int) -> tuple[list[CodedRow], list[CodedRow]]:

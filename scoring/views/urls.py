@@ -31,6 +31,7 @@ assessment_pages = [
     path("responses/amend/", responses.amend, name="amend"),
     path("responses/<int:pk>/", responses.response, name="response"),
     path("settings/", settings.settings, name="settings"),
+    path("settings/floors/", settings.floors, name="floors"),
     path("settings/humans/", settings.humans, name="human_agreement"),
     path("settings/history/", settings.history, name="history"),
     path("settings/erase/", settings.erase, name="erase"),

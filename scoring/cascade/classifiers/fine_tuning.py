@@ -11,7 +11,7 @@ import numpy as np
 
 from scoring.cascade.classifiers.interface import TooFewExamples, codes_of
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
-from scoring.cascade.records import Example, Json, Progress, Question, no_progress
+from scoring.cascade.records import Example, Json, Policy, Progress, Question, Source, no_progress
 from scoring.cascade.storage.fingerprints import fingerprint, pack, unpack
 from scoring.cascade.storage.pretrained import locate
 from scoring.cascade.storage.resources import Resources, with_context
@@ -27,6 +27,11 @@ SECONDS_PER_TOKEN = 0.02
 """XLM-R base through a whole run on one core with bfloat16."""
 
 PAPER_SETTINGS = TuningSettings()
+
+
+def wants_transformer(policy: Policy) -> bool:
+    """Under `assured` it runs only in the SVM's place: beside the SVM it has not been seen to save any work."""
+    return Source.TRANSFORMER in policy.components and (policy.name == "paper" or Source.SVM not in policy.components)
 
 
 def can_fine_tune(examples: Sequence[Example]) -> bool:

@@ -63,9 +63,10 @@ def joins_agree(members: Iterable[tuple[Hashable, Hashable, Votes]]) -> bool:
     """
     joined: dict[Hashable, dict[Hashable, Votes]] = defaultdict(dict)
     for before, after, votes in members:
-        joined[after][before] = merged(joined[after].get(before, {}), votes)
+        forms = joined[after]
+        forms[before] = merged(forms[before], votes) if before in forms else votes
     joins = agreeing = 0
-    for forms in joined.values():
+    for forms in (forms for forms in joined.values() if len(forms) > 1):
         codes = [max(sorted(votes), key=votes.__getitem__) for votes in forms.values()]
         joins += len(codes) - 1
         agreeing += max(map(codes.count, codes)) - 1

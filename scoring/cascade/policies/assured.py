@@ -1,142 +1,104 @@
-"""The `assured` policy: code as much as possible while a lower bound on agreement clears the coordinator's target."""
+"""The `assured` policy: code as much as a lower bound on held-out agreement allows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from scoring.cascade.components import Prediction
 from scoring.cascade.evidence import ComponentNote, Evidence
-from scoring.cascade.policies import promise as rule
-from scoring.cascade.policies.candidates import Candidate, candidates
+from scoring.cascade.policies import looks
+from scoring.cascade.policies.classifiers import blend_for
+from scoring.cascade.policies.cross_validation import attempts
 from scoring.cascade.policies.diagnostics import curve, with_disagreements
-from scoring.cascade.policies.incumbent import grounds_of
-from scoring.cascade.policies.looks import Looks, with_reserve
-from scoring.cascade.policies.promise import Promise, Trial
-from scoring.cascade.policies.rehearsal import Rehearsal
-from scoring.cascade.policies.threshold import MATCHED
+from scoring.cascade.policies.held_out import STEPS, HeldOut, threshold_of
+from scoring.cascade.policies.pool import FloorTest
 from scoring.cascade.policies.training import Plan, Training
 from scoring.cascade.records import COMPONENTS, Policy, Source
-from scoring.cascade.stages import Stage, blend
-
-
-@dataclass(frozen=True)
-class Tested:
-    """The whole cascade's held-out results with one candidate after FLM."""
-
-    candidate: Candidate
-    sample: Mapping[int, Trial]
-    """By the id of the example, or its position if it has none."""
-    picked: Sequence[Trial]
+from scoring.cascade.stages import Stage
+from scoring.measures import lower_bound
 
 
 def plan(training: Training) -> Plan:
-    examples, waiting = [*training.examples, *training.untrained], training.waiting
-    sample = {at if e.id is None else e.id: at for at, e in enumerate(examples) if e.representative}
-    picked = [at for at, example in enumerate(examples) if example.picked]
-    policy = with_reserve(training.policy, len(sample), len(picked) + waiting)
-    looks = Looks.from_json(training.looks).on(sample, waiting, policy)
-    default, challengers, absent = candidates(training)
-    rehearsed = [*sample.values(), *picked] if looks.sizes or looks.sequential else []
-    rehearsal = Rehearsal.of(training, rehearsed, classifies=bool(default.source or challengers))
-
-    def tested(candidate: Candidate) -> Tested:
-        held = {**candidate.held_out, **_on_untrained(candidate, training)}
-
-        def known(at: int) -> bool:
-            return candidate.source is None or at in held
-
-        return Tested(
-            candidate,
-            {id_: rehearsal.trial(at, held.get(at)) for id_, at in sample.items() if known(at)},
-            [rehearsal.trial(at, held.get(at)) for at in picked if known(at)],
-        )
-
-    first = tested(default)
-    chosen, promise = choose(first, [tested(challenger) for challenger in challengers], looks, waiting, policy)
-    planning = rule.held_out(list(first.sample.values()))
-    if waiting and policy.components:
-        effort = max(promise.effort if promise else 0.0, training.standing_effort)
-        looks = rule.with_calibration(planning, looks, effort, len(picked) + waiting, policy)
-    needed = None if promise else rule.codes_needed(planning, looks, policy)
-
-    threshold = promise.threshold if promise and promise.threshold < MATCHED else None
-    source = chosen.candidate.source
-    shown = rule.held_out(list(chosen.sample.values()))
+    """The models and the test of their floor. Nothing codes until `at_cut` says how far."""
+    policy, coded, blend = training.policy, training.coded, blend_for(training)
+    known = [at for at in range(len(coded)) if at in blend.held_out or not blend.parts]
+    sample, picked = [at for at in known if coded[at].representative], [at for at in known if coded[at].picked]
+    testable = len(sample) >= looks.MIN_SAMPLE
+    found = attempts(training, {*sample, *picked} if testable else (), blend.held_out)
+    held_out = HeldOut.of([found.get(at) for at in sample], [found.get(at) for at in picked], training.waiting)
     evidence = Evidence(
-        summary=_summary(promise, looks, len(sample), needed, training.policy),
-        automated=promise is not None,
+        summary="",
         trained_on=len(training.examples),
-        sample_size=promise.sample_size if promise else len(sample),
-        agreement=promise.agreement if promise else None,
-        lower_bound=promise.lower_bound if promise else None,
-        expected_effort=promise.effort if promise else 0.0,
-        threshold=min(promise.threshold, 1.0) if promise else None,
-        codes_needed=needed,
-        sample_wanted=looks.wanted(len(sample)),
         warnings=tuple(dict.fromkeys(training.warnings)),
-        components=_notes(policy, chosen.candidate, promise, threshold, absent),
-        curve=curve(shown.confidence, shown.wrong, shown.size, training.policy.assurance),
+        components=tuple(
+            ComponentNote(source, False, blend.absent.get(source, ""))
+            for source in COMPONENTS
+            if source in policy.components
+        ),
+        curve=curve(1 - held_out.cuts / STEPS, held_out.accepted, held_out.errors, held_out.size, policy.assurance),
     )
     return Plan(
-        matches=promise is not None and Source.FLM in policy.components,
-        stages=(Stage(source, chosen.candidate.parts, threshold),) if source else (),
-        evidence=with_disagreements(evidence, training, (default if default.source else chosen.candidate).held_out),
-        looks=looks.to_json(),
-        grounds=grounds_of(training) if promise else None,
+        matches=False,
+        stages=(Stage(Source(next(iter(blend.parts))), blend.parts, None),) if blend.parts else (),
+        evidence=with_disagreements(evidence, training, blend.held_out),
+        floor_test=FloorTest.of(held_out, policy, first_look=training.first_look),
     )
 
 
-def _on_untrained(candidate: Candidate, training: Training) -> dict[int, Prediction]:
-    if not (candidate.source and training.untrained):
-        return {}
-    answers = [example.answer for example in training.untrained]
-    parts = Stage(candidate.source, candidate.parts, None).load(training.resources)
-    return dict(
-        enumerate(map(blend, zip(*(part.predict(answers) for part in parts), strict=True)), len(training.examples))
+def at_cut(own: Plan, test: FloorTest, cut: int | None, policy: Policy) -> Plan:
+    """The plan that codes down to a cut, with the evidence for it."""
+    held_out, threshold = test.held_out, None if cut is None or not own.stages else threshold_of(cut)
+    rule = looks.rule_for(policy.own_target, policy, first_look=test.first_look)
+    accepted, errors = (int(held_out.at(counts, cut or 0)) for counts in (held_out.accepted, held_out.errors))
+    measured = cut is not None and accepted > 0
+    parts = [name for stage in own.stages for name in stage.parts]
+    evidence = replace(
+        own.evidence,
+        automated=cut is not None,
+        sample_size=held_out.size,
+        agreement=1 - errors / accepted if measured else None,
+        lower_bound=lower_bound(accepted - errors, accepted, 1 - rule.error_rate) if measured else None,
+        expected_effort=held_out.share(cut),
+        threshold=None if cut is None else threshold or 1.0,
+        codes_needed=max(looks.fewest_for(policy, first_look=test.first_look) - held_out.size, 0) or None,
+        components=tuple(
+            _note(note.component, parts, cut, threshold) if note.component in (Source.FLM, *parts) else note
+            for note in own.evidence.components
+        ),
+    )
+    return replace(
+        own,
+        matches=cut is not None and Source.FLM in policy.components,
+        stages=tuple(replace(stage, threshold=threshold) for stage in own.stages),
+        evidence=replace(evidence, summary=_summary(evidence, test, policy)),
     )
 
 
-def choose(
-    default: Tested, challengers: Sequence[Tested], looks: Looks, waiting: int, policy: Policy
-) -> tuple[Tested, Promise | None]:
-    """Testing a second candidate halves the error rate of each, so only a promising one is tested."""
-    best = max([default, *challengers], key=lambda tested: rule.prospect(tested.sample, looks, policy))
-    if best is default:
-        return default, rule.best_promise(default.sample, looks, policy, default.picked, waiting)
-    halved = replace(policy, assurance=1 - (1 - policy.assurance) / 2)
-    results = [(one, rule.best_promise(one.sample, looks, halved, one.picked, waiting)) for one in (default, best)]
-    return max(results, key=lambda result: result[1].effort if result[1] else 0.0)
-
-
-def _summary(promise: Promise | None, looks: Looks, size: int, needed: int | None, policy: Policy) -> str:
-    target, assurance = f"{100 * policy.target:g}%", f"{100 * policy.assurance:g}%"
-    if promise:
-        return (
-            f"The machine can code about {promise.effort:.0%} of responses: in a held-out sample of "
-            f"{promise.sample_size:,}, its codes agreed with people {promise.agreement:.1%} of the time, which clears "
-            f"{target} with {assurance} assurance."
-        )
-    if not (looks.sizes or looks.sequential):
-        cause = f"a random sample of {size:,} coded responses is too small to show {target} agreement"
+def _summary(evidence: Evidence, test: FloorTest, policy: Policy) -> str:
+    target, floor, assurance = (f"{100 * share:g}%" for share in (policy.target, policy.own_target, policy.assurance))
+    sample = f"{evidence.sample_size:,} held-out responses"
+    if evidence.automated:
+        found = f"The machine can code about {evidence.expected_effort:.0%} of responses"
+        if evidence.agreement is not None:
+            found += f": on {sample}, its codes agreed with people {evidence.agreement:.1%} of the time"
+        if not policy.shares_evidence:
+            return f"{found}, which clears {target} with {assurance} assurance."
+        own = f"this item clears a floor of {floor}" if policy.own_target else "nothing is promised for this item alone"
+        return f"{found}. With {assurance} assurance the items of its pool together clear {target}, and {own}."
+    if evidence.codes_needed:
+        cause = f"its random sample of {evidence.sample_size:,} needs at least {evidence.codes_needed:,} more codes"
+    elif test.cut is None:
+        cause = f"on {sample} no threshold shows {floor} agreement with {assurance} assurance"
+    elif policy.shares_evidence:
+        cause = f"its pool has not yet shown, for this item too, {target} agreement with {assurance} assurance"
     else:
-        cause = f"on {size:,} held-out responses no threshold shows {target} agreement with {assurance} assurance"
-    outlook = f"about {needed:,} more codes may do" if needed else "more codes are unlikely to change that"
-    return f"People code this item: {cause}, and {outlook}."
+        cause = f"it clears {target} so narrowly that, among the items of its pool, this could be luck"
+    return f"People code this item: {cause}."
 
 
-def _notes(
-    policy: Policy, chosen: Candidate, promise: Promise | None, threshold: float | None, absent: Mapping[Source, str]
-) -> tuple[ComponentNote, ...]:
-    def note(source: Source) -> ComponentNote:
-        if source in absent:
-            return ComponentNote(source, False, absent[source])
-        if promise is None:
-            return ComponentNote(source, False, "The lower bound on agreement does not clear the target.")
-        if source == Source.FLM:
-            return ComponentNote(source, True, "Its codes count towards the bound, and come first.")
-        if threshold is None or source not in chosen.parts:
-            return ComponentNote(source, False, "Held-out responses do not show that it would save more effort.")
-        blended = len(chosen.parts) > 1
-        why = "The transformer's and the SVM's probabilities are averaged. " if blended else ""
-        return ComponentNote(source, True, f"{why}The bound clears the target down to this confidence.", threshold)
-
-    return tuple(note(source) for source in COMPONENTS if source in policy.components)
+def _note(component: str, parts: list[str], cut: int | None, threshold: float | None) -> ComponentNote:
+    if cut is None:
+        return ComponentNote(component, False, "Held-out responses do not yet carry the promise.")
+    if component == Source.FLM:
+        return ComponentNote(component, True, "Its codes count towards the bound, and come first.")
+    if threshold is None:
+        return ComponentNote(component, False, "Held-out responses carry the promise for FLM alone.")
+    averaged = "The classifiers' probabilities are averaged. " if len(parts) > 1 else ""
+    return ComponentNote(component, True, f"{averaged}The promise holds down to this confidence.", threshold)

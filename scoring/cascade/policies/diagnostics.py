@@ -17,22 +17,21 @@ SUSPECT_CONFIDENCE = 0.9
 MOST_SUSPECTS = 50
 
 
-def curve(confidence: np.ndarray, wrong: np.ndarray, size: int, assurance: float) -> tuple[CurvePoint, ...]:
-    """Effort against agreement, for predictions in descending confidence out of `size` responses."""
-    if not len(confidence):
-        return ()
-    cuts = np.flatnonzero(np.diff(confidence, append=-np.inf)) + 1
-    cuts = np.unique(cuts[np.linspace(0, len(cuts) - 1, CURVE_POINTS).round().astype(int)])
-    right = np.cumsum(~wrong)
+def curve(
+    thresholds: np.ndarray, accepted: np.ndarray, errors: np.ndarray, size: int, assurance: float
+) -> tuple[CurvePoint, ...]:
+    """Effort against agreement, from the cumulative counts at descending thresholds out of `size` responses."""
+    shown = np.unique(np.linspace(0, len(thresholds) - 1, min(CURVE_POINTS, len(thresholds))).round().astype(int))
+    points = zip(thresholds[shown].tolist(), accepted[shown].tolist(), errors[shown].tolist(), strict=True)
     return tuple(
-        CurvePoint(min(float(confidence[k - 1]), 1.0), k / size, agreed / k, lower_bound(agreed, k, assurance))
-        for k, agreed in zip(cuts.tolist(), right[cuts - 1].tolist(), strict=True)
+        CurvePoint(threshold, count / size, 1 - wrong / count, lower_bound(count - wrong, count, assurance))
+        for threshold, count, wrong in points
     )
 
 
 def with_disagreements(evidence: Evidence, training: Training, held_out: Mapping[int, Prediction]) -> Evidence:
     """Adds the confusion matrix and the suspects, from predictions by the position of their example."""
-    pairs = [(training.examples[at], prediction) for at, prediction in held_out.items()]
+    pairs = [(training.examples[at], prediction) for at, prediction in held_out.items() if at < len(training.examples)]
     if not pairs:
         return evidence
     human, machine = [example.code for example, _ in pairs], [prediction.code for _, prediction in pairs]

@@ -49,6 +49,7 @@ def plan(training: Training) -> Plan:
         stages += [stage] if stage else []
 
     confidence, wrong = _by_confidence(training, held_out)
+    last = np.flatnonzero(np.diff(confidence, append=-np.inf))
     evidence = Evidence(
         summary=_summary(notes),
         automated=any(note.used for note in notes),
@@ -57,7 +58,7 @@ def plan(training: Training) -> Plan:
         threshold=next((stage.threshold for stage in stages if stage.source == Source.TRANSFORMER), None),
         warnings=tuple(dict.fromkeys(training.warnings)),
         components=tuple(notes),
-        curve=curve(confidence, wrong, len(held_out), training.policy.assurance),
+        curve=curve(confidence[last], last + 1, np.cumsum(wrong)[last], len(held_out), training.policy.assurance),
     )
     return Plan(Source.FLM in components, tuple(stages), with_disagreements(evidence, training, held_out))
 

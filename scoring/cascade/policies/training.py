@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from scoring.cascade.classifiers.borrowing import borrows, quotas
 from scoring.cascade.classifiers.fine_tuning import held_out, outdated_share
 from scoring.cascade.components import Prediction, TooFewExamples, component_class
 from scoring.cascade.evidence import Evidence
+from scoring.cascade.policies.pool import FloorTest
 from scoring.cascade.records import Example, Json, Policy, Progress, Question
 from scoring.cascade.stages import Stage
 from scoring.cascade.storage.resources import Resources
@@ -24,14 +27,23 @@ class Training:
     resources: Resources
     transformer: Json | None
     reference: Json | None
-    looks: Json | None
     waiting: int
     seed: int
     progress: Progress
     untrained: Sequence[Example] = ()
-    standing_effort: float = 0.0
-    """The effort reduction that the previous version certified, if its promise still stands."""
+    other_languages: Sequence[Sequence[Example]] = ()
+    first_look: bool = True
     warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def coded(self) -> list[Example]:
+        return [*self.examples, *self.untrained]
+
+    @property
+    def borrowed(self) -> int:
+        """How many examples of other languages train its SVM."""
+        sizes = [len(examples) for examples in self.other_languages]
+        return sum(quotas(sizes)) if borrows(self.policy, len(self.examples)) else 0
 
     def agrees(self, human: str, machine: str) -> bool:
         return self.policy.agrees(self.question.scores, human, machine)
@@ -56,6 +68,12 @@ class Plan:
     matches: bool
     stages: tuple[Stage, ...]
     evidence: Evidence
-    looks: Json | None = None
-    grounds: Json | None = None
-    """What the item's own promise rests on, if it has one."""
+    floor_test: FloorTest | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "matches": self.matches,
+            "stages": [stage.to_json() for stage in self.stages],
+            "evidence": self.evidence.to_json(),
+            "floor_test": self.floor_test and self.floor_test.to_json(),
+        }

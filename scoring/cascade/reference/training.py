@@ -1,7 +1,7 @@
 """Trains one reference grader over the items of a language, and gives each item its held-out predictions."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from scoring.cascade.reference.component import Reference, part_for
 from scoring.cascade.reference.graders import Grader, Pair, Task
 from scoring.cascade.reference.graders.pairs import evenly_over_items
 from scoring.cascade.reference.graders.techniques import technique_named
+from scoring.cascade.routing.retraining import RETRAIN_GROWTH
+from scoring.cascade.storage.fingerprints import fingerprint
 from scoring.cascade.storage.resources import Resources
 
 FORMAT = 2
@@ -24,8 +26,22 @@ MAX_HISTORY = 2 * MAX_OF_AN_ITEM
 FOLDS = 4
 
 
+class Grades(NamedTuple):
+    part: Json
+    """The item's saved component."""
+    held_out: list[Prediction]
+    """For each example, from a grader that had not learnt its code."""
+    learnt: float
+    """The share of the examples that the saved grader trained on."""
+
+
 def wants_reference(policy: Policy) -> bool:
     return policy.name == "assured" and Source.REFERENCE in policy.components
+
+
+def should_train_reference(trained_on: int | None, votes: int) -> bool:
+    """For the first time, or when the votes over all items have grown by a fifth."""
+    return votes >= MIN_EXAMPLES if trained_on is None else votes > (1 + RETRAIN_GROWTH) * trained_on
 
 
 def train_reference(
@@ -63,11 +79,8 @@ def train_reference(
 
 def held_out_grades(
     part: Json | None, question: Question, examples: Sequence[Example], resources: Resources, progress: Progress
-) -> tuple[Json, list[Prediction]]:
-    """The item's saved component and, for each example, the prediction of a grader that had not learnt its code.
-
-    A response that trained is known by its text and code, so it is recognised under any id.
-    """
+) -> Grades:
+    """A response that trained is known by its text and code, so it is recognised under any id."""
     if not question.references:
         raise TooFewExamples("This item has no reference answer.")
     if not examples:
@@ -82,12 +95,13 @@ def held_out_grades(
     pairs = [Pair(question, example.answer) for example in examples]
     found = [rows.get(_mark(pair, example.code)) for pair, example in zip(pairs, examples, strict=True)]
     unseen = iter(reference.predict([p.answer for p, row in zip(pairs, found, strict=True) if row is None], progress))
-    return own, [
+    held_out = [
         next(unseen)
         if row is None
         else Prediction.of(*reference.grader.by_code([pair], arrays["probabilities"][[row]]))
         for pair, row in zip(pairs, found, strict=True)
     ]
+    return Grades(own, held_out, 1 - found.count(None) / len(found))
 
 
 def _rows(subsamples: Sequence[tuple[Question, Sequence[Example]]], seed: int) -> tuple[list[Pair], list[str]]:
@@ -110,7 +124,7 @@ def _held_out(
     folds = np.random.default_rng(seed).permutation(len(pairs)) % FOLDS
     for fold in range(FOLDS):
         held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        others, their_codes = [pairs[at] for at in rest], [codes[at] for at in rest]
+        others, their_codes = [pairs[at] for at in rest.tolist()], [codes[at] for at in rest.tolist()]
         watch = between(progress, fold / FOLDS, (fold + 1) / FOLDS)
         try:
             without = Grader.fit(
@@ -119,10 +133,10 @@ def _held_out(
         except TooFewExamples:
             continue
         columns = [grader.classes.index(name) for name in without.classes]
-        found[np.ix_(held, columns)] = without.model.predict([pairs[at] for at in held], no_progress)
+        found[np.ix_(held, columns)] = without.model.predict([pairs[at] for at in held.tolist()], no_progress)
     return found
 
 
 def _mark(pair: Pair, code: str) -> int:
     identity = ascii((pair.question.item, pair.answer.context, pair.answer.text, code))
-    return int.from_bytes(blake2b(identity.encode(), digest_size=8).digest(), signed=True)
+    return int.from_bytes(fingerprint(identity, 8), signed=True)

@@ -7,7 +7,7 @@ from scoring.cascade.cascade import Cascade
 from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page
 from scoring.cascade.records import Case, Dispatch, Placement, Policy, Reason, Source, Verdict
 from scoring.cascade.routing.calibration import draw_calibration
-from scoring.cascade.routing.queue_order import Tier, rank_deferrals, sample_rank
+from scoring.cascade.routing.queue_order import Tier, rank_deferrals, rank_for_learning, sample_rank
 
 UNDECIDED = (Reason.UNTRAINED, Reason.UNCERTAIN)
 """The deferrals that the machine may yet code."""
@@ -52,7 +52,11 @@ def dispatch(
                 placements[case.id] = Placement(verdict)
 
     confidence = {case.id: verdicts[case.id].confidence for case in waiting}
-    for id_, rank in rank_deferrals(waiting, confidence, pool, under_way).items():
+    if policy.name == "assured" and cascade.stages:
+        ranks = rank_for_learning(waiting, confidence, under_way)
+    else:
+        ranks = rank_deferrals(waiting, confidence, pool, under_way)
+    for id_, rank in ranks.items():
         placements[id_] = Placement(verdicts[id_], rank)
     return Dispatch(placements, sample)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import IntEnum
 
 from scoring.cascade.matching.flm import Pool, match
+from scoring.cascade.matching.groups import FEWEST_MATCHES
 from scoring.cascade.records import Case
 
 
@@ -35,7 +36,7 @@ def rank_deferrals(
         groups[case.key].append(case)
     ranks: dict[int, float] = {}
     for key, members in groups.items():
-        needed = _codes_to_release(pool.get(key, {}))
+        needed = _codes_to_release(pool[key]) if key in pool else FEWEST_MATCHES
         openers = len(members) if needed is None else max(needed - under_way[key], 0)
         if openers >= len(members):
             ranks.update((case.id, _single_rank(case, confidence.get(case.id))) for case in members)
@@ -44,6 +45,18 @@ def rank_deferrals(
         members.sort(key=lambda case: case.draw)
         ranks.update((case.id, Tier.GROUP_OPENERS + 1 / (1 + saved_per_code)) for case in members[:openers])
         ranks.update((case.id, Tier.GROUP_REMAINDERS + case.draw) for case in members[openers:])
+    return ranks
+
+
+def rank_for_learning(
+    waiting: Sequence[Case], confidence: Mapping[int, float | None], under_way: Counter[str]
+) -> dict[int, float]:
+    """Ranks where a classifier learns from every code. One of each group teaches it, so the others go last."""
+    seen, ranks = {key for key, count in under_way.items() if count}, {}
+    for case in sorted(waiting, key=lambda case: case.draw):
+        later = Tier.GROUP_REMAINDERS - Tier.SINGLES if case.key in seen else 0
+        ranks[case.id] = _single_rank(case, confidence.get(case.id)) + later
+        seen.add(case.key)
     return ranks
 
 

@@ -138,10 +138,11 @@ def verdict_on(strata: Sequence[Stratum], policy: Policy) -> PoolVerdict:
 
 
 def refuted_alone(strata: Sequence[Stratum], policy: Policy) -> list[Stratum]:
-    """The subsamples whose own audits refute them."""
+    """The subsamples whose own audits refute their floor."""
+    floor = policy.own_target if policy.shares_evidence else policy.target
     error_rate = SUBSAMPLE_ERROR_RATE / max(len(strata), 1)
     samples = ((stratum, AuditSample.all_of(stratum)) for stratum in strata)
-    return [stratum for stratum, own in samples if refutes(own.coded, own.differed, policy.target, error_rate)]
+    return [stratum for stratum, own in samples if floor and refutes(own.coded, own.differed, floor, error_rate)]
 
 
 def outdates_audits(codes: Sequence[tuple[str, str | None]]) -> bool:

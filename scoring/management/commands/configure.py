@@ -17,6 +17,7 @@ FIELDS = {
     "policy": "policy_name",
     "components": "components",
     "target": "target",
+    "floor": "floor",
     "assurance": "assurance",
     "agree_on_score": "agree_on_score",
     "audit": "audit_rate",
@@ -42,6 +43,7 @@ class Command(OmethiCommand):
         add("--policy", choices=Assessment.PolicyName.values)
         add("--components", type=keywords, help="any of flm,transformer,svm,reference")
         add("--target", type=float, help="the share of machine codes that must agree with a human, such as 0.95")
+        add("--floor", type=share_or_auto, help="what each item must reach while its pool reaches the target, or auto")
         add("--assurance", type=float, help="how sure that must be, such as 0.9")
         add("--agree-on-score", action=BooleanOptionalAction, help="count two codes with one score as agreeing")
         add("--audit", type=share_or_auto, help="the least share of machine codes that raters check, or auto")
@@ -54,8 +56,7 @@ class Command(OmethiCommand):
     def run(self, **options: Any) -> Json:
         assessment = find_assessment(options["assessment"])
         given = {field: options[option] for option, field in FIELDS.items() if options[option] is not None}
-        if given.get("audit_rate") == "auto":
-            given["audit_rate"] = None
+        given |= {field: None for field in ("audit_rate", "floor") if given.get(field) == "auto"}
         configure(assessment, actor=None, **given)
         current = {option: getattr(assessment, field) for option, field in FIELDS.items()}
         for option, value in current.items():

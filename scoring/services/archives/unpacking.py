@@ -190,14 +190,10 @@ def _end_sample(subsample: Subsample) -> None:
 def _take_up_cascade(subsample: Subsample, saved: Json, ids: dict[int, int]) -> None:
     """`ids` gives each response's id here for its id on the other site."""
     part, after = saved["transformer"], examples_of(subsample)
-    version, this = subsample.live_version, Subsample.objects.filter(pk=subsample.pk)
+    this = Subsample.objects.filter(pk=subsample.pk)
     if subsample.responses.exclude(copy_of="").exists():  # the models have learnt from copies
         forget_learning(this)
         return
-    if version and (looks := version.manifest["looks"]):
-        # The looks name their members by id, and here those ids belong to other responses.
-        looks["members"] = [ids.get(old, -1) for old in looks["members"]]
-        version.save(update_fields=["manifest"])
     if part:
         former: dict[int | None, int] = {new: old for old, new in ids.items()}
         part = renumbered(part, [replace(new, id=former[new.id]) for new in after], after)

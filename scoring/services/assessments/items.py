@@ -12,7 +12,7 @@ from scoring.errors import OmethiError
 from scoring.models import Item, Stimulus, Subsample, User
 from scoring.services.activity import log
 from scoring.services.coding.ledger import lock_subsamples
-from scoring.services.coding.rescoring import request_training, request_verdicts
+from scoring.services.coding.rescoring import request_routing, request_training
 from scoring.tables.names import tidy
 
 LARGEST_STIMULUS = 5 * 2**20
@@ -29,8 +29,8 @@ def edit_item(item: Item, *, actor: User | None, **fields: Any) -> None:
     if changed := _save(item, fields):
         _pass_on(item.subsamples.all(), changed - {"domain", "by_groups"})
         log(item.assessment, actor, "item.edited", f"Edited item {item.key}: {', '.join(sorted(changed))}.")
-    if "domain" in changed:
-        request_verdicts(item.subsamples.all())
+    if "domain" in changed:  # It joins another pool, whose evidence and audits are then read again.
+        request_routing(item.subsamples.all())
     if "stem" in changed:
         _save(item, {"former_stems": with_former(item.former_stems, stem)})
 

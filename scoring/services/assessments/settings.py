@@ -9,6 +9,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from scoring.cascade.classifiers.fine_tuning import wants_transformer
 from scoring.cascade.records import COMPONENTS
 from scoring.cascade.reference.graders import TECHNIQUES
 from scoring.errors import OmethiError
@@ -38,6 +39,7 @@ RULES: dict[str, Rule] = {
         format_lazy(gettext_lazy("one of {}"), ", ".join(TECHNIQUES)),
     ),
     "target": _PROMISE,
+    "floor": (lambda value: value is None or 0 <= value < 1, gettext_lazy("a share from 0 to the target, such as 0.9")),
     "assurance": _PROMISE,
     "audit_rate": (lambda value: value is None or _FRACTION[0](value), _FRACTION[1]),
     "audit_minimum": _COUNT,
@@ -47,7 +49,7 @@ RULES: dict[str, Rule] = {
     "disagreement": (lambda value: value in Assessment.Disagreement.values, gettext_lazy("lead or first")),
     "rater_threshold": _FRACTION,
 }
-RETRAINING = {"policy_name", "components", "target", "assurance", "agree_on_score", "reference_technique"}
+RETRAINING = {"policy_name", "components", "target", "floor", "assurance", "agree_on_score", "reference_technique"}
 REROUTING = {
     "audit_rate",
     "audit_minimum",
@@ -103,6 +105,10 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
         changes = {name: value for name, value in settings.items() if getattr(assessment, name) != value}
         if not changes:
             return
+        floor, target = (changes.get(name, getattr(assessment, name)) for name in ("floor", "target"))
+        if floor is not None and floor > target:
+            message = _("The floor (%(floor)g) cannot be above the target (%(target)g). Lower it, or clear it.")
+            raise OmethiError(message % {"floor": floor, "target": target})
         told = "; ".join(
             f"{_label(name)} from {shown(getattr(assessment, name))} to {shown(new)}" for name, new in changes.items()
         )
@@ -122,7 +128,7 @@ def configure(assessment: Assessment, *, actor: User | None, **settings: Any) ->
             for subsample_id in sorted(set(audited.values_list("subsample", flat=True))):
                 with ledger_for(subsample_id) as ledger:
                     start_afresh(ledger)
-        if not (assessment.fine_tuning and "transformer" in assessment.components):
+        if not (assessment.fine_tuning and wants_transformer(assessment.policy)):
             tuning = assessment.jobs.filter(kind=Job.Kind.FINE_TUNE)
             tuning.filter(state=Job.State.QUEUED).delete()
             for job in tuning.filter(state=Job.State.RUNNING):

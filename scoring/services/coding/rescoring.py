@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from scoring.models import CascadeVersion, Job, Subsample
+from scoring.models import Assessment, CascadeVersion, Job, Subsample
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.jobs.queue import enqueue_all
 
@@ -40,14 +40,22 @@ def queue_scoring(subsamples: QuerySet[Subsample]) -> None:
     )
 
 
-def request_verdict(subsample: Subsample, *, first: bool = False) -> None:
-    """For its language's pools. It follows any training that is queued, so that a pool is sampled as a whole.
+def request_pooling(subsample: Subsample) -> None:
+    if subsample.item.assessment.policy_name == Assessment.PolicyName.ASSURED:
+        _request_for_language(Job.Kind.POOL, subsample)
 
-    A coded audit is read `first`, since a new version may discard it before it has refuted anything.
-    """
+
+def request_verdict(subsample: Subsample, *, first: bool = False) -> None:
+    """A coded audit is read `first`, since a new version may discard it before it has refuted anything."""
+    _request_for_language(Job.Kind.VERDICT, subsample, first=first)
+
+
+def _request_for_language(kind: Job.Kind, subsample: Subsample, *, first: bool = False) -> None:
+    """The job follows any training that is queued, so that a pool is read once and as a whole."""
     assessment_id, language = subsample.item.assessment_id, subsample.language
-    job = Job(kind=Job.Kind.VERDICT, assessment_id=assessment_id, target=f"language:{assessment_id}:{language}")
-    job.title, job.params, job.queue, job.priority = language, {"language": language}, "quick", -1
+    job = Job(kind=kind, assessment_id=assessment_id, target=f"language:{assessment_id}:{language}")
+    job.title, job.params, job.queue = language, {"language": language}, "quick"
+    job.priority = -1 if kind == Job.Kind.POOL else -2
     enqueue_all([job])
     if first:
         Job.objects.filter(kind=job.kind, target=job.target, state=Job.State.QUEUED).update(priority=1)
@@ -67,16 +75,23 @@ def train_anew(subsamples: QuerySet[Subsample]) -> None:
     subsamples.update(pinned_version=None)
 
 
+def taught_by(subsamples: QuerySet[Subsample]) -> QuerySet[Subsample]:
+    """These, their language's items that share a reference grader, and their item's languages that borrowed codes."""
+    own = Subsample.objects.filter(pk__in=subsamples.values("pk"))
+    same_language = own.filter(language=OuterRef("language"), item__assessment=OuterRef("item__assessment"))
+    borrowed = CascadeVersion.objects.filter(subsample=OuterRef("pk"), manifest__borrowed__gt=0)
+    return Subsample.objects.filter(
+        Q(pk__in=own)
+        | Q(Exists(same_language), reference_part__isnull=False)
+        | Q(Exists(borrowed), item__in=own.values("item"))
+    )
+
+
 @transaction.atomic
 def forget_learning(subsamples: QuerySet[Subsample]) -> None:
     """Train from nothing, and bar the way back to versions that learnt from codes which no longer hold."""
     own = list(subsamples.values_list("pk", flat=True))
-    # The reference grader is pooled over a language's items, so theirs have learnt the same codes.
-    kin = Subsample.objects.filter(
-        pk__in=own, language=OuterRef("language"), item__assessment=OuterRef("item__assessment")
-    )
-    pooled = Q(Exists(kin), reference_part__isnull=False)
-    affected = Subsample.objects.filter(pk__in=lock_subsamples(Subsample.objects.filter(Q(pk__in=own) | pooled)))
+    affected = Subsample.objects.filter(pk__in=lock_subsamples(taught_by(Subsample.objects.filter(pk__in=own))))
     train_anew(affected)
     affected.update(reference_part=None, forgettings=F("forgettings") + 1, outdated=True)
     affected.filter(pk__in=own).update(transformer_part=None)

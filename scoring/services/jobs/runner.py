@@ -22,6 +22,7 @@ from scoring.services.jobs.queue import claimable
 
 HANDLERS: dict[str, str] = {
     Job.Kind.SCORE: "scoring.services.learning.training:run",
+    Job.Kind.POOL: "scoring.services.learning.pooling:run",
     Job.Kind.VERDICT: "scoring.services.verdicts.job:run",
     Job.Kind.COPIES: "scoring.services.imports.repeats.stored:run",
     Job.Kind.FINE_TUNE: "scoring.services.learning.slow_training:run_fine_tuning",
@@ -35,7 +36,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.UNARCHIVE: "scoring.services.archives.job:run_unarchive",
     Job.Kind.BACKUP: "scoring.services.archives.backups:run",
 }
-LEARNING = (Job.Kind.COPIES, Job.Kind.SCORE, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.REFERENCE)
+LEARNING = (Job.Kind.COPIES, Job.Kind.SCORE, Job.Kind.POOL, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.REFERENCE)
 MOST_ATTEMPTS = 3
 BEAT_SECONDS = 10
 REPORT_SECONDS = 1

@@ -6,8 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from scoring.cascade.records import HUMAN_SOURCES, Json, Progress
-from scoring.cascade.reference.training import MAX_HISTORY, MIN_EXAMPLES, train_reference, wants_reference
-from scoring.cascade.routing.retraining import RETRAIN_GROWTH
+from scoring.cascade.reference.training import MAX_HISTORY, should_train_reference, train_reference, wants_reference
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
@@ -24,11 +23,12 @@ def is_due(assessment: Assessment, language: str) -> bool:
         return False
     votes = _votes(pool)
     if pool.filter(reference_part__isnull=True).exists():
-        return votes >= MIN_EXAMPLES or pool.filter(reference_part__isnull=False).exists()
+        return should_train_reference(None, votes) or pool.filter(reference_part__isnull=False).exists()
     then = pool.values_list("reference_part__trained_for", flat=True)[0]
     return (
         then["setting"] != _setting(assessment, pool)
-        or not (1 - MOST_CORRECTED) * then["votes"] <= votes <= (1 + RETRAIN_GROWTH) * then["votes"]
+        or should_train_reference(then["votes"], votes)
+        or votes < (1 - MOST_CORRECTED) * then["votes"]
         or _withdrawn(pool) - then["withdrawn"] > MOST_CORRECTED * votes
     )
 

@@ -24,12 +24,13 @@ from scoring.cascade.routing.dispatch import dispatch
 from scoring.cascade.routing.double_coding import reliability_sample
 from scoring.cascade.routing.queue_order import Tier
 from scoring.cascade.routing.verdicts import outdates_audits
-from scoring.models import CascadeVersion, Subsample
+from scoring.models import CascadeVersion, Response, Subsample
 from scoring.services.coding.audits import start_afresh
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
-from scoring.services.coding.rescoring import request_routing, request_verdict
+from scoring.services.coding.rescoring import request_pooling, request_routing, request_verdict
 from scoring.services.learning.cascades import blind_codes
+from scoring.services.learning.pooling import pool_of
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: R
     place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
     calibrated_on = _calibrated_on(subsample, cascade, cases)
     Subsample.objects.filter(pk=subsample.pk).update(live_version=version, calibrated_on=calibrated_on, outdated=False)
+    request_pooling(subsample)
     request_verdict(subsample)
 
 
@@ -96,7 +98,13 @@ def _calibrated_on(subsample: Subsample, cascade: Cascade, cases: list[Case]) ->
     """A sample that the batch's audit has once refuted does not stand in for an audit again."""
     if subsample.pinned_version_id:
         return None
-    batch = calibrated_batch(cases, cascade.evidence, subsample.item.assessment.policy)
+    policy = subsample.item.assessment.policy
+    batch = calibrated_batch(cases, cascade.evidence, policy)
+    if batch and policy.shares_evidence:
+        # The target then rests on the other subsamples' samples too.
+        sampled = Response.objects.filter(subsample__in=pool_of(subsample), in_sample=True)
+        if sampled.exclude(batch=batch, imported=False).exists():
+            return None
     return None if subsample.refutations.filter(batch=batch).exists() else batch
 
 

@@ -6,7 +6,13 @@ from datetime import timedelta
 from django.db.models import Q, Sum
 from django.utils import timezone
 
-from scoring.cascade.classifiers.fine_tuning import can_fine_tune, estimate_seconds, fine_tune, outdated_share
+from scoring.cascade.classifiers.fine_tuning import (
+    can_fine_tune,
+    estimate_seconds,
+    fine_tune,
+    outdated_share,
+    wants_transformer,
+)
 from scoring.cascade.records import COMPONENTS, Example, Json, Progress, Reason, Source
 from scoring.cascade.reference.training import wants_reference
 from scoring.cascade.routing.retraining import should_fine_tune
@@ -100,7 +106,7 @@ def drop_damaged_parts(subsample: Subsample) -> bool:
 def _fine_tunes(subsample: Subsample) -> bool:
     assessment = subsample.item.assessment
     automatic = not (subsample.human_only or subsample.pinned_version_id)
-    return automatic and assessment.fine_tuning and Source.TRANSFORMER in assessment.components
+    return automatic and assessment.fine_tuning and wants_transformer(assessment.policy)
 
 
 def _backlog(assessment: Assessment, subsamples: Iterable[Subsample]) -> int:

@@ -16,7 +16,7 @@ from scoring.models import CascadeVersion, Job, Subsample
 from scoring.services.coding.ledger import State, ledger_for, read_states
 from scoring.services.coding.rescoring import queue_scoring, request_training
 from scoring.services.coding.tallies import waiting_by_reason
-from scoring.services.learning import routing, slow_training
+from scoring.services.learning import languages, pooling, routing, slow_training
 from scoring.services.learning.cascades import answers_of, cases_among, load_cascade, resources
 
 VERSIONS_KEPT = 5
@@ -34,9 +34,12 @@ def run(job: Job, progress: Progress) -> Json:
     examples = calibration.examples_of(cases, answers)
     version = subsample.pinned_version or subsample.live_version
     warnings: list[str] = []
+    limited, trained_before = False, version.trained_on if version else 0
 
     if version and not _needs_training(subsample, version, states, answers):
         cascade = load_cascade(version)
+        if (allowance := subsample.allowance) and allowance["version"] == version.pk:
+            cascade, limited = cascade.limited_to(allowance["limit"], subsample.item.assessment.policy), True
         try:
             readings = routing.read(subsample, cascade, states, answers, progress)
         except ModelUnavailable as error:
@@ -47,13 +50,7 @@ def run(job: Job, progress: Progress) -> Json:
     if version is None:
         cascade = _fit(subsample, examples, calibration.untrained_of(cases, answers), states, answers, progress)
         warnings += cascade.evidence.warnings
-        try:
-            readings = routing.read(subsample, cascade, states, answers, progress)
-        except ModelUnavailable:
-            # Fitting does not load the reference grader, so damage to its files shows only here.
-            if slow_training.drop_damaged_parts(subsample):
-                request_training(this)
-            raise
+        readings = routing.read(subsample, cascade, states, answers, progress)
 
     progress(0.95, "Routing")
     with ledger_for(subsample.pk) as ledger:
@@ -69,6 +66,9 @@ def run(job: Job, progress: Progress) -> Json:
                     fresh_votes=F("fresh_votes") - subsample.fresh_votes,
                     pinned_version=None,
                 )
+            elif limited:
+                version = _save_version(subsample, cascade, version.trained_on)
+                this.update(allowance=None, pinned_version=version if subsample.pinned_version_id else None)
             routing.route(ledger, version, cascade, readings)
             this.update(unrouted=F("unrouted") - subsample.unrouted)
             ledger.flush()
@@ -78,6 +78,8 @@ def run(job: Job, progress: Progress) -> Json:
             queue_scoring(this)
     if warnings:
         slow_training.drop_damaged_parts(subsample)
+    if not overtaken and len(examples) >= 2 * trained_before:
+        languages.retrain_borrowers(subsample)
     slow_training.queue_what_is_due(subsample, examples)
     return {"version": version.number if version else None, "warnings": warnings}
 
@@ -120,10 +122,12 @@ def _fit(
         subsample.item.assessment.policy,
         resources(),
         untrained=untrained,
+        other_languages=languages.other_languages(subsample, len(examples)),
         previous=load_cascade(newest) if newest else None,
         transformer=subsample.transformer_part,
         reference=subsample.reference_part,
         waiting=sum(state.id in answers and not (state.closed or state.source in HUMAN_SOURCES) for state in states),
+        pool_size=pooling.pool_of(subsample).count(),
         progress=progress,
     )
 

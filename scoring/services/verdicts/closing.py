@@ -12,12 +12,12 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Json
 from scoring.cascade.routing.verdicts import VerdictState
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Response, Subsample, User
+from scoring.models import Assessment, Batch, Job, Response, Subsample, User
 from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.coding.audits import restore_machine_codes, withheld_codes
 from scoring.services.coding.ledger import leave_queue, ledger_for, lock_subsamples
-from scoring.services.coding.rescoring import request_verdicts
+from scoring.services.coding.rescoring import request_pooling, request_verdicts
 from scoring.services.coding.tallies import counts, counts_by
 from scoring.services.verdicts.pools import verdicts_of
 
@@ -58,11 +58,14 @@ def closing_concerns(batch: Batch) -> list[Concern]:
     withheld = Counter(withheld_codes(batch).values_list("subsample", flat=True))
     states = {pk: verdict.state for verdict in verdicts_of(batch, withheld.elements()) for pk in verdict.machine_codes}
     subsamples = Subsample.objects.filter(pk__in=by_subsample).select_related("item")
+    pooling = batch.assessment.jobs.filter(kind=Job.Kind.POOL).exclude(state=Job.State.DONE)
+    unpooled = set(pooling.values_list("title", flat=True))
     concerns = []
     for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
         total, state = by_subsample[subsample.pk], states.get(subsample.pk)
         due = subsample.unrouted or subsample.outdated or (subsample.stale and not subsample.pinned_version_id)
         marked = total.machine + withheld[subsample.pk]
+        due = due or subsample.language in unpooled
         found = {
             Kind.BELOW: marked * (state == VerdictState.REFUTED),
             Kind.WAITING: total.waiting,
@@ -101,6 +104,9 @@ def close_batch(batch: Batch, *, actor: User | None) -> None:
     # Another batch's last audits may have been held back while these responses waited.
     request_verdicts(Subsample.objects.filter(pk__in=batch.responses.filter(wanted__gt=0).values("subsample")))
     leave_queue(batch)
+    if batch.assessment.policy.shares_evidence:  # The subsamples now weigh otherwise in their pools.
+        for subsample in Subsample.objects.filter(tallies__batch=batch).select_related("item__assessment").distinct():
+            request_pooling(subsample)
     total = counts(batch.assessment, batch)
     summary = f"Closed batch “{batch.name}”: {total.responses} responses, {total.deferred} of them without a code."
     if unconfirmed := sum(verdict.total for verdict in verdicts if verdict.state != VerdictState.CONFIRMED):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from scoring.cascade.classifiers.fine_tuning import wants_transformer
 from scoring.cascade.records import Json, Policy, Source
 from scoring.cascade.storage.resources import Resources
 from scoring.studies.evaluate.validity_report import label_of, validity_sections
@@ -11,6 +12,7 @@ from scoring.studies.reports.sections import (
     SOURCE_NAMES,
     agreement_cells,
     breakdown_sections,
+    floor_name,
     headlines,
     performance_table,
     policy_settings,
@@ -36,7 +38,7 @@ def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resou
     settings = policy_settings(policy, seed) | {
         "Split": "the table's column split" if own_split else "80/20 in each subsample, by the seed",
     }
-    if Source.TRANSFORMER in policy.components or (Source.SVM in policy.components and policy.name == "paper"):
+    if wants_transformer(policy) or (Source.SVM in policy.components and policy.name == "paper"):
         settings["Transformer model"] = resources.transformer_model
     if Source.SVM in policy.components and policy.name == "assured":
         settings["Sentence model"] = resources.sentence_model
@@ -52,6 +54,8 @@ def _effort(summary: Json, policy: Policy) -> Section:
         blocks.append(
             f"Two people agreed on {percent(humans['accuracy'])} of the {humans['n']:,} responses coded twice."
         )
+    if summary["floors"]:
+        blocks.append(_floors(summary["floors"], policy))
     if summary["curves"]:
         first = "FLM, then " if summary["components"]["flm"]["n"] else ""
         blocks.append(
@@ -74,6 +78,20 @@ def _effort(summary: Json, policy: Policy) -> Section:
     rows = [(SOURCE_NAMES[name], *(f"{count:,}" for count in step.values())) for name, step in summary["flow"].items()]
     blocks.append(Table("Why components passed responses on", (*header, "No match, or unsure"), rows))
     return Section("Effort and agreement", blocks)
+
+
+def _floors(floors: list[Json], policy: Policy) -> Table:
+    rows = [
+        (
+            floor_name(one["floor"]) + " (this run)" * (one["floor"] == policy.own_target),
+            *map(percent, (one["effort_reduction"], one["net_effort_reduction"], one["machine"]["accuracy"])),
+        )
+        for one in floors
+    ]
+    note = f"In each row the subsamples of one language and domain together are promised {percent(policy.target)}."
+    return Table(
+        "What each floor saves", ("Floor", "Effort reduction", "Net of audits", "Machine agreement"), rows, note
+    )
 
 
 def _against_target(machine: Json, target: float) -> str:

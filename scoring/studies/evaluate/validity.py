@@ -8,7 +8,7 @@ from scoring.cascade.records import Json, Policy, Question
 from scoring.measures import mean_shift, prmse, proportion
 from scoring.measures.fairness import SMALLEST_CELL, screen, subgroup_differences
 from scoring.measures.intervals import weighted_mean
-from scoring.studies.evaluate.trial import Trial
+from scoring.studies.evaluate.subsample import SubsampleResult
 from scoring.studies.outcomes import Outcome, is_blank, score_of
 from scoring.studies.summary import SubsampleAgreement, average
 from scoring.tables.codes import as_number
@@ -27,9 +27,9 @@ def human_agreement(question: Question, rows: Sequence[CodedRow], policy: Policy
     )
 
 
-def validity(trial: Trial, humans: SubsampleAgreement) -> Json:
+def validity(result: SubsampleResult, humans: SubsampleAgreement) -> Json:
     """One subsample's figures. All but `shift`, the change in the mean of all its scores, cover machine codes alone."""
-    question, written = trial.question, trial.written
+    question, written = result.question, result.written
     machine = [outcome for outcome in written if outcome.by_machine]
     human, system = _scores(question, machine)
     differences = [
@@ -56,17 +56,17 @@ def validity(trial: Trial, humans: SubsampleAgreement) -> Json:
     }
 
 
-def subgroup_figures(trials: Sequence[Trial], policy: Policy) -> Json:
+def subgroup_figures(results: Sequence[SubsampleResult], policy: Policy) -> Json:
     """By column and subgroup: effort reduction, machine agreement, and the difference of standardised means."""
     agreements: dict[tuple[str, str], list[bool | None]] = defaultdict(list)
     differences = defaultdict(list)
-    for trial in trials:
-        for outcome in trial.written:
-            agreed = policy.agrees(trial.question.scores, outcome.row.code, outcome.verdict.code)
+    for result in results:
+        for outcome in result.written:
+            agreed = policy.agrees(result.question.scores, outcome.row.code, outcome.verdict.code)
             for cell in outcome.row.subgroups.items():
                 agreements[cell].append(agreed if outcome.by_machine else None)
-        machine = [outcome for outcome in trial.written if outcome.by_machine]
-        human, system = _scores(trial.question, machine)
+        machine = [outcome for outcome in result.written if outcome.by_machine]
+        human, system = _scores(result.question, machine)
         for column in _columns(machine):
             labels = [outcome.row.subgroups.get(column) for outcome in machine]
             for name, group in subgroup_differences(human, system, labels).items():

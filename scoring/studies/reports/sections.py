@@ -35,8 +35,16 @@ def headlines(summary: Json) -> list[Headline]:
     ]
 
 
+def floor_name(floor: float) -> str:
+    return f"{percent(floor)} for each subsample" if floor else "None: the target holds only over each pool"
+
+
 def policy_settings(policy: Policy, seed: int) -> dict[str, str]:
-    promise = {"Target": percent(policy.target), "Assurance": percent(policy.assurance)}
+    promise = {
+        "Target": percent(policy.target),
+        "Floor": floor_name(policy.own_target),
+        "Assurance": percent(policy.assurance),
+    }
     return {
         "Policy": policy.name,
         "Components": ", ".join(policy.components),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from scoring.cascade.records import Json, Policy, Reason, Source
+from scoring.cascade.records import Json, Policy, Reason
 from scoring.studies.outcomes import Outcome
 from scoring.studies.reports.charts import Axis, line_chart
 from scoring.studies.reports.report import Chart, Report, Section, Table, percent
@@ -45,9 +45,6 @@ def simulation_report(
     seed: int,
 ) -> Report:
     warnings = [*table.warnings, *(warning for run in runs.values() for warning in run["warnings"])]
-    has_references = any(question.references for question in table.questions.values())
-    if has_references and policy.name == "assured" and Source.REFERENCE in policy.components:
-        warnings.append("Each item is replayed alone, so the reference component, which pools items, codes nothing.")
     return Report(
         title="Simulation from no history",
         lead=(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from scoring.cascade.progress import between
-from scoring.cascade.records import Json, Policy, Progress, Question, Reason, Source, Verdict, no_progress
+from scoring.cascade.records import Example, Json, Policy, Progress, Question, Reason, Source, Verdict, no_progress
 from scoring.cascade.storage.resources import Resources
 from scoring.studies.checkpoints import Checkpoints
 from scoring.studies.outcomes import Outcome, blank_verdict, is_blank
@@ -13,27 +13,46 @@ from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.reports.report import StudyResult
 from scoring.studies.simulate.replay import Replay
 from scoring.studies.simulate.report import simulation_report, timeline
-from scoring.studies.subsamples import by_subsample
+from scoring.studies.simulate.subsample import SubsampleReplay
+from scoring.studies.subsamples import Key, by_subsample, pools_of
 from scoring.studies.summary import summarise
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
 
 def simulate(
-    table: CodedTable, policy: Policy, resources: Resources, *, seed: int = 0, progress: Progress = no_progress
+    table: CodedTable,
+    policy: Policy,
+    resources: Resources,
+    *,
+    seed: int = 0,
+    technique: str = "hybrid",
+    progress: Progress = no_progress,
 ) -> StudyResult:
-    """The result follows from the seed, the texts and the codes that a rater was asked for, and from no other code."""
-    checkpoints = Checkpoints(resources, "simulate", policy, seed, table.questions, *table.rows)
-    written, done = [row for row in table.rows if not is_blank(row)], 0
-    runs: dict[tuple[str, str], Json] = {}
+    """The result follows from the seed, the texts and the codes that a rater was asked for, and from no other code.
+
+    Pools are replayed one after another, and each may learn from the codes that the earlier ones asked for.
+    """
+    checkpoints = Checkpoints(resources, "simulate", policy, seed, technique, table.questions, *table.rows)
+    written = by_subsample(row for row in table.rows if not is_blank(row))
+    total, done = sum(map(len, written.values())), 0
+    runs: dict[Key, Json] = {}
+    earlier: list[tuple[Question, list[Example]]] = []
     replayed: dict[int, Outcome] = {}
     with checkpoints.workspace() as own:
-        for key, rows in by_subsample(written).items():
-            step = between(progress, done / len(written), (done + len(rows)) / len(written), f"{key[0]} ({key[1]})")
-            runs[key] = checkpoints.remember(key, partial(_replay, table.questions[key], rows, policy, own, seed, step))
-            for row, (code, source, reason, confidence, audited) in zip(rows, runs[key]["verdicts"], strict=True):
-                verdict = Verdict(code, source and Source(source), reason and Reason(reason), confidence)
-                replayed[id(row)] = Outcome(row, verdict, audited)
-            done += len(rows)
+        for pool in pools_of(table, written):
+            size = sum(len(written[key]) for key in pool)
+            subsamples = [_subsample(table.questions[key], written[key], policy, own, seed) for key in pool]
+            replay = Replay(subsamples, policy, own, earlier=tuple(earlier), technique=technique, seed=seed)
+            step = between(progress, done / total, (done + size) / total, pool[0][1])
+            saved = checkpoints.remember(pool, partial(_run, replay, [written[key] for key in pool], step))
+            own.store.prune((), grace_seconds=0)
+            for key, run in zip(pool, saved, strict=True):
+                runs[key], rows = run, written[key]
+                earlier.append((table.questions[key], [Example(rows[at].answer, rows[at].code) for at in run["asked"]]))
+                for row, (code, source, reason, confidence, audited) in zip(rows, run["verdicts"], strict=True):
+                    verdict = Verdict(code, source and Source(source), reason and Reason(reason), confidence)
+                    replayed[id(row)] = Outcome(row, verdict, audited)
+            done += size
     outcomes = [
         replayed.get(id(row)) or Outcome(row, blank_verdict(table.questions[row.item, row.language]))
         for row in table.rows
@@ -47,21 +66,30 @@ def simulate(
     return StudyResult(summary, PREDICTION_HEADER, prediction_rows(table, outcomes), report)
 
 
-def _replay(
-    question: Question, rows: Sequence[CodedRow], policy: Policy, resources: Resources, seed: int, progress: Progress
-) -> Json:
+def _subsample(
+    question: Question, rows: Sequence[CodedRow], policy: Policy, resources: Resources, seed: int
+) -> SubsampleReplay:
     draws = [_draw(seed, question, position) for position in range(len(rows))]
-    replay = Replay(question, [row.answer for row in rows], draws, policy, resources, seed)
-    replay.run(lambda position: rows[position].code, progress)
-    verdicts = [(replay.verdicts[case.id], case.audited) for case in replay.cases]
-    return {
-        "verdicts": [[v.code, v.source, v.reason, v.confidence, audited] for v, audited in verdicts],
-        "backlog": replay.backlog,
-        "versions": replay.versions,
-        "paused": replay.paused,
-        "summary": replay.cascade.evidence.summary,
-        "warnings": replay.warnings,
-    }
+    return SubsampleReplay(question, [row.answer for row in rows], draws, policy, resources, seed)
+
+
+def _run(replay: Replay, rows: Sequence[Sequence[CodedRow]], progress: Progress) -> list[Json]:
+    replay.run(lambda subsample, position: rows[subsample][position].code, progress)
+    return [
+        {
+            "verdicts": [
+                [v.code, v.source, v.reason, v.confidence, case.audited]
+                for case, v in ((case, one.verdicts[case.id]) for case in one.cases)
+            ],
+            "asked": [case.id for case in one.cases if case.vote is not None],
+            "backlog": one.backlog,
+            "versions": one.versions,
+            "paused": one.paused,
+            "summary": one.cascade.evidence.summary,
+            "warnings": one.warnings,
+        }
+        for one in replay.subsamples
+    ]
 
 
 def _draw(seed: int, question: Question, position: int) -> float:

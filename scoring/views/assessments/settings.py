@@ -12,6 +12,7 @@ from scoring.services import erasure
 from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.assessments.settings import configure
 from scoring.services.figures.humans import human_agreement
+from scoring.services.learning.pooling import savings
 from scoring.views.access import requires
 from scoring.views.forms.settings import ErasureForm, HistoryForm, SettingsForm
 from scoring.views.showing import posted, refusals
@@ -32,6 +33,12 @@ def settings(request: HttpRequest, member: Member) -> HttpResponse:
 def humans(request: HttpRequest, member: Member) -> HttpResponse:
     """It reads the ratings, so the settings page does not wait for it."""
     return render(request, "settings/humans.html", {"humans": human_agreement(member.assessment)})
+
+
+@requires(Role.COORDINATOR)
+def floors(request: HttpRequest, member: Member) -> HttpResponse:
+    context = {"savings": savings(member.assessment), "floor": member.assessment.policy.own_target}
+    return render(request, "settings/floors.html", context)
 
 
 @requires(Role.COORDINATOR)

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from scoring.cascade.classifiers.fine_tuning import can_fine_tune, estimate_seconds
+from scoring.cascade.classifiers.fine_tuning import can_fine_tune, estimate_seconds, wants_transformer
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.matching.normaliser import Normaliser
 from scoring.cascade.records import Answer, Example
@@ -73,6 +73,7 @@ def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "by_batch": [(batch, states_by_subsample(batch).get(pk), by_batch.get(batch.pk)) for batch in batches],
         "humans": human_agreement(assessment, shown),
         "votes": len(examples),
+        "fine_tunes": wants_transformer(assessment.policy),
         "tuning_seconds": estimate_seconds(examples) if can_fine_tune(examples) else None,
         "jobs": [job for job in newest_jobs if job and (job.active or job.state == Job.State.FAILED)],
         "groups": largest_groups(shown),

@@ -19,6 +19,8 @@ COMPONENT_CHOICES = [
     for source, meaning in COMPONENT_MEANINGS.items()
 ]
 
+NOT_A_PERCENTAGE = _("Give a percentage: 90 rather than 0.9.")
+
 
 class PercentField(forms.FloatField):
     """Shows a share as a percentage. Its limits are percentages too."""

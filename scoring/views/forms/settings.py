@@ -8,7 +8,15 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Assessment, Batch, Response
-from scoring.views.forms.fields import COMPONENT_CHOICES, PercentField, item_choices, language_choices, offer, ticks
+from scoring.views.forms.fields import (
+    COMPONENT_CHOICES,
+    NOT_A_PERCENTAGE,
+    PercentField,
+    item_choices,
+    language_choices,
+    offer,
+    ticks,
+)
 
 POLICIES = (
     ("assured", _("Assured: automate only as far as the evidence shows that the target is met")),
@@ -28,6 +36,12 @@ def _share(label: Any, help_text: Any, least: float = 0, most: float = 100, requ
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=200)
     target = _share(_("Target"), _("How often machine codes must agree with a human."), 50, 99.9)
+    floor = _share(
+        _("Floor"),
+        _("What each item must reach while its language reaches the target. Left empty, it is the target."),
+        most=99.9,
+        required=False,
+    )
     audit_rate = _share(
         _("Audit"),
         _("Left empty, raters check as many machine codes as the verdict needs. 0 leaves them unconfirmed."),
@@ -36,7 +50,7 @@ class SettingsForm(forms.Form):
     fine_tuning = forms.BooleanField(
         label=_("Fine-tune the transformer in the background"),
         required=False,
-        help_text=_("It takes minutes for each subsample, and nobody waits for it. Switching it off stops it at once."),
+        help_text=_("It takes minutes for each subsample. Under Assured it runs only when the SVM is not in use."),
     )
     double_code_share = _share(_("Share"), _("Of each subsample’s responses, drawn at random."))
     double_code_count = _count(_("Count"), _("Or this many of each subsample, if that is more."))
@@ -60,6 +74,12 @@ class SettingsForm(forms.Form):
     def __init__(self, data: Any, assessment: Assessment) -> None:
         super().__init__(data, initial={name: getattr(assessment, name) for name in self.base_fields})
         offer(self, "components", COMPONENT_CHOICES)
+
+    def clean_floor(self) -> float | None:
+        floor = self.cleaned_data["floor"]
+        if floor and floor < 0.01:
+            raise forms.ValidationError(NOT_A_PERCENTAGE)
+        return floor
 
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}

@@ -10,7 +10,7 @@ from scoring.cascade.reference.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
 from scoring.models import Assessment, Batch
 from scoring.services.studies.history import has_history
 from scoring.studies.request import MAX_SEED, Study, StudyRequest, TableSource
-from scoring.views.forms.fields import COMPONENT_CHOICES
+from scoring.views.forms.fields import COMPONENT_CHOICES, NOT_A_PERCENTAGE
 
 HISTORY, UPLOAD = "history", "upload"
 
@@ -43,6 +43,13 @@ class StudyForm(forms.Form):
         help_text=_("How often machine codes must agree with a human."),
         min_value=0.01,
         max_value=99.99,
+    )
+    floor = forms.FloatField(
+        label=_("Floor (%)"),
+        help_text=_("What each item must reach by itself. Left empty, it is the target."),
+        min_value=0,
+        max_value=99.99,
+        required=False,
     )
     assurance = forms.FloatField(label=_("Assurance (%)"), min_value=0.01, max_value=99.99)
     audit = forms.FloatField(
@@ -78,6 +85,7 @@ class StudyForm(forms.Form):
         initial = {
             "policy": assessment.policy_name,
             "target": f"{assessment.target * 100:g}",
+            "floor": "" if assessment.floor is None else f"{assessment.floor * 100:g}",
             "assurance": f"{assessment.assurance * 100:g}",
             "audit": "" if assessment.audit_rate is None else f"{assessment.audit_rate * 100:g}",
             "components": [name for name in assessment.components if name != Source.TRANSFORMER],
@@ -91,7 +99,7 @@ class StudyForm(forms.Form):
         own += [(pk, _("Batch: %(name)s") % {"name": batch.name}) for pk, batch in self.batches.items()]
         choices = [*(own if has_history(assessment) else []), (UPLOAD, _("A table that I upload"))]
         self.fields["data_from"].choices = choices  # type: ignore[attr-defined]
-        cascade = ("policy", "target", "assurance", "audit", "components")
+        cascade = ("policy", "target", "floor", "assurance", "audit", "components")
         for name in cascade if study == Study.COMPARE else ("techniques", "task"):
             del self.fields[name]
         if study != Study.EVALUATE:
@@ -101,6 +109,11 @@ class StudyForm(forms.Form):
         uploads = self.cleaned_data.get("data_from") == UPLOAD
         if uploads and not self.cleaned_data.get("table") and "table" not in self.errors:
             self.add_error("table", _("Choose a file."))
+        for name in ("target", "floor", "assurance"):
+            if 0 < (self.cleaned_data.get(name) or 0) < 1:
+                self.add_error(name, NOT_A_PERCENTAGE)
+        if (self.cleaned_data.get("floor") or 0) > self.cleaned_data.get("target", 100):
+            self.add_error("floor", _("The floor cannot be above the target."))
 
     def request(self) -> StudyRequest:
         given, assessment = self.cleaned_data, self.assessment
@@ -110,6 +123,7 @@ class StudyForm(forms.Form):
             name=given["policy"],
             components=tuple(given["components"]),
             target=round(given["target"] / 100, 8),
+            floor=None if given["floor"] is None else round(given["floor"] / 100, 8),
             assurance=round(given["assurance"] / 100, 8),
             agree_on_score=assessment.agree_on_score,
             audit_rate=None if given["audit"] is None else round(given["audit"] / 100, 8),

@@ -6,8 +6,11 @@ from scoring.cascade import Answer, Policy, Resources, Source
 from scoring.studies.reports.rendering import render_report
 from scoring.studies.simulate.replay import Replay
 from scoring.studies.simulate.study import simulate
+from scoring.studies.simulate.subsample import SubsampleReplay
 from scoring.tables.reading.coded import CodedRow, CodedTable
+from tests.scoring.cascade import small_items
 from tests.scoring.cascade.coded_responses import QUESTION, examples
+from tests.tiny_models import build_tiny_model
 
 CHEAP = Policy(components=(Source.FLM, Source.SVM), audit_rate=0)
 MATCHING = Policy("paper", components=(Source.FLM,), audit_rate=0)
@@ -17,6 +20,12 @@ MATCHING = Policy("paper", components=(Source.FLM,), audit_rate=0)
 def resources(tmp_path):
     """Without an encoder, the SVM reads n-grams."""
     return Resources(tmp_path, sentence_model=str(tmp_path / "none"))
+
+
+@pytest.fixture
+def tiny_resources(tmp_path):
+    model = build_tiny_model(tmp_path / "tiny")
+    return Resources(tmp_path, model, model)
 
 
 def table_of(pairs):
@@ -70,10 +79,22 @@ def test_a_batch_that_flm_releases_live_still_gets_the_audits_of_its_verdict(res
 
 def test_failing_audits_pause_automation_and_people_code_the_rest(resources):
     texts = [Answer(f"{n % 20} metres") for n in range(400)]
-    replay = Replay(QUESTION, texts, [n / 400 for n in range(400)], replace(MATCHING, audit_rate=0.2), resources)
-    replay.run(lambda id_: "0" if replay.cases[id_].audited else "1")
+    policy = replace(MATCHING, audit_rate=0.2)
+    replay = SubsampleReplay(QUESTION, texts, [n / 400 for n in range(400)], policy, resources)
+    Replay([replay], policy, resources).run(lambda _, id_: "0" if replay.cases[id_].audited else "1")
     assert replay.paused
     assert all(case.vote for case in replay.cases)
+
+
+def test_without_a_floor_the_reference_grader_codes_an_exam_whose_items_are_too_small_alone(tiny_resources):
+    items = [small_items.item(number, 24) for number in range(8)]
+    rows = [CodedRow(f"r{e.id}", "", q.item, "en", e.answer, e.code) for q, examples in items for e in examples]
+    table = CodedTable(rows, {(question.item, "en"): question for question, _ in items}, {})
+    policy = Policy(target=0.9, audit_rate=0)
+    assert simulate(table, policy, tiny_resources).summary["effort_reduction"] < 0.01
+    summary = simulate(table, replace(policy, floor=0), tiny_resources).summary
+    assert summary["shares"]["reference"] > 0.25
+    assert summary["machine"]["accuracy"] >= 0.9
 
 
 def test_the_report_plots_codes_needed_against_time(resources):

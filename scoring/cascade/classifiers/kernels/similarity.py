@@ -44,7 +44,7 @@ class Features:
             character_ngrams(texts, language),
             word_ngrams(texts, language),
             vectors.astype(np.float16),
-            np.log1p([len(text.strip()) for text in texts], dtype=np.float32),
+            log_lengths(answers),
             np.array([zlib.crc32(context) for context in contexts], np.uint32),
         )
 
@@ -73,7 +73,7 @@ class Kernel:
         self.basis = basis
         self._characters = Overlap(basis.characters)
         self._words = Overlap(basis.words)
-        self._directions = _directions(basis.vectors).T
+        self._directions = directions(basis.vectors).T
 
     def __call__(self, features: Features) -> np.ndarray:
         """A row for each answer, and a column for each answer of the basis."""
@@ -88,13 +88,22 @@ class Kernel:
             + WORD_DECAY * (self._words.cosines(block.words) - 1)
         )
         if block.vectors.shape[1]:
-            meaning = np.exp(MEANING_DECAY * (_directions(block.vectors) @ self._directions - 1))
+            meaning = np.exp(MEANING_DECAY * (directions(block.vectors) @ self._directions - 1))
             similarity += MEANING_SHARE * (meaning - similarity)
-        similarity *= np.exp(LENGTH_DECAY * (np.exp(-((block.lengths[:, None] - self.basis.lengths) ** 2)) - 1))
+        similarity *= like_lengths(block.lengths, self.basis.lengths, LENGTH_DECAY)
         similarity[block.contexts[:, None] != self.basis.contexts] *= OTHER_SELECTION
         return similarity
 
 
-def _directions(vectors: np.ndarray) -> np.ndarray:
+def log_lengths(answers: Sequence[Answer]) -> np.ndarray:
+    return np.log1p([len(answer.text.strip()) for answer in answers], dtype=np.float32)
+
+
+def like_lengths(lengths: np.ndarray, others: np.ndarray, decay: float) -> np.ndarray:
+    """1 for equal logarithms of length, and down to exp(-decay)."""
+    return np.exp(decay * (np.exp(-((lengths[:, None] - others) ** 2)) - 1))
+
+
+def directions(vectors: np.ndarray) -> np.ndarray:
     full = vectors.astype(np.float32)
     return full / np.maximum(np.linalg.norm(full, axis=1, keepdims=True), 1e-12)

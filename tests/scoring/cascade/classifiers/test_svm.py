@@ -5,6 +5,7 @@ from statistics import fmean
 import pytest
 
 from scoring.cascade.classifiers import svm as svm_module
+from scoring.cascade.classifiers.borrowing import MAX_BORROWED, quotas
 from scoring.cascade.classifiers.svm import Svm
 from scoring.cascade.records import Answer, Example
 from tests.scoring.cascade.plant_item import QUESTION, accuracy, answers, examples
@@ -83,3 +84,23 @@ def test_a_large_history_is_stored_as_a_basis_but_learnt_whole(resources, monkey
 
 def test_two_examples_are_enough_to_fit(resources):
     assert len(Svm.fit(QUESTION, examples(2), resources).out_of_fold) == 2
+
+
+@pytest.mark.parametrize(("relabelled", "least"), [({}, 0.1), ({"0": "1", "1": "2", "2": "0"}, -0.03)])
+def test_other_languages_teach_a_newcomer_and_do_no_harm_if_they_were_coded_otherwise(resources, relabelled, least):
+    own, tested = examples(6 if not relabelled else 30), examples(150, seed=2)
+    others = [[replace(one, code=relabelled.get(one.code, one.code)) for one in examples(150, seed=1)]]
+    alone = Svm.fit(QUESTION, own, resources)
+    taught = Svm.load(Svm.fit(QUESTION, own, resources, other_languages=others).save(), resources)
+    gain = accuracy(taught.predict(answers(tested)), tested) - accuracy(alone.predict(answers(tested)), tested)
+    assert gain >= least
+
+
+def test_held_out_predictions_do_not_see_their_code_through_other_languages(resources):
+    own = [replace(one, answer=Answer(f"{one.answer.text} {one.id}")) for one in examples(120, noise=1)]
+    svm = Svm.fit(QUESTION, own, resources, other_languages=[examples(150, seed=1)])
+    assert accuracy(svm.out_of_fold, own) < 0.5
+
+
+def test_no_number_of_languages_lends_more_than_the_cap():
+    assert quotas([22_000] * 10 + [5]) == [MAX_BORROWED // 10] * 10 + [0]

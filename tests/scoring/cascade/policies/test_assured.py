@@ -6,11 +6,6 @@ import pytest
 from scoring.cascade import Answer, Cascade, Example, Policy, Reason, Source
 from scoring.cascade.classifiers.fine_tuning import fine_tune
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
-from scoring.cascade.policies import assured
-from scoring.cascade.policies.candidates import Candidate
-from scoring.cascade.policies.looks import Looks
-from scoring.cascade.policies.promise import Trial, best_promise
-from scoring.cascade.policies.threshold import MATCHED
 from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 
@@ -40,14 +35,15 @@ def test_short_history_stays_with_people_and_says_how_many_more_codes_it_needs(f
     assert not cascade.matches
     assert {verdict.reason for verdict in cascade.classify(answers(20))} == {Reason.UNTRAINED}
     assert evidence.sample_wanted > 45
-    assert 15 <= evidence.codes_needed < 200
-    assert f"about {evidence.codes_needed} more codes" in evidence.summary
+    assert evidence.codes_needed == 15
+    assert "at least 15 more codes" in evidence.summary
+    assert (fit(examples(44)).evidence.automated, fit(examples(45)).evidence.automated) == (False, True)
 
 
-def test_noisy_history_stays_with_people_and_calibration_is_given_up(fit):
+def test_noisy_history_stays_with_people_and_no_number_of_codes_is_promised(fit):
     evidence = fit(examples(400, noise=0.2), waiting=5000).evidence
     assert (evidence.automated, evidence.sample_wanted, evidence.codes_needed) == (False, 0, None)
-    assert "unlikely" in evidence.summary
+    assert "no threshold shows 95%" in evidence.summary
 
 
 def test_a_lower_target_automates_noisy_history(fit):
@@ -97,38 +93,28 @@ def test_a_miscoded_example_is_a_suspect(fit):
     assert [suspect.example_id for suspect in fit(history).evidence.suspects] == [7]
 
 
-def test_a_refit_on_an_unchanged_sample_spends_no_error(fit):
+def test_history_is_a_first_look_until_people_have_added_to_it_and_again_once_it_has_doubled(fit):
     first = fit(examples(200))
-    second = fit(examples(200) + off_sample(examples(50, seed=1, first_id=200)), previous=first)
-    assert second.manifest["looks"] == first.manifest["looks"]
-    assert second.evidence.trained_on == 250
+    corrected = fit(examples(198), previous=first)
+    added = fit(examples(200) + off_sample(examples(50, seed=1, first_id=200)), previous=corrected)
+    back, doubled = fit(examples(200), previous=added), fit(examples(400), previous=added)
+    found = [bool(one.manifest["first_look"]) for one in (first, corrected, added, back, doubled)]
+    assert found == [True, True, False, False, True]
 
 
-def test_the_shares_of_all_looks_never_exceed_the_error_rate():
-    looks, policy = Looks(), Policy()
-    for size in (40, 60, 70, 100, 200, 1000, 5000):
-        looks = looks.on(range(size), 0, policy)
-    looks = replace(looks, due=5500).on(range(5500), 1000, policy)
-    levels = [boundary.level for _, boundary in looks.tests(range(5500), policy)]
-    assert len(levels) > 3
-    assert sum(levels) == pytest.approx(0.1)
-
-
-def test_replacing_all_history_starts_afresh():
-    looks = Looks().on(range(500), 0, Policy())
-    assert looks.on(range(500, 1000), 0, Policy()).shares == looks.shares
-
-
-def test_picking_out_the_easy_responses_raises_the_bar_for_the_rest():
-    trials = {n: Trial(MATCHED, False) if n < 500 else Trial(0.95 - n / 1e5, n % 15 == 0) for n in range(1000)}
-    looks = Looks().on(trials, 0, Policy())
-    assert best_promise(trials, looks, Policy(), [], 1000).effort == 1
-    thinned = best_promise(trials, looks, Policy(), [Trial(MATCHED, False)] * 480, 520)
-    assert thinned is None or thinned.effort < 1
+def test_the_calibration_sample_grows_with_the_codes_that_people_give_to_uncertain_responses(fit):
+    noisy = examples(500, noise=0.2)
+    first = fit([], waiting=5000)
+    sample = noisy[: first.evidence.sample_wanted]
+    complete = fit(sample, waiting=4900, previous=first)
+    assert complete.evidence.sample_wanted == 0
+    picked = [replace(example, representative=False, picked=True) for example in noisy[100:200]]
+    assert fit(sample + picked, waiting=4800, previous=complete).evidence.sample_wanted == len(sample) + 40
+    assert fit(sample + picked, waiting=30, previous=complete).evidence.sample_wanted == 0
 
 
 class TestAWeakerRefit:
-    """58 examples just clear. With many responses waiting, a refit is tested more strictly and does not."""
+    """58 examples just clear. A later look is stricter, and does not."""
 
     @pytest.fixture
     def refit(self, fit, resources):
@@ -145,23 +131,23 @@ class TestAWeakerRefit:
         assert (evidence.automated, evidence.trained_on, evidence.sample_wanted) == (True, 78, 0)
 
     def test_replaces_it_when_a_code_was_withdrawn(self, refit):
-        assert not refit(examples(57)).automated
+        assert not refit(examples(50)).automated
 
     def test_replaces_it_when_a_code_was_corrected(self, refit):
         assert not refit([replace(e, code="9") if e.id == 3 else e for e in examples(58)]).automated
 
     def test_replaces_it_when_the_target_changed(self, refit):
-        assert not refit(examples(58), Policy(target=0.96)).automated
+        assert not refit(examples(58), Policy(target=0.97)).automated
 
     def test_replaces_it_when_its_files_are_gone(self, refit, resources):
         shutil.rmtree(resources.store.folder)
-        assert not refit(examples(58)).automated
+        assert not refit(examples(58) + off_sample(examples(20, seed=1, first_id=58))).automated
 
     def test_replaces_it_when_audits_refute_it(self, refit):
         assert not refit(examples(58) + off_sample(examples(20, noise=0.5, seed=1, first_id=58))).automated
 
 
-def test_the_transformer_joins_only_where_it_adds_effort_reduction_and_a_blend_averages(fit, resources):
+def test_the_transformer_codes_only_in_the_svms_place_and_a_saved_blend_averages(fit, resources):
     history = examples(700)
     part = fine_tune(QUESTION, history[:200], resources, settings=TuningSettings(learning_rate=3e-3))
     assert [stage.source for stage in fit(history, transformer=part).stages] == [Source.SVM]
@@ -180,17 +166,3 @@ def test_the_transformer_joins_only_where_it_adds_effort_reduction_and_a_blend_a
     )
     assert (both.source, both.code) == (Source.TRANSFORMER, "1")
     assert both.confidence == pytest.approx((tuned.confidence + svm.confidence) / 2)
-
-
-def test_a_challenger_wins_only_by_certifying_more_at_half_the_error_rate():
-    def tested(source, sure, errors):
-        trials = {n: Trial(0.999 - n / 1e6 if n < sure else 0.4, n % 50 == 0 and n < 50 * errors) for n in range(600)}
-        return assured.Tested(Candidate(source), trials, [])
-
-    looks, svm = Looks().on(range(600), 0, Policy()), tested(Source.SVM, 300, 2)
-    better = tested(Source.TRANSFORMER, 500, 2)
-    overconfident = replace(better, sample={n: Trial(0.999 - n / 1e6, n % 10 == 0) for n in range(600)})
-    assert assured.choose(svm, [better], looks, 0, Policy())[0] is better
-    chosen, promise = assured.choose(svm, [overconfident], looks, 0, Policy())
-    assert chosen is svm
-    assert promise.lower_bound < assured.choose(svm, [], looks, 0, Policy())[1].lower_bound

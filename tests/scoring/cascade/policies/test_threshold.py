@@ -1,59 +1,51 @@
 import numpy as np
 import pytest
 
-from scoring.cascade.policies.boundary import Boundary
-from scoring.cascade.policies.threshold import MATCHED, HeldOut, certify
+from scoring.cascade.policies.held_out import FLM_ALONE, Attempt, HeldOut, cut_of, threshold_of
+from scoring.cascade.policies.threshold import Rule
 
-ONE_LOOK = Boundary(0.95, 0.1)
-
-
-def sample(size, wrong=(), lowest=0.9):
-    return HeldOut.of(np.linspace(1, lowest, size), np.isin(np.arange(size), wrong))
+RULE = Rule(0.95, 0.1)
 
 
-def test_45_responses_without_error_are_the_fewest_for_95_percent_at_90():
-    assert ONE_LOOK.fewest == 45
-    assert certify(sample(44), ONE_LOOK) is None
-    assert certify(sample(45), ONE_LOOK) == 0.9
+def counts(size, wrong=()):
+    return np.arange(1, size + 1), np.isin(np.arange(size), wrong).cumsum()
 
 
-@pytest.mark.parametrize(("target", "level"), [(0.95, 0.1), (0.5, 0.5), (0.999, 0.001), (0.8, 1e-7)])
-@pytest.mark.parametrize("sequential", [False, True])
-def test_allowed_errors_are_exactly_those_whose_bound_clears(target, level, sequential):
-    boundary = Boundary(target, level, sequential)
-    accepted = np.array([*range(1, 200, 7), 7001, 22_000])
-    for count, allowed in zip(accepted.tolist(), boundary.allowed_errors(accepted).tolist(), strict=True):
-        assert allowed < 0 or boundary.lower_bound(count - allowed, count) >= target - 1e-7
-        assert boundary.lower_bound(count - allowed - 1, count) < target + 1e-7
+def test_it_takes_45_responses_without_an_error():
+    assert RULE.fewest == 45
+    assert (RULE.most_lenient(*counts(44)), RULE.most_lenient(*counts(45))) == (None, 44)
 
 
-def test_the_sequential_test_holds_when_read_after_every_response():
-    errors = np.cumsum(np.random.default_rng(1).random((2000, 2000)) < 0.05, axis=1)
-    counts = np.arange(1, 2001)
-    assert (errors <= Boundary(0.95, 0.1, sequential=True).allowed_errors(counts)).any(axis=1).mean() <= 0.1
-    assert (errors <= ONE_LOOK.allowed_errors(counts)).any(axis=1).mean() > 0.3
+def test_a_sure_beginning_is_automated_however_bad_the_rest_is():
+    assert 143 <= RULE.most_lenient(*counts(400, range(144, 400, 2))) < 155
 
 
-def test_one_early_error_does_not_end_the_sequence():
-    assert certify(sample(500, wrong=[3], lowest=0.97), ONE_LOOK) == 0.97
+def test_an_unlucky_beginning_does_not_end_the_search():
+    assert RULE.most_lenient(*counts(600, range(5))) == 599
 
 
-def test_no_slack_goes_to_a_prediction_that_is_more_likely_wrong_than_right():
-    held_out = HeldOut.of(np.array([0.99] * 500 + [0.49]), np.zeros(501, bool))
-    assert certify(held_out, ONE_LOOK) == 0.99
+@pytest.mark.parametrize(("agreement", "size"), [(0.95, 100), (0.95, 800), (0.9, 400), (0.6, 200)])
+def test_a_model_exactly_at_the_target_passes_about_as_often_as_the_error_rate_allows(agreement, size):
+    rule, errors = Rule(agreement, 0.1), (np.random.default_rng(0).random((1500, size)) > agreement).cumsum(axis=1)
+    accepted = np.arange(1, size + 1)
+    passed = [rule.most_lenient(accepted, row) is not None for row in errors]
+    assert 0.05 < np.mean(passed) < 0.12
+    assert np.mean(passed[:200] == np.array([rule.p_value(accepted, row) <= 0.1 for row in errors[:200]])) > 0.99
 
 
-def test_flm_errors_count_towards_the_bound():
-    confidence = np.array([MATCHED] * 100 + [0.99] * 100)
-    assert certify(HeldOut.of(confidence, np.arange(200) < 0), ONE_LOOK) == 0.99
-    assert certify(HeldOut.of(confidence, np.arange(200) < 10), ONE_LOOK) is None
+@pytest.mark.parametrize("confidence", [0.5, 0.5004, 0.9, 0.9371, 0.9999, 1.0])
+def test_a_cut_accepts_the_confidence_that_it_was_made_for(confidence):
+    assert confidence - 0.0011 <= threshold_of(cut_of(confidence)) <= confidence
 
 
-def test_a_sample_without_predictions_clears_nothing():
-    assert certify(HeldOut.of(np.zeros(100), np.zeros(100, bool)), ONE_LOOK) is None
-    assert certify(sample(0), ONE_LOOK) is None
+def test_a_code_that_is_more_likely_wrong_than_right_is_never_accepted():
+    held_out = HeldOut.of([Attempt(FLM_ALONE, False), Attempt(cut_of(0.49), False), None, Attempt(cut_of(0.7), True)])
+    saved = HeldOut.from_json(held_out.to_json())
+    assert (saved.size, saved.accepted.tolist(), saved.errors.tolist()) == (4, [1, 2], [0, 1])
 
 
-def test_unlucky_errors_of_the_classifier_do_not_cost_the_matching():
-    confidence = np.array([MATCHED] * 100 + np.linspace(0.97, 0.5, 200).tolist())
-    assert certify(HeldOut.of(confidence, np.isin(np.arange(300), range(100, 120))), ONE_LOOK) == MATCHED
+def test_picking_out_the_easy_responses_raises_the_bar_for_the_rest():
+    sample = [Attempt(FLM_ALONE, False)] * 500 + [Attempt(50, number % 15 == 0) for number in range(500)]
+    whole, thinned = HeldOut.of(sample, [], 1000), HeldOut.of(sample, sample[:480], 520)
+    assert RULE.most_lenient(whole.credited(0.95), whole.errors) == 1
+    assert RULE.most_lenient(thinned.credited(0.95), thinned.errors) != 1

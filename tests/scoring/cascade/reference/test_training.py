@@ -57,7 +57,7 @@ def test_a_response_that_trained_does_not_vouch_for_itself_under_any_id(resource
     noise = [replace(e, answer=Answer(f"{e.answer.text} {e.id}"), code=str(generator.integers(2))) for e in examples]
     part = train_reference([(question, noise)], POLICY, resources, technique=technique)
     renumbered = [replace(example, id=example.id + 500) for example in noise]
-    _, predictions = held_out_grades(part, question, renumbered, resources, no_progress)
+    predictions = held_out_grades(part, question, renumbered, resources, no_progress).held_out
     assert np.mean([found.code == example.code for found, example in zip(predictions, noise, strict=True)]) < 0.7
 
 

@@ -56,16 +56,6 @@ def test_only_human_codes_travel_and_each_keeps_how_it_was_sampled(archive):
     assert_consistent()
 
 
-def test_the_promises_sample_is_known_again_under_its_new_ids(assessment, tmp_path):
-    configure(assessment, actor=None, policy_name="assured")
-    add_responses(assessment, [("sun", "1")] * 120)
-    score(assessment)
-    write_archive(assessment, tmp_path / "cycle.zip")
-    open_archive(tmp_path / "cycle.zip", "next")
-    subsample = Subsample.objects.get(item__assessment__key="next")
-    assert subsample.live_version.manifest["looks"]["members"] == [example.id for example in examples_of(subsample)]
-
-
 @pytest.mark.matching_only
 def test_another_site_gives_the_same_codes_without_training(assessment, tiny_models, settings, tmp_path):
     configure(assessment, actor=None, components=["flm", "transformer", "svm"])

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.matching_only
 def save(visitor, **changes):
     """Send the form as a browser would show it, but for the changes."""
     shown = {field.name: field.value() for field in visitor.get("settings").context["form"]}
-    return visitor.post("settings", **{name: value for name, value in (shown | changes).items() if value is not False})
+    sent = {name: value for name, value in (shown | changes).items() if value is not False and value is not None}
+    return visitor.post("settings", **sent)
 
 
 def test_saving_untouched_settings_changes_nothing(as_coordinator, assessment):

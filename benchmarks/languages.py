@@ -1,0 +1,40 @@
+"""The SVM's QWK in a language with few codes, alone and with the same item's codes in its other languages."""
+
+import argparse
+import random
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+from scoring.cascade import Resources
+from scoring.cascade.classifiers.svm import Svm
+from scoring.measures import qwk
+from scoring.studies.evaluate.subsample import examples_of
+from scoring.studies.subsamples import by_subsample
+from scoring.tables.reading.coded import read_coded_table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with responses.csv")
+    table = read_coded_table(parser.parse_args().data / "responses.csv")
+    coded = {key: examples_of(rows) for key, rows in by_subsample(table.rows).items()}
+    with tempfile.TemporaryDirectory() as folder:
+        for size in (30, 100):
+            found = []
+            for key, examples in coded.items():
+                question, shuffled = table.questions[key], random.Random(1).sample(examples, len(examples))
+                others = [coded[other] for other in coded if other[0] == key[0] and other != key]
+                human, kappas = [question.scores[one.code] for one in shuffled[size:]], []
+                for lent in ([], others):
+                    svm = Svm.fit(question, shuffled[:size], Resources(Path(folder)), other_languages=lent)
+                    guesses = svm.predict([one.answer for one in shuffled[size:]])
+                    kappas.append(qwk(human, [question.scores[guess.code] for guess in guesses]) or 0.0)
+                found.append(kappas)
+            alone, taught = map(fmean, zip(*found, strict=True))
+            worst = min(after - before for before, after in found)
+            print(f"{size} own codes: {alone:.3f} alone, {taught:.3f} with the others; least gain {worst:+.3f}")
+
+
+if __name__ == "__main__":
+    main()
