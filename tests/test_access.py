@@ -31,10 +31,10 @@ MEMBERS_ONLY = {
     "lead": "items item:item subsample:subsample wording:subsample subsample_switch:subsample try_text:subsample"
     " tried_text:tried responses send_back response:response review review_flags review_raters read_behind:user"
     " review_guides guide_versions:subsample review_pilots pilot:subsample"
-    " review_groups review_doubts review_differences explore:subsample explore_ticked"
+    " item_statistics:item review_groups review_doubts review_differences explore:subsample explore_ticked"
     " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
     " item_exemplars:item change_standing:item exemplar_panel:response",
-    "coordinator": "switch_all amend"
+    "coordinator": "switch_all amend spellings people_columns people_result:people quality_workbook:batch"
     " fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
     " human_agreement floors history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"
@@ -52,7 +52,7 @@ SITE_WIDE = {
 FOR_ANY_COORDINATOR = ["new_assessment", "unarchive"]
 FOR_THE_OWNER = ["api_assignment_code:assignment", "revoke_token:token"]
 # Allowed, but the fixture gives them no file.
-WITHOUT_A_FILE = {"import_bad_rows", "study_file"}
+WITHOUT_A_FILE = {"import_bad_rows", "study_file", "spellings"}
 EXCEPTIONS = {
     # A lead reads an item's page, and a coordinator changes it.
     ("item:item", "lead"): {"allowed", "forbidden"},
@@ -115,6 +115,7 @@ class World:
             "export": export,
             "tried": tried,
             "import": Job.objects.create(kind="import", params={"upload": "0", "dry_run": False}, **ended),
+            "people": Job.objects.create(kind="import", params={"people": "0"}, **ended),
             "study": Job.objects.create(kind="study", params={"study": "compare"}, **ended),
             "assignment": assignment,
             "token": rater.tokens.get(),

@@ -2,7 +2,7 @@
 
 from scoring.models.accounts import ApiToken, Invitation, User
 from scoring.models.amendments import Amendment
-from scoring.models.assessments import Activity, Assessment, Member, Role
+from scoring.models.assessments import Activity, Assessment, Member, Role, Spelling
 from scoring.models.audits import Audit, Refutation
 from scoring.models.items import CascadeVersion, Code, GuideVersion, Item, Stimulus, Subsample
 from scoring.models.jobs import Job, Worker
@@ -32,6 +32,7 @@ __all__ = [
     "Refutation",
     "Response",
     "Role",
+    "Spelling",
     "Stimulus",
     "Subsample",
     "Tally",

@@ -1,4 +1,4 @@
-"""An assessment, its members and its activity log."""
+"""An assessment, its members, its spellings and its activity log."""
 
 from collections import defaultdict
 
@@ -111,6 +111,15 @@ class Member(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_membership", fields=["assessment", "user"])]
+
+
+class Spelling(models.Model):
+    """A subgroup's value that figures and exports count as another."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="spellings")
+    column = models.TextField()
+    value = models.TextField()
+    counts_as = models.TextField()
 
 
 class Activity(models.Model):

@@ -35,6 +35,8 @@ class Batch(models.Model):
     closed_at = models.DateTimeField(null=True)
     settings_at_close = models.JSONField(default=dict)
     verdicts_at_close = models.JSONField(default=list)
+    # Its responses have sampling weights, so one without is left out of means.
+    weighted = models.BooleanField(db_default=False, default=False)
 
     class Meta:
         ordering = ["id"]
@@ -89,6 +91,7 @@ class Response(models.Model):
     text = models.TextField(blank=True)
     context = models.TextField(blank=True, db_default="")
     subgroups = models.JSONField(null=True)
+    sampling_weight = models.FloatField(null=True)
     draw = models.FloatField()
     # It arrived with a human code.
     imported = models.BooleanField(db_default=False)

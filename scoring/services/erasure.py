@@ -11,6 +11,7 @@ from scoring.cascade.storage.store import ModelStore
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
+from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.guides import forget_examples
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
@@ -54,6 +55,7 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
             decide_group(ledger, match_key)
     forget_learning(Subsample.objects.filter(pk__in=learners))
     request_verdicts(everything.filter(pk__in={response.subsample_id for response in erased}))
+    forget_unused_spellings(assessment)
     log(assessment, actor, "person.erased", f"Erased one person’s {len(erased)} responses, and the stored exports.")
 
     # Before the commit: after it, retraining writes new files, and a failure here could not be tried again.

@@ -1,6 +1,7 @@
 """Turns figures into what static/js/charts.js draws, and into heat maps."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
@@ -19,6 +20,8 @@ from scoring.views.labels import SOURCE_LABELS
 from scoring.views.showing import natural
 
 HEAT_LEVELS = 5
+
+MAP_ROWS = 15
 
 
 def flow(counts: Counts) -> Json | None:
@@ -99,7 +102,7 @@ def heat(value: float, most: float) -> int:
 def backlog_map(
     key: str, subsamples: Sequence[Subsample], counts: dict[int, Counts]
 ) -> tuple[list[str], list[tuple[str, list[SafeString]]]]:
-    """The languages, and each item's table cells. A template is slow over thousands of them."""
+    """The languages, and the table cells of the items with most backlog. A template is slow over thousands of them."""
     backlog = {one.pk: counts[one.pk].backlog if one.pk in counts else 0 for one in subsamples}
     most, languages = max(backlog.values(), default=0), sorted({one.language for one in subsamples})
     folder, shown = reverse("subsample", args=[key, 0]).removesuffix("0/"), cache(number)
@@ -112,4 +115,8 @@ def backlog_map(
             *(heat(waiting, most), folder, one.pk, shown(waiting), paused if one.paused else ""),
         )
     absent = SafeString("<td></td>")
-    return languages, [(item, [rows[item].get(one, absent) for one in languages]) for item in sorted(rows, key=natural)]
+    owed: Counter[str] = Counter()
+    for one in subsamples:
+        owed[one.item.key] += backlog[one.pk]
+    items = sorted(sorted(rows, key=lambda item: (-owed[item], natural(item)))[:MAP_ROWS], key=natural)
+    return languages, [(item, [rows[item].get(one, absent) for one in languages]) for item in items]

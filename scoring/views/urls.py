@@ -7,16 +7,30 @@ from django.views.i18n import set_language
 
 from scoring.views import health, jobs
 from scoring.views.accounts import members, users
-from scoring.views.assessments import activity, batches, home, items, overview, responses, settings, subsamples
+from scoring.views.assessments import (
+    activity,
+    batches,
+    fairness,
+    home,
+    item_list,
+    item_statistics,
+    items,
+    overview,
+    responses,
+    settings,
+    subsamples,
+)
 
 assessment_pages = [
     path("", overview.assessment, name="assessment"),
-    path("fairness/", overview.fairness, name="fairness"),
+    path("fairness/", fairness.fairness, name="fairness"),
+    path("fairness/spellings/", fairness.spellings, name="spellings"),
     path("subsamples/switch/", subsamples.switch_all, name="switch_all"),
     path("batches/<int:pk>/close/", batches.close_batch, name="close_batch"),
-    path("items/", items.items, name="items"),
+    path("items/", item_list.items, name="items"),
     path("items/scale/", items.scale, name="scale"),
     path("items/<int:pk>/", items.item, name="item"),
+    path("items/<int:pk>/statistics/", item_statistics.statistics, name="item_statistics"),
     path("items/<int:pk>/stimulus/", items.stimulus, name="stimulus"),
     path("items/<int:pk>/codes/new/", items.new_code, name="new_code"),
     path("items/<int:pk>/codes/<int:code_pk>/", items.code, name="item_code"),

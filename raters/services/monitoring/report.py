@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 
-from raters.services.monitoring.anchors import Drift, anchor_answers, drift_by
+from raters.services.monitoring.anchors import AnchorAnswer, Drift, anchor_answers, drift_by
 from raters.services.monitoring.observations import observe
 from raters.services.monitoring.tables import grouped, standing
 from raters.services.selection import Selection
@@ -21,8 +21,11 @@ from scoring.services.coding.tallies import Counts, counts, counts_by
 from scoring.services.figures.amendments import AmendmentCounts, amendment_counts
 from scoring.services.figures.audit import AuditFigures, audit_cells, summarise, summarise_by
 from scoring.services.figures.fairness import Comparison, comparisons
+from scoring.services.figures.item_statistics import ItemStatistics, item_statistics
 from scoring.services.figures.pace import seconds_per_code, seconds_saved
 from scoring.services.figures.refutations import FailedAudit, refutations_of
+from scoring.services.figures.scores import PoolMean, Weighting, pool_means, weighting_of
+from scoring.services.figures.trends import Trend, trends
 from scoring.services.verdicts.closing import Concern, closing_concerns
 from scoring.services.verdicts.pools import BatchVerdict, states_by_subsample, verdicts_of
 
@@ -74,6 +77,10 @@ class Report:
     concerns: list[Concern]
     policy_changes: list[Activity]
     amendments: AmendmentCounts
+    weighting: Weighting
+    pools: list[PoolMean]
+    statistics: list[ItemStatistics]
+    trends: dict[int, Trend]
 
 
 def quality_report(batch: Batch) -> Report:
@@ -102,6 +109,7 @@ def quality_report(batch: Batch) -> Report:
     audit, raters = summarise(cells), agreement(patterns_of(seen.sample), seen.scales)
     while_open = (batch.created_at, batch.closed_at or timezone.now())
     changes = assessment.activities.filter(action="policy.changed", created_at__range=while_open)
+    changed = trends(batch)
     return Report(
         batch=batch,
         counts=total,
@@ -119,12 +127,16 @@ def quality_report(batch: Batch) -> Report:
             raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
         ),
         standouts=len({one.rater for one in standouts(seen.sample + seen.audits, seen.scales)}),
-        anchors=_anchors(batch, lines),
+        anchors=drift_by(anchors_of(batch, lines), lambda answer: answer.item),
         fairness=comparisons(assessment, batch),
         lines=lines,
-        concerns=_concerns(batch, lines),
+        concerns=_concerns(batch, lines, changed),
         policy_changes=list(changes.order_by("pk")),
         amendments=amendment_counts(batch),
+        weighting=weighting_of([batch]),
+        pools=pool_means(batch),
+        statistics=item_statistics(batch),
+        trends=changed,
     )
 
 
@@ -159,16 +171,16 @@ def _versions(batch: Batch) -> dict[int, list[Version]]:
     return found
 
 
-def _anchors(batch: Batch, lines: list[Line]) -> list[tuple[str, Drift]]:
+def anchors_of(batch: Batch, lines: list[Line]) -> list[AnchorAnswer]:
     """Anchors belong to no batch's work, so these are the answers on its subsamples while it was open."""
     first, last = (timezone.localdate(moment) for moment in (batch.created_at, batch.closed_at))
     own = {(line.subsample.item.key, line.subsample.language) for line in lines}
     answers = anchor_answers(Selection(batch.assessment, since=first))
-    return drift_by([one for one in answers if (one.item, one.language) in own and one.day <= last], lambda a: a.item)
+    return [one for one in answers if (one.item, one.language) in own and one.day <= last]
 
 
-def _concerns(batch: Batch, lines: list[Line]) -> list[Concern]:
-    """Those of closing, with `uncoded`, `disputed` and `unreliable`."""
+def _concerns(batch: Batch, lines: list[Line], changed: dict[int, Trend]) -> list[Concern]:
+    """Those of closing, with `uncoded`, `disputed`, `unreliable` and `shifted`."""
     closed = batch.state == Batch.State.CLOSED
     found = closing_concerns(batch)
     disputed = dict(batch.responses.filter(disputed=True).values_list("subsample_id").annotate(Count("pk")))
@@ -177,6 +189,7 @@ def _concerns(batch: Batch, lines: list[Line]) -> list[Concern]:
             "uncoded": line.counts.deferred * closed,
             "disputed": disputed.get(line.subsample.pk, 0),
             "unreliable": line.raters.exact.n * (line.rater_standing in ("below", "doubtful")),
+            "shifted": line.counts.responses * (line.subsample.pk in changed and changed[line.subsample.pk].shifted),
         }
         found += [Concern(line.subsample, kind, count) for kind, count in more.items() if count]
     return found

@@ -1,15 +1,18 @@
-"""The printable quality report of a batch."""
+"""The printable quality report of a batch, and its workbook."""
 
 from collections import defaultdict
+from io import BytesIO
 
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext_lazy as _
 
 from raters.services.monitoring.report import quality_report
+from raters.services.monitoring.workbook import sheets_of
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.measures.fairness import SMALLEST_CELL
 from scoring.models import Batch, Member, Role
+from scoring.tables.writing.formats import write_workbook
 from scoring.views.access import requires
 from scoring.views.showing import natural
 
@@ -22,13 +25,14 @@ CONCERNS = {
     "flagged": _("Flags that no lead has answered"),
     "unconfirmed": _("Machine codes that the batch’s own audit has not confirmed"),
     "differing": _("Audited responses whose rater differs from the machine, and that no lead has read"),
+    "shifted": _("Responses to items whose mean score has shifted since the earlier batch"),
     "outdated": _("Machine codes that wait for training or routing, and may change"),
 }
 
 
 @requires(Role.COORDINATOR)
 def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    found = quality_report(get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk))
+    found = quality_report(_batch(member, pk))
     by_kind = defaultdict(list)
     for concern in found.concerns:
         by_kind[concern.kind].append(concern)
@@ -36,6 +40,10 @@ def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     context = {
         "report": found,
         "lines": sorted(found.lines, key=lambda line: natural(str(line.subsample))),
+        "statistics": [
+            (one, found.trends.get(one.place.pk))
+            for one in sorted(found.statistics, key=lambda one: (natural(one.place.item), one.place.language))
+        ],
         "assessment": member.assessment,
         "smallest_cell": SMALLEST_CELL,
         "concerns": [
@@ -53,3 +61,15 @@ def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "has_versions": any(line.versions for line in found.lines),
     }
     return render(request, "raters/report/report.html", context)
+
+
+@requires(Role.COORDINATOR)
+def workbook(request: HttpRequest, member: Member, pk: int) -> FileResponse:
+    file = BytesIO()
+    write_workbook(file, sheets_of(_batch(member, pk)))
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{member.assessment.key}-report-{pk}.xlsx")
+
+
+def _batch(member: Member, pk: int) -> Batch:
+    return get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)

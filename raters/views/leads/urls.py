@@ -27,4 +27,5 @@ urlpatterns = [
     path("items/explore/", explore.explore_ticked, name="explore_ticked"),
     path("items/explore/<int:pk>/", explore.explore, name="explore"),
     path("batches/<int:pk>/report/", report.report, name="quality_report"),
+    path("batches/<int:pk>/report.xlsx", report.workbook, name="quality_workbook"),
 ]

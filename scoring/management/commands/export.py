@@ -39,7 +39,7 @@ class Command(OmethiCommand):
             action="extend",
             default=[],
             metavar="A,B",
-            help="subgroups, or language, as columns of a matrix",
+            help="subgroups, language or sampling_weight, as columns of a matrix",
         )
 
     def run(self, **options: Any) -> Json:

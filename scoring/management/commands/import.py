@@ -1,10 +1,11 @@
-"""`omethi import`: brings responses and items into an assessment."""
+"""`omethi import`: brings responses, items and student variables into an assessment."""
 
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import Json
+from scoring.errors import OmethiError
 from scoring.management.arguments import (
     add_assessment,
     add_list,
@@ -12,8 +13,11 @@ from scoring.management.arguments import (
     comma_separated,
 )
 from scoring.management.base import OmethiCommand
-from scoring.services.imports import ImportRequest, OnConflict, import_responses
-from scoring.tables.problems import BadRows
+from scoring.services.assessments.batch_names import find_batches
+from scoring.services.assessments.settings import find_assessment
+from scoring.services.imports import ImportRequest, ImportResult, OnConflict, import_responses
+from scoring.services.imports.people import PeopleRequest, PeopleResult, import_people
+from scoring.tables.problems import BadRows, listing
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import EMPTY_MEANINGS, HEADER_CHOICES, HTML_CHOICES
 from scoring.tables.reading.options import mapping_of
@@ -29,6 +33,7 @@ class Command(OmethiCommand):
         add = parser.add_argument
         add("file", nargs="?", type=Path, help="responses: csv, tsv, xlsx, xls, ods, sav or jsonl")
         add("--items", type=Path, metavar="FILE", help="an items file or a codebook")
+        add("--people", type=Path, metavar="FILE", help="student variables, to join by person_id to all or one --batch")
         add("--batch", default="", metavar="NAME", help="the batch's name (default: the file's)")
         add_table_options(parser)
         add(
@@ -58,7 +63,29 @@ class Command(OmethiCommand):
     def run(self, **options: Any) -> Json:
         if options["problems"]:
             format_of(options["problems"])
-            check_output(options["problems"], [options["file"], options["items"]])
+            check_output(options["problems"], [options["file"], options["items"], options["people"]])
+        try:
+            result = self._people(options) if options["people"] else self._responses(options)
+        except BadRows as refusal:
+            if options["problems"]:
+                write_bad_rows(options["problems"], refusal)
+            raise
+        self.warn(result.warnings)
+        self.say(result.summary())
+        return result.to_json()
+
+    def _people(self, options: dict[str, Any]) -> PeopleResult:
+        if options["file"] or options["items"]:
+            raise OmethiError("--people joins its file to stored responses. Import the responses and items first.")
+        assessment, path = find_assessment(options["assessment"]), options["people"]
+        batches = find_batches(assessment, options["batch"]) if options["batch"] else ()
+        request = PeopleRequest(path, path.name, mapping_of(options), batches, dry_run=options["dry_run"])
+        result = import_people(assessment, request, progress=self.progress)
+        missed = {"Without a response": result.unmatched, "Not in the file": result.not_in_file}
+        result.warnings += [f"{what}: {listing(ids)}." for what, ids in missed.items() if ids]
+        return result
+
+    def _responses(self, options: dict[str, Any]) -> ImportResult:
         request = ImportRequest(
             path=options["file"],
             items=options["items"],
@@ -67,12 +94,4 @@ class Command(OmethiCommand):
             on_conflict=OnConflict(options["on_conflict"]),
             dry_run=options["dry_run"],
         )
-        try:
-            result = import_responses(options["assessment"], request, progress=self.progress)
-        except BadRows as refusal:
-            if options["problems"]:
-                write_bad_rows(options["problems"], refusal)
-            raise
-        self.warn(result.warnings)
-        self.say(result.summary())
-        return result.to_json()
+        return import_responses(options["assessment"], request, progress=self.progress)

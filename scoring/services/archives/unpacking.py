@@ -120,6 +120,9 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
             name, mapping = f"History from {contents['name']}", ColumnMap(confirm=True)
             request = ImportRequest(history, batch=name, mapping=mapping, on_conflict=OnConflict.ADD)
             added = import_responses(assessment.key, request, progress=progress).added
+        for batch in assessment.batches.all():
+            batch.mapping["archived"] = True
+            batch.save(update_fields=["mapping"])
     for subsample, saved in subsamples:
         ids = dict(zip(saved["ids"], subsample.responses.order_by("pk").values_list("pk", flat=True), strict=True))
         _take_up_rulings(subsample, {ids[old]: code for old, code in saved.get("rulings", ())})

@@ -24,7 +24,7 @@ LONG = (
     "response_id", "person_id", "item", "language", "text", "code", "score", "source", "confidence",
     "missing_kind", "reason", "sampled", "context", "domain", "batch", "cascade_version",
     "verdict", "audit", "audit_draw", "calibrated", "codes_owed", "disputed", "flagged", "arrived_coded",
-    "amended", "final",
+    "amended", "sampling_weight", "final",
 )  # fmt: skip
 """An import takes whatever follows `final` for subgroups."""
 RATINGS = (
@@ -42,7 +42,7 @@ def write_long(path: Path, selection: ExportScope) -> None:
     subgroups = subgroups_of(selection.batches)
     fields = (
         "external_id", "person_id", "text", "context", "confidence", "reason", "in_sample", "excluded",
-        "still_evidence", "audit_draw", "raters_needed", "codings", "disputed", "flagged",
+        "still_evidence", "audit_draw", "raters_needed", "codings", "disputed", "flagged", "sampling_weight",
         *(["subgroups"] if subgroups else []),
     )  # fmt: skip
 
@@ -63,6 +63,7 @@ def write_long(path: Path, selection: ExportScope) -> None:
                 place = selection.places[row.subsample_id]
                 code = place.codes.get(row.code, _NO_CODE)
                 audit, state = audits.get(row.id, (None, ""))
+                about = selection.spellings.apply(row.subgroups) if subgroups else {}
                 yield [
                     row.external_id, row.person_id, place.item, place.language, row.text, row.code,
                     place.score(row.code),
@@ -72,8 +73,8 @@ def write_long(path: Path, selection: ExportScope) -> None:
                     selection.verdict_on(batch, row), state, audit.draw if audit else row.audit_draw,
                     row.subsample_id in calibrated,
                     codes_owed(row.reason, row.raters_needed, row.codings) if is_open else 0,
-                    row.disputed, row.flagged, row.imported, bool(selection.amendments_to(row)), is_final(batch, row),
-                    *[(row.subgroups or {}).get(name, "") for name in subgroups],
+                    row.disputed, row.flagged, row.imported, bool(selection.amendments_to(row)),
+                    row.sampling_weight, is_final(batch, row), *[about.get(name, "") for name in subgroups],
                 ]  # fmt: skip
 
     write_counted(path, selection, [*LONG, *(f"{name}_" if name in LONG else name for name in subgroups)], rows())

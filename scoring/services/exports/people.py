@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError, flag
 from scoring.models import Item
-from scoring.services.exports.selection import ExportScope, is_final, subgroups_of
+from scoring.services.exports.selection import ExportScope, is_final, keepable
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
+from scoring.tables.writing.formats import Cell
 from scoring.tables.writing.matrices import Matrix, MatrixItem, Person
 
 _PARTLY_CODED = 0.1
@@ -24,7 +25,7 @@ _PARTLY_CODED = 0.1
 @contextmanager
 def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
     """People stand in the order of their ids, and items in the order in which they were added."""
-    keep, known = selection.request.keep, ["language", *subgroups_of(selection.batches)]
+    keep, known = selection.request.keep, keepable(selection.batches)
     for name in keep:
         if name not in known:
             raise OmethiError(
@@ -56,16 +57,23 @@ def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:
     """Returns how many responses were left out as history."""
     keep = selection.request.keep
     spool.execute("CREATE TABLE cells (person, subsample, code, batch, about, provisional, arrival)")
-    for batch, chunk in selection.chunks("person_id", *(["subgroups"] if keep else []), history=True):
+    for batch, chunk in selection.chunks(
+        "person_id", *(["subgroups", "sampling_weight"] if keep else []), history=True
+    ):
         cells = [
             (
-                row.person_id, row.subsample_id, row.code, batch.pk, json.dumps(row.subgroups) if keep else "",
+                row.person_id, row.subsample_id, row.code, batch.pk, _about(row, selection) if keep else "",
                 bool(row.source) and not is_final(batch, row), _arrival(row, selection),
             )
             for row in chunk
         ]  # fmt: skip
         spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", cells)
     return 0 if selection.request.history else _leave_out_history(spool)
+
+
+def _about(row: Any, selection: ExportScope) -> str:
+    weight = {} if row.sampling_weight is None else {"sampling_weight": row.sampling_weight}
+    return json.dumps({**selection.spellings.apply(row.subgroups), **weight})
 
 
 def _arrival(row: Any, selection: ExportScope) -> str:
@@ -126,7 +134,7 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
     examples: list[str] = []
     for person, rows in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
         cells: dict[str, tuple[CodeSpec | None, int, bool]] = {}
-        about: dict[str, str] = {}
+        about: dict[str, Cell] = {}
         for _person, subsample, code, batch, subgroups, provisional, _arrived in rows:
             place = selection.places[subsample]
             if place.item in cells:
@@ -138,13 +146,15 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
                     continue
             cells[place.item] = place.codes.get(code), batch, provisional
             if request.keep:
-                own = {"language": place.language} | (json.loads(subgroups) or {})
+                own = {"language": place.language} | json.loads(subgroups)
                 about = about | own if request.attempt == "last" else own | about
         codes = {item: cell[0] for item, cell in cells.items()}
         result.rows += 1
         result.waiting += sum(code is None for code in codes.values())
         result.provisional += sum(cell[2] for cell in cells.values())
-        yield Person(person, [about.get(name, "") for name in request.keep], codes)
+        yield Person(
+            person, [about.get(name, None if name == "sampling_weight" else "") for name in request.keep], codes
+        )
     if twice and not request.attempt:
         raise OmethiError(
             _(

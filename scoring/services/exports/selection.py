@@ -13,6 +13,7 @@ from scoring.cascade.routing.verdicts import VerdictState
 from scoring.errors import OmethiError
 from scoring.models import Amendment, Assessment, Batch, CascadeVersion, Item, Subsample, Tally
 from scoring.services.assessments.batch_names import find_batches
+from scoring.services.assessments.spellings import spellings_of
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.figures.amendments import by_response
 from scoring.services.imports.catalogue import spec_of
@@ -49,6 +50,7 @@ class ExportScope:
         self.batches = _batches(assessment, request.batches)
         self.items = _items(assessment, request.domains)
         self.places = _places(assessment, self.items, request.languages)
+        self.spellings = spellings_of(assessment)
         versions = CascadeVersion.objects.filter(subsample__item__assessment=assessment)
         self._versions = dict(versions.values_list("id", "number"))
         self._verdicts: dict[int, list[BatchVerdict]] = {}
@@ -116,6 +118,11 @@ def subgroups_of(batches: list[Batch]) -> list[str]:
             kept = [name for subgroups in sample for name in subgroups or ()]
         names |= dict.fromkeys(kept)
     return list(names)
+
+
+def keepable(batches: list[Batch]) -> list[str]:
+    """The columns that a matrix can have beside its items."""
+    return ["language", *subgroups_of(batches), *(["sampling_weight"] if any(one.weighted for one in batches) else [])]
 
 
 def is_final(batch: Batch, row: Any) -> bool:

@@ -35,7 +35,11 @@ def subsamples_of(assessment: Assessment) -> list[Subsample]:
 
 
 def notices(
-    assessment: Assessment, subsamples: Sequence[Subsample], counts: dict[int, Counts], late: Sequence[Subsample]
+    assessment: Assessment,
+    subsamples: Sequence[Subsample],
+    counts: dict[int, Counts],
+    late: Sequence[Subsample],
+    shifted: Sequence[Subsample],
 ) -> list[Notice]:
     """Most urgent first."""
     waiting = _waiting(subsamples, counts)
@@ -51,6 +55,7 @@ def notices(
         Notice("codeless", codeless_items(assessment).count()),
         *_gaps(assessment, waiting),
         _about("late", late),
+        _about("shifted", shifted),
         Notice("disputed", unclosed.filter(disputed=True).count()),
         Notice("flagged", unclosed.filter(flagged=True).count()),
         Notice("differing", Response.objects.open().filter(audit__in=differed).differing().count()),

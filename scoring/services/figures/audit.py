@@ -37,6 +37,8 @@ class AuditCell:
     count: int
     weight: float
     subgroups: Any = None
+    sampling_weight: float | None = None
+    """None in a batch without sampling weights."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ def audit_cells(
 ) -> list[AuditCell]:
     scope = _scope(assessment, batch, subsample)
     columns = ["subsample_id", "batch_id", "subsample__language", "subsample__item_id", "source", "code", "human_code"]
+    weighted = set(assessment.batches.filter(weighted=True).values_list("pk", flat=True))
+    columns += ["response__sampling_weight"] if weighted else []
     coded = _counted(scope)
     rows = list(coded.values(*columns, *(["response__subgroups"] if subgroups else [])).annotate(count=Count("id")))
     if not rows:
@@ -81,6 +85,7 @@ def audit_cells(
                 count=row["count"],
                 weight=max(1, population.get(stratum, 0) / sampled[stratum]),
                 subgroups=row.get("response__subgroups"),
+                sampling_weight=(row["response__sampling_weight"] or 0.0) if row["batch_id"] in weighted else None,
             )
         )
     return cells
@@ -88,7 +93,10 @@ def audit_cells(
 
 def summarise(cells: Sequence[AuditCell]) -> AuditFigures:
     """Agreement and shift, each with a 95% interval."""
-    return AuditFigures(_agreement(cells), _shift([cell for cell in cells if cell.difference is not None]))
+    scored = [cell for cell in cells if cell.difference is not None]
+    if all(cell.sampling_weight is not None for cell in cells):
+        scored = [replace(cell, weight=cell.weight * cell.sampling_weight) for cell in scored if cell.sampling_weight]
+    return AuditFigures(_agreement(cells), _shift(scored))
 
 
 def summarise_by(cells: Iterable[AuditCell], key: Callable[[AuditCell], Key]) -> dict[Key, AuditFigures]:

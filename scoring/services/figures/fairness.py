@@ -1,7 +1,9 @@
 """Whether the cascade treats languages and subgroups alike."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Q
 
@@ -9,16 +11,25 @@ from scoring.cascade.languages import language_name
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.measures import Estimate, proportion
 from scoring.measures.fairness import SMALLEST_CELL
-from scoring.models import Assessment, Batch, Response
+from scoring.measures.intervals import UNDEFINED
+from scoring.models import Assessment, Batch, Response, Tally
+from scoring.services.assessments.spellings import spellings_of
 from scoring.services.figures.audit import AuditCell, AuditFigures, audit_cells, summarise
+from scoring.services.figures.scores import score_table
+
+LARGE_GROUP = 50
+"""A group of so many students is always shown."""
 
 
 @dataclass(frozen=True)
 class Group:
     name: str
+    """Empty for the rare values, which are folded together."""
     machine_share: Estimate
     audit: AuditFigures | None
     """None if it has too few audits to show."""
+    mean: float | None
+    corrected: Estimate
 
 
 @dataclass(frozen=True)
@@ -27,14 +38,26 @@ class Comparison:
 
     column: str
     groups: list[Group]
+    folded: int
     suppressed: int
 
 
+def delivered_batches(assessment: Assessment) -> list[Batch]:
+    """Those that are not history alone."""
+    uncoded = Tally.objects.filter(batch__assessment=assessment, imported=False, count__gt=0)
+    return list(assessment.batches.filter(pk__in=uncoded.exclude(source=Source.BLANK).values("batch")))
+
+
 def comparisons(assessment: Assessment, batch: Batch | None = None) -> list[Comparison]:
-    """Over the non-blank responses that arrived uncoded. It reads them all, so it is no part of a live page."""
-    arrived = Response.objects.visible().filter(batch__assessment=assessment, imported=False)
-    rows = (arrived.filter(batch=batch) if batch else arrived).exclude(source=Source.BLANK)
-    counted = rows.values_list("subsample__language", "subgroups").annotate(
+    """It reads every response, so it is no part of a live page."""
+    batches, spellings = [batch] if batch else delivered_batches(assessment), spellings_of(assessment)
+
+    def values(language: str, subgroups: Any) -> list[tuple[str, str]]:
+        spelt = spellings.apply(subgroups).items()
+        return [("", language), *((column, str(name)) for column, name in spelt if column and name)]
+
+    arrived = Response.objects.filter(batch__in=batches, imported=False).exclude(source=Source.BLANK)
+    counted = arrived.values_list("subsample__language", "subgroups").annotate(
         responses=Count("id"),
         machine=Count("id", filter=Q(source__in=COMPONENTS) | Q(audited=True)),
         named=Count("person_id", distinct=True, filter=~Q(person_id="")),
@@ -42,40 +65,63 @@ def comparisons(assessment: Assessment, batch: Batch | None = None) -> list[Comp
     )
     columns: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for language, subgroups, responses, machine, named, unnamed in counted:
-        for column, name in _groups(language, subgroups):
+        for column, name in values(language, subgroups):
             columns[column][name].update(responses=responses, machine=machine, students=named + unnamed)
+    shown_as = {
+        column: _shown_as({name: size["students"] for name, size in sizes.items()}, fold=bool(column))
+        for column, sizes in columns.items()
+    }
+
+    def groups(language: str, subgroups: Any) -> Iterable[tuple[str, str]]:
+        own = values(language, subgroups)
+        return [(column, shown_as[column][name]) for column, name in own if name in shown_as.get(column, ())]
+
     audits: dict[tuple[str, str], list[AuditCell]] = defaultdict(list)
     for cell in audit_cells(assessment, batch=batch, subgroups=True):
-        for group in _groups(cell.language, cell.subgroups):
+        for group in groups(cell.language, cell.subgroups):
             audits[group].append(cell)
+    scores = score_table(batches, subgroups=True).by(lambda place, subgroups: groups(place.language, subgroups))
 
     found = []
     for column, sizes in sorted(columns.items()):
-        shown = sorted(_large_enough({name: size["students"] for name, size in sizes.items()}, protect=bool(column)))
-        audited = {name: sum(cell.count for cell in audits[column, name]) for name in sizes}
-        audits_shown = _large_enough({name: count for name, count in audited.items() if count}, protect=bool(column))
-        groups = [
-            Group(
-                name if column else language_name(name),
-                proportion(sizes[name]["machine"], sizes[name]["responses"]),
-                summarise(audits[column, name]) if name in audits_shown else None,
+        totals: dict[str, Counter[str]] = defaultdict(Counter)
+        for value, name in shown_as[column].items():
+            totals[name].update(sizes[value])
+        rows = []
+        for name, size in sorted(totals.items(), key=lambda pair: (not pair[0], pair[0])):
+            cells, table = audits[column, name], scores[column, name]
+            enough, mean, corrected = (
+                sum(cell.count for cell in cells) >= SMALLEST_CELL,
+                table.mean(),
+                table.corrected(),
             )
-            for name in shown
-        ]
-        found.append(Comparison(column, groups, len(sizes) - len(shown)))
+            rows.append(
+                Group(
+                    name if column else language_name(name),
+                    proportion(size["machine"], size["responses"]),
+                    summarise(cells) if enough else None,
+                    mean.value if mean else None,
+                    corrected if enough or not corrected.n else UNDEFINED,
+                )
+            )
+        folded = sum(not name for name in shown_as[column].values())
+        found.append(Comparison(column, rows, folded, len(sizes) - len(shown_as[column])))
     return found
 
 
-def _groups(language: str, subgroups: dict[str, str] | None) -> list[tuple[str, str]]:
-    return [("", language), *((column, str(name)) for column, name in (subgroups or {}).items() if column and name)]
+def _shown_as(students: dict[str, int], *, fold: bool) -> dict[str, str]:
+    """The group that each value is shown in, where rare values share the one without a name.
 
-
-def _large_enough(sizes: dict[str, int], *, protect: bool) -> set[str]:
-    """If protected, more groups go until those left out could not be worked out from the total."""
-    hidden, shown = 0, set()
-    for name, size in sorted(sizes.items(), key=lambda pair: (pair[1], pair[0])):
-        if size < SMALLEST_CELL or (protect and 0 < hidden < SMALLEST_CELL):
-            hidden += size
-        else:
-            shown.add(name)
-    return shown
+    If they are too few even together, the smallest group joins them, so that the total does not give them away. Beside
+    large groups alone they are left out instead, or one stray value would hide hundreds of students.
+    """
+    shown = {name: name for name, size in students.items() if size >= SMALLEST_CELL}
+    rare = [name for name in students if name not in shown]
+    if not (fold and rare):
+        return shown
+    if sum(students[name] for name in rare) < SMALLEST_CELL:
+        size, smallest = min(((students[name], name) for name in shown), default=(LARGE_GROUP, ""))
+        if size >= LARGE_GROUP:
+            return shown
+        rare.append(smallest)
+    return shown | dict.fromkeys(rare, "")

@@ -13,6 +13,7 @@ from scoring.services.figures.attention import Notice, notices, subsamples_of
 from scoring.services.figures.audit import AuditFigures
 from scoring.services.figures.pace import Forecast
 from scoring.services.figures.refutations import FailedAudit, refutations_by_batch
+from scoring.services.figures.trends import shifted_in
 from scoring.services.verdicts.pools import BatchVerdict, verdicts_of
 
 LARGE = 50_000
@@ -29,6 +30,8 @@ class Measured:
     by_batch: dict[int, AuditFigures]
     pace: float | None
     forecast: Forecast
+    shifted: set[int]
+    """The ids of the subsamples whose mean score has shifted in an open batch."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ class Overview:
         return self.measured.pace and self.measured.pace * self.counts.backlog
 
     def notices(self) -> list[Notice]:
-        return notices(self.assessment, self.subsamples, self.by_subsample, self.measured.forecast.late)
+        shifted = [one for one in self.subsamples if one.pk in self.measured.shifted]
+        return notices(self.assessment, self.subsamples, self.by_subsample, self.measured.forecast.late, shifted)
 
     def batches(self) -> list[BatchRow]:
         sizes, refutations = counts_by(self.assessment, "batch_id"), refutations_by_batch(self.assessment)
@@ -101,4 +105,5 @@ def _measure(assessment: Assessment, subsamples: list[Subsample], by_subsample: 
         by_batch=audit.summarise_by(cells, lambda cell: cell.batch_id),
         pace=pace.seconds_per_code(assessment),
         forecast=pace.forecast(assessment, subsamples, {pk: one.backlog for pk, one in by_subsample.items()}),
+        shifted=shifted_in(assessment),
     )

@@ -1,5 +1,6 @@
 """Finds the rows of a file that are already stored, and those that conflict with what is."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,20 @@ from scoring.tables.problems import Problems, excerpt
 
 MOST_REPLACED = 10_000
 """They change in the one transaction that opens the batch, and raters wait for it."""
-_STORED = ("id", "external_id", "person_id", "text", "context", "code", "source", "codings", "audit", "batch__state")
+_STORED = (
+    "id",
+    "external_id",
+    "person_id",
+    "text",
+    "context",
+    "code",
+    "source",
+    "codings",
+    "audit",
+    "batch__state",
+    "batch_id",
+    "subgroups",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +58,10 @@ class Reconciliation:
     """The batches whose rows were taken once. It is empty where the file only repeats itself."""
     edited: int = 0
     """Repeated rows whose text differs from the stored one, which stays."""
+    described: list[tuple[str, int]] = field(default_factory=list)
+    """For each stored response that a row gives new subgroups: all its subgroups as JSON, and its id."""
+    described_batches: dict[int, dict[str, None]] = field(default_factory=dict)
+    """The names of those subgroups, by batch."""
 
     def run(self, catalogue: Catalogue, progress: Progress) -> None:
         done = 0
@@ -99,6 +117,16 @@ class Reconciliation:
         self.stage.drop(row.place for row, _ in pairs if row not in added)
         for row, old, difference in conflicts:
             self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
+        others = set() if self.choice is OnConflict.REPLACE else {row for row, _, _ in differing}
+        for row, old in pairs:
+            if row.subgroups and row not in others:
+                self._describe(old, json.loads(row.subgroups))
+
+    def _describe(self, old: Any, subgroups: dict[str, str]) -> None:
+        if (merged := (old.subgroups or {}) | subgroups) != old.subgroups:
+            self.described.append((json.dumps(merged), old.id))
+            self.described_batches.setdefault(old.batch_id, {}).update(dict.fromkeys(subgroups))
+            self.result.described += 1
 
     def _resolve(self, change: Replacement, old: Any, difference: tuple[str, str, str]) -> None:
         row, (what, *sides) = change.row, difference

@@ -10,18 +10,19 @@ from django.utils.translation import gettext as _
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, Source, no_progress
 from scoring.errors import OmethiError, flag
-from scoring.models import Assessment, Batch, Job, Subsample, User
+from scoring.models import Assessment, Batch, Job, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.batch_names import free_name
 from scoring.services.assessments.batches import open_batch
 from scoring.services.assessments.settings import check_key, create_assessment
+from scoring.services.bulk import update_rows
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
 from scoring.services.imports.loading import load
-from scoring.services.imports.memory import share_subgroups
+from scoring.services.imports.memory import name_subgroups, share_subgroups
 from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.repeats.copies import give_way
@@ -187,13 +188,16 @@ def _land(
             if judged:
                 replace_responses(judged.replacements, catalogue)
                 give_way(judged.superseded)
+                update_rows(Response, ["subgroups"], judged.described)
+                for batch_id, names in judged.described_batches.items():
+                    name_subgroups(batch_id, names)
             if batch:
                 host = open_batch(batch, tallies=tallies, append=request.append)
                 share_subgroups(batch, host)
                 result.batch = host.pk
             if touched:
                 request_training(Subsample.objects.filter(item__in=touched, live_version__isnull=False))
-            if result.added or result.replaced or result.new_items or result.changed_items:
+            if result.added or result.replaced or result.described or result.new_items or result.changed_items:
                 log(assessment, actor, "import.done", f"{request.title}: {result.summary()}")
     except BaseException:
         if batch:

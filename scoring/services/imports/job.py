@@ -6,8 +6,9 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Job, User
+from scoring.models import Assessment, Batch, Job, User
 from scoring.services.imports.importing import run_import
+from scoring.services.imports.people import PeopleRequest, join_people
 from scoring.services.imports.removal import purge_hidden_batches
 from scoring.services.imports.request import ImportRequest, OnConflict
 from scoring.services.imports.uploads import Upload, find_upload
@@ -16,6 +17,7 @@ from scoring.tables.problems import BadRows
 from scoring.tables.questions import Unanswered
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.bad_rows import write_bad_rows
+from scoring.tables.writing.formats import write_table
 
 _QUICK_BYTES = 20_000_000
 
@@ -52,6 +54,45 @@ def start_import(
     )
 
 
+def start_joining(
+    assessment: Assessment, upload: Upload, *, mapping: ColumnMap, batches: list[int], actor: User | None
+) -> Job:
+    """Joins an uploaded file of people. The job's file lists those who did not match."""
+    params = {"people": upload.token, "mapping": mapping.to_json(), "batches": batches, "from_page": True}
+    title = upload.names["people"]
+    return enqueue(
+        Job.Kind.IMPORT,
+        assessment=assessment,
+        title=title,
+        target=assessment.key,
+        params=params,
+        priority=1,
+        actor=actor,
+    )
+
+
+def _join(job: Job, assessment: Assessment, upload: Upload, progress: Progress) -> Json:
+    batches = list(assessment.batches.filter(pk__in=job.params["batches"]).exclude(state=Batch.State.LOADING))
+    if not batches:
+        raise OmethiError(_("The chosen batches have been removed."))
+    mapping = ColumnMap.from_json(job.params["mapping"])
+    request = PeopleRequest(upload.folder / "people", upload.names["people"], mapping, batches, guess=False)
+    result = join_people(assessment, request, actor=job.created_by, progress=progress)
+    upload.discard()
+    # The ids go into a file and not into the job's row, since erasing a person deletes the files.
+    missed = {"unmatched": result.unmatched, "not_in_file": result.not_in_file}
+    summary = result.to_json() | {name: len(ids) for name, ids in missed.items()}
+    rows = [
+        *((one, "has no response") for one in result.unmatched),
+        *((one, "is not in the file") for one in result.not_in_file),
+    ]
+    if rows:
+        job.folder.mkdir(parents=True, exist_ok=True)
+        summary["file"] = "unmatched.csv"
+        write_table(job.folder / summary["file"], ["person_id", "problem"], rows)
+    return summary
+
+
 def run(job: Job, progress: Progress) -> Json:
     assessment, params = job.assessment, job.params
     if assessment is None:
@@ -59,9 +100,11 @@ def run(job: Job, progress: Progress) -> Json:
     if "removed" in params:
         purge_hidden_batches(assessment)
         return {}
-    upload = find_upload(assessment, params["upload"])
+    upload = find_upload(assessment, params.get("people") or params["upload"])
     if upload is None:
         raise OmethiError(_("The uploaded file is no longer here. If it is not among the batches, upload it again."))
+    if "people" in params:
+        return _join(job, assessment, upload, progress)
     request = ImportRequest(
         path=upload.path("responses"),
         name=upload.names.get("responses", ""),

@@ -1,6 +1,7 @@
 """What an assessment knows already: how its files were mapped, by their headers, and how its items are worded."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 
 from scoring.cascade.records import Json
@@ -36,10 +37,15 @@ def remember(table: Table, reader: ResponseReader) -> Json:
 
 def share_subgroups(batch: Batch, host: Batch) -> None:
     """Exports take their columns from the batch, so the one that responses have joined must name their subgroups."""
-    known = host.mapping.get("subgroups")
-    if known is not None and (new := [name for name in batch.mapping["subgroups"] if name not in known]):
-        host.mapping["subgroups"] = known + new
-        host.save(update_fields=["mapping"])
+    name_subgroups(host.pk, batch.mapping["subgroups"])
+
+
+def name_subgroups(batch_id: int, names: Iterable[str]) -> None:
+    batch = Batch.objects.get(pk=batch_id)
+    known = batch.mapping.get("subgroups")
+    if known is not None and (new := [name for name in names if name not in known]):
+        batch.mapping["subgroups"] = known + new
+        batch.save(update_fields=["mapping"])
 
 
 def recall(assessment: Assessment | None, table: Table, given: ColumnMap) -> tuple[ColumnMap, Batch | None]:

@@ -64,6 +64,8 @@ class ImportResult:
     """Rows that were there already."""
     conflicts: int = 0
     replaced: int = 0
+    described: int = 0
+    """Stored responses that got new subgroups."""
     new_items: int = 0
     changed_items: int = 0
     dropped_columns: list[str] = field(default_factory=list)
@@ -88,6 +90,7 @@ class ImportResult:
             "Already there": self.unchanged,
             "Conflicts": self.conflicts,
             "Replaced": self.replaced,
+            "Given subgroups": self.described,
             "New items": self.new_items,
             "Changed items": self.changed_items,
         }

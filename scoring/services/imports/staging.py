@@ -48,6 +48,8 @@ class StagedRow(NamedTuple):
     """For a blank response without a code, the kind of missing that it is."""
     first_code: str
     second_code: str
+    subgroups: str
+    """As JSON, or empty."""
 
 
 def derived_prefix(digest: str) -> str:

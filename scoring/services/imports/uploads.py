@@ -16,12 +16,12 @@ from scoring.models import Assessment
 from scoring.tables.questions import ImportQuestion
 
 _KEPT_SECONDS = 24 * 3600
-_PARTS = ("responses", "items")
+_PARTS = ("responses", "items", "people")
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A file of responses, an items file, or both, with the names that the user knows them by."""
+    """A file of responses, an items file, both, or a file of people, with the names that the user knows them by."""
 
     token: str
     folder: Path
@@ -58,13 +58,15 @@ class Upload:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def save_upload(assessment: Assessment, *, responses: File | None = None, items: File | None = None) -> Upload:
+def save_upload(
+    assessment: Assessment, *, responses: File | None = None, items: File | None = None, people: File | None = None
+) -> Upload:
     discard_old_files()
     token = secrets.token_hex(16)
     folder = _folder(assessment) / token
     folder.mkdir(parents=True)
     names = {}
-    for part, file in zip(_PARTS, (responses, items), strict=True):
+    for part, file in zip(_PARTS, (responses, items, people), strict=True):
         if file is not None:
             with (folder / part).open("wb") as saved:
                 saved.writelines(file.chunks())

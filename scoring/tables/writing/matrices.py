@@ -38,7 +38,7 @@ class Person:
     """A row of a matrix."""
 
     id: str
-    about: Sequence[str]
+    about: Sequence[Cell]
     codes: Mapping[str, CodeSpec | None]
     """By item. None is a response that waits, and an item that was not administered is absent."""
 

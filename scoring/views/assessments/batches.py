@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from scoring.models import Batch, Member, Role
+from scoring.models import Batch, Member, Role, Subsample
 from scoring.services.coding.audits import withheld_codes
 from scoring.services.coding.tallies import counts
 from scoring.services.figures.refutations import refutations_of
+from scoring.services.figures.trends import shifted_in
 from scoring.services.verdicts.closing import Kind, close_if_ready, closing_concerns
 from scoring.services.verdicts.pools import verdicts_of
 from scoring.views.access import requires
@@ -28,12 +29,14 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         return redirect("assessment", member.assessment.key)
     concerns = closing_concerns(batch) if batch.state == Batch.State.OPEN else []
     total = counts(member.assessment, batch)
+    shifted = Subsample.objects.filter(pk__in=shifted_in(member.assessment, batch))
     context = {
         "batch": batch,
         "counts": total,
         "uncoded": total.deferred - withheld_codes(batch).count(),
         "verdicts": verdicts_of(batch),
         "refutations": refutations_of(batch),
+        "shifted": shifted.select_related("item").defer(*Subsample.LARGE),
         "blocked": any(concern.blocks for concern in concerns),
         "concerns": [
             (kind, found, sum(one.count for one in found))

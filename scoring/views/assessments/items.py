@@ -1,17 +1,16 @@
-"""Items: the list of subsamples, and editing wording, codes and the stimulus."""
+"""Editing an item's wording, codes and stimulus."""
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from scoring.errors import OmethiError
-from scoring.models import CascadeVersion, Item, Member, Role, Stimulus, Subsample
+from scoring.models import Item, Member, Role, Stimulus, Subsample
 from scoring.services.assessments import codes
 from scoring.services.assessments.items import (
     LARGEST_STIMULUS,
@@ -21,29 +20,10 @@ from scoring.services.assessments.items import (
     remove_stimulus,
     set_stimulus,
 )
-from scoring.services.coding.tallies import Counts
 from scoring.services.figures.attention import codeless_items
-from scoring.services.figures.overview import overview
 from scoring.views.access import requires
 from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, ScaleForm, StimulusForm
-from scoring.views.showing import natural, page_of, posted, refusals, search_term
-
-
-@requires(Role.LEAD)
-def items(request: HttpRequest, member: Member) -> HttpResponse:
-    search, figures = search_term(request), overview(member.assessment)
-    found = member.assessment.items.filter(Q(key__icontains=search) | Q(domain__icontains=search))
-    page = page_of(request, sorted(found.only("key", "domain", "assessment"), key=lambda item: natural(item.key)), 20)
-    shown = {item.pk for item in page}
-    subsamples = [one for one in figures.subsamples if one.item_id in shown]
-    live = CascadeVersion.objects.filter(pk__in=[one.live_version_id for one in subsamples])
-    automated = set(live.filter(evidence__automated=True).values_list("subsample_id", flat=True))
-    rows: dict[int, list[tuple[object, ...]]] = {item.pk: [] for item in page}
-    for one in subsamples:
-        counts, audit = figures.by_subsample.get(one.pk, Counts()), figures.measured.by_subsample.get(one.pk)
-        rows[one.item_id].append((one, one.pk in automated, counts, audit))
-    context = {"page": page, "search": search, "rows": [(item, rows[item.pk]) for item in page]}
-    return render(request, "items/list.html", context)
+from scoring.views.showing import posted, refusals
 
 
 @requires(Role.LEAD)

@@ -1,4 +1,4 @@
-"""An assessment at a glance, and how evenly the cascade serves its groups."""
+"""An assessment at a glance."""
 
 from hashlib import sha256
 from typing import Any
@@ -9,10 +9,8 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
 from scoring.cascade.records import COMPONENTS
-from scoring.measures.fairness import SMALLEST_CELL
-from scoring.models import Batch, Job, Member, Role
+from scoring.models import Job, Member, Role
 from scoring.services.coding.tallies import counts_by
-from scoring.services.figures.fairness import comparisons
 from scoring.services.figures.overview import Overview, overview
 from scoring.views import charts
 from scoring.views.access import requires
@@ -58,6 +56,7 @@ def _context(figures: Overview) -> dict[str, Any]:
         ],
         "languages": languages,
         "heat_rows": rows,
+        "more_items": len({one.item_id for one in figures.subsamples}) - len(rows),
         "by_language": [
             (language, its_counts, measured.by_language.get(language))
             for language, its_counts in sorted(counts_by(shown, "subsample__language").items())
@@ -71,11 +70,3 @@ def _context(figures: Overview) -> dict[str, Any]:
         "audits_due": any(one.audits_needed for row in batches if row.batch.state == "open" for one in row.verdicts),
         "finished": next((row.batch for row in batches if row.finished), None),
     }
-
-
-@requires(Role.COORDINATOR)
-def fairness(request: HttpRequest, member: Member) -> HttpResponse:
-    batches = list(member.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping"))
-    batch = next((one for one in batches if str(one.pk) == request.GET.get("batch")), None)
-    context = {"comparisons": comparisons(member.assessment, batch), "smallest": SMALLEST_CELL}
-    return render(request, "overview/fairness.html", context | {"batches": batches, "batch": batch})

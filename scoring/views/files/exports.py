@@ -13,7 +13,7 @@ from scoring.cascade.records import Missing
 from scoring.models import Amendment, Assessment, Batch, Job, Member, Role, Subsample
 from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
-from scoring.services.exports.selection import subgroups_of
+from scoring.services.exports.selection import keepable
 from scoring.views.access import requires, user_of
 from scoring.views.files.import_mapping import MISSING_LABELS
 from scoring.views.showing import refusals
@@ -28,6 +28,7 @@ _LAYOUTS = {
     "changes": (_("Changes"), _("The codes that were amended since closing, old beside new, with the reasons.")),
     "codebook": (_("Codebook"), _("Items and their codes. It can be imported as an items file.")),
 }
+_COLUMNS = {"language": _("Language"), "sampling_weight": _("Sampling weight")}
 _FORMATS = {"csv": "CSV", "tsv": "TSV", "xlsx": "Excel", "jsonl": "JSON Lines", "sav": "SPSS", "zip": "ZIP"}
 
 
@@ -67,7 +68,7 @@ class ExportForm(forms.Form):
         batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
         languages = set(Subsample.objects.filter(item__assessment=assessment).values_list("language", flat=True))
         domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
-        extra = [("language", _("Language")), *((name, name) for name in subgroups_of(batches))]
+        extra = [(name, _COLUMNS.get(name, name)) for name in keepable(batches)]
         choices: dict[str, list] = {
             "batches": [(f"#{batch.pk}", batch.name) for batch in batches if name != "codebook"],
             "domains": [(domain, domain) for domain in sorted(domains)],

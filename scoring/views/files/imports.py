@@ -25,6 +25,7 @@ from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
 from scoring.views.access import requires, user_of
 from scoring.views.files import import_mapping as form
+from scoring.views.files import people
 from scoring.views.showing import page_of, refusals
 
 _SHOWN_PROBLEMS = 50
@@ -34,6 +35,9 @@ _SHOWN_PROBLEMS = 50
 def imports(request: HttpRequest, member: Member) -> HttpResponse:
     assessment = member.assessment
     if request.method == "POST":
+        if "people" in request.FILES:
+            upload = save_upload(assessment, people=request.FILES["people"])  # type: ignore[arg-type]
+            return redirect("people_columns", assessment.key, upload.token)
         if files := {part: request.FILES[part] for part in ("responses", "items") if part in request.FILES}:
             upload = save_upload(assessment, **files)  # type: ignore[arg-type]
             return redirect("import_mapping", assessment.key, upload.token)
@@ -54,7 +58,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
 @for_a_page()
 def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
     key, upload = member.assessment.key, find_upload(member.assessment, token)
-    if upload is None:
+    if upload is None or upload.path("people"):
         messages.info(
             request, _("That upload was imported or discarded. If it is not among the batches, upload it again.")
         )
@@ -178,6 +182,8 @@ urlpatterns = [
     path("imports/", imports, name="imports"),
     path("imports/uploads/<slug:token>/", mapping, name="import_mapping"),
     path("imports/uploads/<slug:token>/bad-rows.csv", bad_rows, name="import_bad_rows"),
+    path("imports/people/<int:pk>/result/", people.result, name="people_result"),
+    path("imports/people/<slug:token>/", people.columns, name="people_columns"),
     path("imports/<int:pk>/", result, name="import_result"),
     path("batches/<int:pk>/remove/", remove, name="remove_batch"),
 ]

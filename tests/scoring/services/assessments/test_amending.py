@@ -18,6 +18,8 @@ from tests.raters.leads.centre import words
 from tests.scoring.services.verdicts.analyst import assert_overview_equals_exports, exported
 from tests.scoring.services.verdicts.cycle import queue
 
+pytestmark = pytest.mark.matching_only
+
 
 @pytest.fixture
 def batch(assessment, rater):

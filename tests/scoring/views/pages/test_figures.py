@@ -79,15 +79,18 @@ def test_time_saved_and_the_finish_follow_the_raters_pace(assessment, history, r
 
 
 @pytest.mark.matching_only
-def test_small_groups_are_suppressed_and_cannot_be_worked_out(assessment, history):
+def test_small_groups_are_folded_together_and_cannot_be_worked_out(assessment, history):
     sizes = {"north": 30, "south": 12, "island": 3}
     for region, size in sizes.items():
         batch = add_responses(assessment, [("it evaporates" if n % 2 else f"no {n}", "") for n in range(size)])
         batch.responses.update(subgroups={"region": region})
     score(assessment)
     _, regions = comparisons(assessment)
-    assert [(group.name, group.machine_share.value, group.audit) for group in regions.groups] == [("north", 0.5, None)]
-    assert regions.suppressed == 2
+    assert [(group.name, group.machine_share.value, group.audit) for group in regions.groups] == [
+        ("north", 0.5, None),
+        ("", 7 / 15, None),
+    ]
+    assert (regions.folded, regions.suppressed) == (2, 0)
 
 
 def test_many_responses_of_one_student_are_still_a_small_cell(assessment):

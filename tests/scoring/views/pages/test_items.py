@@ -187,7 +187,7 @@ def test_items_without_codes_need_attention_and_get_a_scale_at_once(as_coordinat
 def test_items_are_listed_with_their_numbers_in_order(as_coordinator, assessment):
     for key in ("q10", "Q9", "2b", "q1"):
         add_responses(assessment, [("text", "")], item=key)
-    listed = [item.key for item in as_coordinator.get("items").context["page"]]
+    listed = [item.key for item, _ in as_coordinator.get("items").context["page"]]
     mapped = [key for key, _cells in as_coordinator.get("assessment").context["heat_rows"]]
     assert listed == mapped == ["2b", "q1", "Q9", "q10"]
 

@@ -1,0 +1,120 @@
+"""How each item's mean score has changed since an earlier batch."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import Q, Sum
+
+from scoring.measures import Estimate
+from scoring.measures.means import Mean, change, corrected_change
+from scoring.models import Assessment, Batch, Item, Tally
+from scoring.services.figures.item_statistics import PARTS
+from scoring.services.figures.scores import ScoreTable, places_of, score_table
+
+MOST_UNCODED = 0.05
+"""The machine codes first and takes the easier responses, so a mean says little until nearly all have their code."""
+SMALLEST_SHIFT = 0.2
+"""In standard deviations of the scores."""
+FEWEST_SCORES = 10
+
+
+@dataclass(frozen=True)
+class Trend:
+    earlier: Batch
+    before: Mean | None
+    changes: dict[str, Estimate]
+    """For each of `PARTS`."""
+    corrected: Estimate
+    """The change if people had coded both batches."""
+    shifted: bool
+
+
+Pairs = dict[int, tuple[Batch, int]]
+"""For the id of each subsample, the batch and the subsample that it is set against."""
+
+
+def trends(batch: Batch, item: Item | None = None, against: Batch | None = None) -> dict[int, Trend]:
+    """By subsample id. Each is set against its latest finished batch, or one chosen here or in another assessment."""
+    complete = _complete(batch.assessment_id)
+    pairs = _chosen(batch, complete, against) if against else _latest(batch, complete, _finished(batch.assessment))
+    # However few are asked for, a shift is judged among all that the batch can compare.
+    compared = len(pairs)
+    if item:
+        pairs = {pk: pairs[pk] for pk in item.subsamples.values_list("pk", flat=True) if pk in pairs}
+    return _trends(batch, pairs, compared, audits=True)
+
+
+def shifted_in(assessment: Assessment, batch: Batch | None = None) -> set[int]:
+    """The ids of the subsamples that have shifted in the batch, or in any open one."""
+    complete, finished, found = _complete(assessment.pk), _finished(assessment), set()
+    for one in [batch] if batch else set(assessment.batches.filter(state=Batch.State.OPEN)) - set(finished):
+        pairs = _latest(one, complete, finished)
+        found |= {pk for pk, trend in _trends(one, pairs, len(pairs), audits=False).items() if trend.shifted}
+    return found
+
+
+def _trends(batch: Batch, pairs: Pairs, compared: int, *, audits: bool) -> dict[int, Trend]:
+    if not pairs:
+        return {}
+    now, found = _tables(batch, pairs, audits), {}
+    for earlier in {earlier for earlier, _ in pairs.values()}:
+        own = {pk: then for pk, (one, then) in pairs.items() if one == earlier}
+        before = _tables(earlier, list(own.values()), audits)
+        found |= {pk: _trend(earlier, before[then], now[pk], 1 - 0.05 / compared) for pk, then in own.items()}
+    return found
+
+
+def _trend(earlier: Batch, before: ScoreTable, after: ScoreTable, confidence: float) -> Trend:
+    changes = {name: change(before.mean(sources), after.mean(sources)) for name, sources in PARTS.items()}
+    first, second, shifted = before.mean(), after.mean(), False
+    if first and second and min(first.n, second.n) >= FEWEST_SCORES:
+        wide = change(first, second, confidence)
+        large = abs(second.value - first.value) >= SMALLEST_SHIFT * math.sqrt((first.variance + second.variance) / 2)
+        shifted = large and ((wide.low or 0) > 1e-9 or (wide.high or 0) < -1e-9)
+    return Trend(
+        earlier, first, changes, corrected_change(changes["all"], before.corrected(), after.corrected()), shifted
+    )
+
+
+def _tables(batch: Batch, subsamples: Collection[int], audits: bool) -> dict[int, ScoreTable]:
+    found = score_table([batch], subsamples=list(subsamples), audits=audits).by(lambda place, _: [place.pk])
+    return defaultdict(ScoreTable, found)
+
+
+def _complete(assessment_id: int) -> dict[int, set[int]]:
+    """By batch id, the subsamples in which nearly every response has its code."""
+    tallies = Tally.objects.filter(batch__assessment=assessment_id, count__gt=0).values_list("batch", "subsample")
+    found = defaultdict(set)
+    sizes = tallies.annotate(size=Sum("count"), uncoded=Sum("count", filter=Q(source=""), default=0))
+    for batch, subsample, size, uncoded in sizes:
+        if uncoded <= MOST_UNCODED * size:
+            found[batch].add(subsample)
+    return found
+
+
+def _finished(assessment: Assessment) -> list[Batch]:
+    """Those that are closed, or are history alone."""
+    uncoded = Tally.objects.filter(batch__assessment=assessment, imported=False, count__gt=0).exclude(source="blank")
+    return list(assessment.batches.filter(Q(state=Batch.State.CLOSED) | ~Q(pk__in=uncoded.values("batch"))))
+
+
+def _latest(batch: Batch, complete: dict[int, set[int]], finished: list[Batch]) -> Pairs:
+    """An archive brings the human codes alone, which are the harder responses."""
+    earlier = [one for one in finished if one.pk < batch.pk and not one.mapping.get("archived")]
+    return {pk: (one, pk) for one in earlier for pk in complete[batch.pk] & complete[one.pk]}
+
+
+def _chosen(batch: Batch, complete: dict[int, set[int]], against: Batch) -> Pairs:
+    """Between assessments, items pair up by their name, if they have the same scores."""
+
+    def names(one: Batch, subsamples: set[int]) -> dict[tuple[object, ...], int]:
+        return {
+            (place.item, place.language, frozenset(code.score for code in place.codes.values()) - {None}): pk
+            for pk, place in places_of(one.assessment_id).items()
+            if pk in subsamples
+        }
+
+    then = names(against, _complete(against.assessment_id)[against.pk])
+    return {pk: (against, then[name]) for name, pk in names(batch, complete[batch.pk]).items() if name in then}

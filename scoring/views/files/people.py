@@ -1,0 +1,77 @@
+"""Choosing the columns of a file of student variables, and the report on joining it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from scoring.errors import for_a_page
+from scoring.models import Assessment, Batch, Job, Member, Role
+from scoring.services.imports.job import start_joining
+from scoring.services.imports.uploads import find_upload
+from scoring.tables.names import recognise
+from scoring.tables.reading.files.table import Table
+from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.people import MOST_UNASKED, ROLES, likely_subgroups, open_people
+from scoring.views.access import requires
+from scoring.views.forms.fields import offer, ticks
+from scoring.views.showing import posted, refusals
+
+
+class PeopleForm(forms.Form):
+    person_id = forms.ChoiceField(label=_("Person id"))
+    weight = forms.ChoiceField(label=_("Sampling weight"), required=False)
+    keep = ticks(_("Subgroups"))
+    batches = ticks(
+        _("Batches"), help_text=_("Leave out those in which the same ids are other students."), required=True
+    )
+
+    def __init__(self, data: Any, assessment: Assessment, table: Table) -> None:
+        roles, columns = recognise(table.header, ROLES), [(name, name) for name in table.header]
+        likely = likely_subgroups(table, list(roles.values()))
+        batches = list(assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name"))
+        chosen = {"keep": likely if len(likely) <= MOST_UNASKED else [], "batches": [pk for pk, _name in batches]}
+        super().__init__(data, initial=roles | chosen)
+        offer(self, "person_id", [("", ""), *columns])
+        offer(self, "weight", [("", _("None")), *columns])
+        offer(self, "keep", columns)
+        offer(self, "batches", batches)
+
+    def clean(self) -> None:
+        if not (self.cleaned_data.get("keep") or self.cleaned_data.get("weight")):
+            raise forms.ValidationError(_("Choose a subgroup or a weight."))
+
+    def mapping(self) -> ColumnMap:
+        return ColumnMap(
+            columns={role: self.cleaned_data[role] for role in ROLES}, keep=tuple(self.cleaned_data["keep"])
+        )
+
+
+@requires(Role.COORDINATOR)
+@for_a_page()
+def columns(request: HttpRequest, member: Member, token: str) -> HttpResponse:
+    assessment, upload = member.assessment, find_upload(member.assessment, token)
+    if upload is None or (path := upload.path("people")) is None:
+        messages.info(request, _("That upload was joined or discarded."))
+        return redirect("imports", assessment.key)
+    with refusals(request):
+        table = open_people(path, upload.names["people"], ColumnMap())
+        form = PeopleForm(posted(request), assessment, table)
+        if form.is_valid():
+            batches = list(map(int, form.cleaned_data["batches"]))
+            job = start_joining(assessment, upload, mapping=form.mapping(), batches=batches, actor=member.user)
+            return redirect("people_result", assessment.key, job.pk)
+        examples = [(name, table.examples(name)) for name in table.header]
+        return render(request, "imports/people.html", {"form": form, "name": table.name, "examples": examples})
+    upload.discard()
+    return redirect("imports", assessment.key)
+
+
+@requires(Role.COORDINATOR)
+def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    job = get_object_or_404(member.assessment.jobs, pk=pk, kind=Job.Kind.IMPORT, params__has_key="people")
+    context = {"job": job, "upload": find_upload(member.assessment, job.params["people"])}
+    return render(request, "imports/people_result.html", context)
