@@ -32,6 +32,7 @@ MEMBERS_ONLY = {
     " tried_text:tried responses send_back response:response review review_flags review_raters read_behind:user"
     " review_guides guide_versions:subsample review_pilots pilot:subsample"
     " item_statistics:item review_groups review_doubts review_differences explore:subsample explore_ticked"
+    " non_attempts"
     " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
     " item_exemplars:item change_standing:item exemplar_panel:response",
     "coordinator": "switch_all amend spellings people_columns people_result:people quality_workbook:batch"

@@ -22,6 +22,8 @@ def explain(evidence: Json) -> list[str]:
             f"FLM found {group['matches']} human-coded responses that read the same, "
             f"{group['agreeing']} of them with this code."
         )
+    if evidence.get("non_attempt"):
+        sentences.append("It is on the list of non-attempts, so the credit that a classifier gave it does not count.")
     if why := evidence.get("guard"):
         sentences.append(f"No classifier was asked. {why}")
     for source in (Source.TRANSFORMER, Source.SVM, Source.REFERENCE):

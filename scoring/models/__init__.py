@@ -6,7 +6,7 @@ from scoring.models.assessments import Activity, Assessment, Member, Role, Spell
 from scoring.models.audits import Audit, Refutation
 from scoring.models.items import CascadeVersion, Code, GuideVersion, Item, Stimulus, Subsample
 from scoring.models.jobs import Job, Worker
-from scoring.models.meanings import Meaning
+from scoring.models.meanings import Meaning, NonAttempt
 from scoring.models.responses import Batch, Decision, Purpose, Rating, Response
 from scoring.models.tallies import EffortSnapshot, Tally
 
@@ -27,6 +27,7 @@ __all__ = [
     "Job",
     "Meaning",
     "Member",
+    "NonAttempt",
     "Purpose",
     "Rating",
     "Refutation",

@@ -1,7 +1,8 @@
-"""What responses mean: their sentence vectors and themes."""
+"""What responses mean: their sentence vectors and themes, and the answers that are no attempt."""
 
 from django.db import models
 
+from scoring.models.assessments import Assessment
 from scoring.models.responses import Response
 
 
@@ -15,3 +16,15 @@ class Meaning(models.Model):
     # Cosines: with the middle of its theme, and with the nearest reference answer.
     typicality = models.FloatField()
     closeness = models.FloatField(null=True)
+
+
+class NonAttempt(models.Model):
+    """An answer such as "no idea", to which no classifier may give credit in any item."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="non_attempts")
+    language = models.CharField(max_length=35)
+    text = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["text"]
+        constraints = [models.UniqueConstraint(name="one_non_attempt", fields=["assessment", "language", "text"])]

@@ -36,6 +36,7 @@ def write_archive(
                 described.append(_item(item, history))
         settings = _fields(assessment, SETTINGS)
         origin = _fields(assessment, ("key", "name", "synthetic"))
+        origin["non_attempts"] = list(assessment.non_attempts.values_list("language", "text"))
         archive.writestr(
             layout.CONTENTS, json.dumps({"format": layout.FORMAT, **origin, "settings": settings, "items": described})
         )

@@ -112,6 +112,8 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
         progress(0.0, "Unpacking models")
         store.adopt(name, archive.read(layout.MODELS + name))
     subsamples = [pair for item in contents["items"] for pair in _create_item(assessment, item)]
+    for language, text in contents.get("non_attempts", ()):
+        assessment.non_attempts.create(language=language, text=text)
     added = 0
     if archive.getinfo(layout.HISTORY).file_size:
         with tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder:

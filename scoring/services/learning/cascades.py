@@ -7,11 +7,12 @@ from django.conf import settings
 from django.utils import timezone
 
 from scoring.cascade.cascade import Cascade
+from scoring.cascade.matching.non_attempts import NonAttempts
 from scoring.cascade.records import Answer, Case, Example, Source
 from scoring.cascade.routing import calibration
 from scoring.cascade.storage.grader_settings import ENGLISH, EmbeddingsService
 from scoring.cascade.storage.resources import Resources
-from scoring.models import CascadeVersion, Purpose, Rating, Subsample
+from scoring.models import Assessment, CascadeVersion, Purpose, Rating, Subsample
 from scoring.services.coding.ledger import State, read_states
 
 
@@ -34,6 +35,10 @@ def answers_of(subsample: Subsample) -> dict[int, Answer]:
     """The non-blank responses, by id."""
     rows = subsample.responses.visible().values_list("pk", "text", "context")
     return {pk: Answer(text, context) for pk, text, context in rows if text.strip()}
+
+
+def non_attempts_in(assessment: Assessment, language: str) -> NonAttempts:
+    return NonAttempts(assessment.non_attempts.filter(language=language).values_list("text", flat=True), language)
 
 
 def blind_codes(subsample: Subsample) -> dict[int, str]:

@@ -29,7 +29,7 @@ from scoring.services.coding.audits import start_afresh
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
 from scoring.services.coding.rescoring import request_pooling, request_routing, request_verdict
-from scoring.services.learning.cascades import blind_codes
+from scoring.services.learning.cascades import blind_codes, non_attempts_in
 from scoring.services.learning.pooling import pool_of
 
 
@@ -54,7 +54,9 @@ def read(
     matched = {key for key, votes in pool.items() if matches and match(votes)}
     unmatched = [s.id for s in states if not (s.closed or s.source in HUMAN_SOURCES or keys[s.id] in matched)]
     verdicts = cascade.classify([answers[pk] for pk in unmatched], progress)
-    return Readings(keys, dict(zip(unmatched, verdicts, strict=True)))
+    listed, scores = non_attempts_in(subsample.item.assessment, subsample.language), subsample.item.scores()
+    found = zip(unmatched, verdicts, strict=True)
+    return Readings(keys, {pk: listed.without_credit(answers[pk].text, verdict, scores) for pk, verdict in found})
 
 
 def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: Readings) -> None:

@@ -7,7 +7,7 @@ from scoring.cascade.records import Answer, Json, Progress
 from scoring.errors import OmethiError
 from scoring.models import Job, Subsample, User
 from scoring.services.jobs.queue import enqueue
-from scoring.services.learning.cascades import load_cascade
+from scoring.services.learning.cascades import load_cascade, non_attempts_in
 
 BEFORE_SCORING = 10
 
@@ -35,6 +35,8 @@ def run(job: Job, progress: Progress) -> Json:
     key = cascade.normaliser.key(answer)
     votes = subsample.responses.filter(match_key=key).votes()
     [verdict] = cascade.route([answer], {key: dict(votes)}, progress)
+    listed = non_attempts_in(subsample.item.assessment, subsample.language)
+    verdict = listed.without_credit(answer.text, verdict, subsample.item.scores())
     return {
         "code": verdict.code,
         "source": verdict.source,
