@@ -9,6 +9,20 @@ x-omethi: &omethi
     OMETHI_URL: ${OMETHI_URL:?}
     DATABASE_URL: postgres://omethi:${POSTGRES_PASSWORD:?}@postgres/omethi
     CELERY_BROKER_URL: redis://redis/0
+    # Without a value, each is passed on only if it is set.
+    OMETHI_HOSTS:
+    OMETHI_SECRET_KEY:
+    OMETHI_TIME_ZONE:
+    OMETHI_API_RATE:
+    OMETHI_VECTORS:
+    OMETHI_TRANSFORMER_MODEL:
+    OMETHI_SENTENCE_MODEL:
+    OMETHI_ENGLISH_BERT_MODEL:
+    OMETHI_ENGLISH_SENTENCE_MODEL:
+    OMETHI_ENGLISH_ENTAILMENT_MODEL:
+    OMETHI_EMBEDDINGS_URL:
+    OMETHI_EMBEDDINGS_MODEL:
+    OMETHI_EMBEDDINGS_KEY:
   volumes:
     - home:/data
   depends_on:

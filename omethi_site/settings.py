@@ -10,7 +10,7 @@ from django.conf import global_settings
 from django.conf.locale import LANG_INFO
 
 from omethi_site.catalogues import compile_catalogues, compiled_folder
-from omethi_site.home import open_home, secret_key
+from omethi_site.home import open_home, private_file, secret_key
 
 env = environ.Env()
 
@@ -48,7 +48,9 @@ if OMETHI_URL.startswith("https://"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Subdomains and browsers' preload list are for the domain's owner to decide on.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+    AXES_CLIENT_IP_CALLABLE = "omethi_site.proxy.client_address"
 
 INSTALLED_APPS = [
     "scoring",
@@ -106,16 +108,18 @@ WHITENOISE_USE_FINDERS = True
 if env.str("DATABASE_URL", default=""):
     DATABASES = {"default": env.db_url("DATABASE_URL")}
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": OMETHI_HOME / "omethi.sqlite3"}}
+    DATABASES = {
+        "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(OMETHI_HOME / "omethi.sqlite3")}
+    }
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         # Taking the write lock at the start spares the lock errors of upgrading it in mid-transaction.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        # FULL: an acknowledged code must survive a power cut. secure_delete: erased text must not linger.
+        # FULL: an acknowledged code must survive a power cut. secure_delete: FAST would leave long texts.
         "init_command": (
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST; PRAGMA cache_size=-32000"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-32000"
         ),
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -143,6 +147,7 @@ LOGOUT_REDIRECT_URL = "login"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_VERBOSE = False

@@ -94,7 +94,7 @@ def sync(request: HttpRequest, key: str) -> HttpResponse:
 def _read(request: HttpRequest) -> dict[str, Any] | None:
     try:
         body = SyncSerializer(data=json.loads(request.body))
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     return body.validated_data if body.is_valid() else None
 

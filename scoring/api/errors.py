@@ -19,6 +19,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error), "questions": error.to_json()}, status=400)
     if isinstance(error, OmethiError):
         return Response({"detail": str(error)}, status=400)
+    if isinstance(error, RecursionError):
+        return Response({"detail": "The JSON is nested too deeply."}, status=400)
     if isinstance(error, RequestDataTooBig):
         return Response({"detail": "The request is too large. Post fewer rows, or upload a file."}, status=413)
     return exception_handler(error, context)

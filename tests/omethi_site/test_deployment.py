@@ -11,4 +11,4 @@ def test_djangos_deployment_checks_pass_and_the_proxys_scheme_is_believed(instal
     request = urllib.request.Request(f"{installation.url}/login/", headers={"X-Forwarded-Proto": "https"})
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as reply:
         assert "Secure" in reply.headers["Set-Cookie"]
-        assert "max-age" in reply.headers["Strict-Transport-Security"]
+        assert reply.headers["Strict-Transport-Security"] == "max-age=31536000"

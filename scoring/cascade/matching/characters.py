@@ -20,6 +20,7 @@ _LOOKALIKES = str.maketrans(
     | {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">="}
 )
 _ACCENTED = regex.compile(r"[\p{Latin}\p{Greek}]\p{M}*")
+_PILED_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}\K[\p{M}\uff9e\uff9f]+")
 _STRESS = regex.compile(r"(?<=\p{Cyrillic})[\u0300\u0301]")
 _VOWEL_POINTS = regex.compile(r"[\u0610-\u061a\u064b-\u0652\u0670\u06d6-\u06ed]|(?=\p{Mn})[\u0591-\u05c7]")
 
@@ -31,10 +32,16 @@ def clean(text: str) -> str:
     """
     if text.isascii():
         return text.replace("`", "'")
+    text = without_piled_marks(text)
     text = _WIDTH_AND_PRESENTATION.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFC", without_piled_marks(_INVISIBLE.sub("", text)))
     text = _OTHER_DIGIT.sub(lambda found: str(unicodedata.digit(found[0])), text)
     return _FRACTION.sub(_spell_fraction, text).translate(_LOOKALIKES)
+
+
+def without_piled_marks(text: str) -> str:
+    """Normalising sorts each run of marks in quadratic time. No language has over 30 (Unicode's stream-safe format)."""
+    return _PILED_MARKS.sub("", text)
 
 
 def _spell_fraction(found: regex.Match) -> str:

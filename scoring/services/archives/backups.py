@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sqlite3
 import tempfile
 import zipfile
@@ -35,6 +36,15 @@ UNREADABLE_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyErr
 def start_backup(*, actor: User) -> Job:
     name = f"omethi-{timezone.localtime():%Y-%m-%d-%H%M}.zip"
     return enqueue(Job.Kind.BACKUP, assessment=None, title=name, target="site", queue="slow", actor=actor)
+
+
+def delete_backup(job: Job, *, actor: User) -> None:
+    folder = job.folder
+    with transaction.atomic():
+        if not Job.objects.filter(pk=job.pk, finished_at__isnull=False).delete()[0]:
+            raise OmethiError(_("This backup is still being written. Cancel it first."))
+        log(None, actor, "backup.deleted", f"Deleted the backup {job.title}.")
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def run(job: Job, progress: Progress) -> Json:

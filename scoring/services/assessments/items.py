@@ -15,6 +15,8 @@ from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_routing, request_training
 from scoring.tables.names import tidy
 
+MOST_PIXELS = 25_000_000
+"""Every rater's browser unpacks the image, at four bytes a pixel."""
 LARGEST_STIMULUS = 5 * 2**20
 # No SVG: it can carry scripts.
 IMAGE_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
@@ -120,6 +122,9 @@ def _image_type(content: bytes) -> str:
         raise OmethiError(_("The image is larger than 5 MB. Save it at a smaller size."))
     try:
         with Image.open(BytesIO(content), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image:
+            if image.width * image.height > MOST_PIXELS:
+                message = _("The image has %(width)d × %(height)d pixels. Scale it down to at most 25 million.")
+                raise OmethiError(message % {"width": image.width, "height": image.height})
             image.verify()
             return IMAGE_TYPES[image.format or ""]
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:

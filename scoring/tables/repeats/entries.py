@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from scoring.cascade.matching.characters import without_piled_marks
+
 _NO_LETTERS = re.compile(r"[\W_]+")
 _SHORT = 8
 _SHORTEST_EDITED = 3
@@ -39,7 +41,7 @@ def text_key(text: str, context: str) -> str:
         return ""
     whole = (text + context).casefold()
     if not whole.isascii():
-        whole = unicodedata.normalize("NFKC", whole)
+        whole = unicodedata.normalize("NFKC", without_piled_marks(whole))
     bare = "".join(whole.split())
     return bare if len(bare) < _SHORT or bare.isalnum() else _NO_LETTERS.sub("", bare) or bare
 

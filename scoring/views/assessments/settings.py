@@ -77,4 +77,5 @@ def erase(request: HttpRequest, member: Member) -> HttpResponse:
         found = list(erasure.responses_of(member.assessment, person_id).select_related("subsample__item", "batch"))
         if not found and not form.errors:
             form.add_error("person_id", _("No response in this assessment has that person id."))
-    return render(request, "settings/erase.html", {"form": form, "found": found})
+    copies = len(erasure.archived_copies(member.assessment, form.cleaned_data["person_id"])) if found else 0
+    return render(request, "settings/erase.html", {"form": form, "found": found, "copies": copies})

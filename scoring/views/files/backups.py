@@ -5,16 +5,22 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from scoring.models import Job
-from scoring.services.archives.backups import start_backup
+from scoring.services.archives.backups import delete_backup, start_backup
 from scoring.views.access import administrators_only, user_of
+from scoring.views.showing import refusals
 
 
 @administrators_only
 def backup(request: HttpRequest) -> HttpResponse:
+    jobs = Job.objects.filter(kind=Job.Kind.BACKUP)
     if request.method == "POST":
-        start_backup(actor=user_of(request))
+        if "delete" not in request.POST:
+            start_backup(actor=user_of(request))
+        elif job := next((job for job in jobs if str(job.pk) == request.POST["delete"]), None):
+            with refusals(request):
+                delete_backup(job, actor=user_of(request))
         return redirect("backup")
-    return render(request, "archives/backup.html", {"jobs": Job.objects.filter(kind=Job.Kind.BACKUP)[:10]})
+    return render(request, "archives/backup.html", {"jobs": jobs})
 
 
 urlpatterns = [path("backup/", backup, name="backup")]

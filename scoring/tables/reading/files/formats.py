@@ -117,6 +117,11 @@ def _delimited(path: Path, name: str, encoding: str, headers: Collection[str], s
                 if not (number == 1 and declared):
                     yield number, cells
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise OmethiError(
+                    f"{name}, row {number + 1}: a cell has more than {limits.CELL_LENGTH:,} characters. "
+                    "Shorten it. If no cell is that long, look for a quotation mark that is never closed."
+                ) from None
             raise OmethiError(
                 f"{name}, row {number + 1}: a quotation mark opens a cell and does not close it properly ({error}). "
                 'Put the whole cell in quotation marks, and double those inside it: "He said ""no""". '

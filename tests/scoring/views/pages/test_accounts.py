@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from axes.models import AccessAttempt
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
@@ -185,3 +186,23 @@ def test_letter_case_in_a_name_matters_neither_to_signing_in_nor_to_the_lockout(
 
 def test_signing_out_twice_leads_to_the_sign_in_page(client):
     assert client.post(reverse("logout")).url == reverse("login")
+
+
+def test_attempts_during_a_lockout_do_not_prolong_it(rater):
+    for _ in range(8):
+        sign_in("rater", "wrong")
+    locked_at = AccessAttempt.objects.get().attempt_time
+    sign_in("rater", "wrong")
+    assert AccessAttempt.objects.get().attempt_time == locked_at
+
+
+def test_behind_a_proxy_a_stranger_locks_only_their_own_address(rater, settings):
+    settings.AXES_CLIENT_IP_CALLABLE = "omethi_site.proxy.client_address"
+
+    def attempt(password, forwarded):
+        form = {"username": "rater", "password": password}
+        return Client(headers={"X-Forwarded-For": forwarded}).post(reverse("login"), form).status_code
+
+    for number in range(8):
+        attempt("wrong", f"192.0.2.{number}, 198.51.100.7")
+    assert (attempt(PASSWORD, "198.51.100.7"), attempt(PASSWORD, "192.0.2.1")) == (429, 302)

@@ -76,3 +76,12 @@ def test_only_an_exact_id_erases(as_coordinator, delivery, person):
     delivery.responses.update(person_id="")
     assert erase(as_coordinator, person).context["form"].errors
     assert Response.objects.count() == 13
+
+
+def test_an_administrator_deletes_a_stored_backup(client, admin):
+    job = Job.objects.create(kind="backup", state="done", finished_at="2026-01-01T00:00Z", result={"file": "a.zip"})
+    job.folder.mkdir(parents=True)
+    client.force_login(admin)
+    for _ in range(2):
+        client.post("/backup/", {"delete": job.pk})
+    assert (job.folder.exists(), Job.objects.exists()) == (False, False)
