@@ -20,7 +20,14 @@ from scoring.services.coding.tallies import recount
 from scoring.services.erasure.files import delete_models, delete_working_files, model_files
 from scoring.services.learning.cascades import resources
 
-FOR_ONE_SUBSAMPLE = (Job.Kind.SCORE, Job.Kind.POOL, Job.Kind.VERDICT, Job.Kind.FINE_TUNE, Job.Kind.TRY_TEXT, Job.Kind.GROUP)
+FOR_ONE_SUBSAMPLE = (
+    Job.Kind.SCORE,
+    Job.Kind.POOL,
+    Job.Kind.VERDICT,
+    Job.Kind.FINE_TUNE,
+    Job.Kind.TRY_TEXT,
+    Job.Kind.GROUP,
+)
 
 
 def responses_of(assessment: Assessment, person_id: str) -> QuerySet[Response]:

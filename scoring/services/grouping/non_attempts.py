@@ -53,7 +53,9 @@ def change_list(
     NonAttempt.objects.bulk_create(new, ignore_conflicts=True)
     if new or removed:
         request_routing(subsamples)
-        log(assessment, actor, "non_attempts.edited", f"Non-attempts ({language}): {len(new)} added, {removed} removed.")
+        log(
+            assessment, actor, "non_attempts.edited", f"Non-attempts ({language}): {len(new)} added, {removed} removed."
+        )
     return len(new), removed
 
 

@@ -15,7 +15,12 @@ URL = "/a/trial/items/non-attempts/"
 @pytest.mark.parametrize(
     ("language", "entries", "listed", "attempts"),
     [
-        ("en", ["No idea", "sorry", "I don't know", "?"], ["no idea, SORRY!", "I don’t know.", "???"], ["no", "no idea, 5"]),
+        (
+            "en",
+            ["No idea", "sorry", "I don't know", "?"],
+            ["no idea, SORRY!", "I don’t know.", "???"],
+            ["no", "no idea, 5"],
+        ),
         ("en", ["no idea"], [" no  idea "], ["...", "no idea maybe the sun", "idea"]),
         ("zh", ["不知道"], ["不知道。"], ["不知道是不是蒸发"]),
     ],
@@ -28,7 +33,7 @@ def test_no_classifier_credits_a_listed_answer_until_it_is_taken_off(assessment,
     """The list is the lead's word, so it holds even for answers of which the classifier is sure."""
     credited, wrong = "Honestly the cupboard is dark", "Honestly it has no water"
     history = [(one.answer.text, one.code) for one in examples(240)]
-    add_responses(assessment, history + [(credited, ""), (wrong, "")])
+    add_responses(assessment, [*history, (credited, ""), (wrong, "")])
     Assessment.objects.update(components=["svm"], audit_rate=0)
 
     def codes():
@@ -65,4 +70,6 @@ def test_an_archive_carries_the_list(assessment, tmp_path):
     change_list(assessment, "en", add=["no idea"], actor=None)
     write_archive(assessment, tmp_path / "trial.zip")
     open_archive(tmp_path / "trial.zip", "later")
-    assert list(NonAttempt.objects.filter(assessment__key="later").values_list("language", "text")) == [("en", "no idea")]
+    assert list(NonAttempt.objects.filter(assessment__key="later").values_list("language", "text")) == [
+        ("en", "no idea")
+    ]
