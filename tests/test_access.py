@@ -34,7 +34,7 @@ MEMBERS_ONLY = {
     " item_statistics:item review_groups review_doubts review_differences explore:subsample explore_ticked"
     " non_attempts"
     " review_response:response rater_monitor anchor_drift rater_detail:user exemplars"
-    " item_exemplars:item change_standing:item exemplar_panel:response",
+    " item_exemplars:item change_qualification:item exemplar_panel:response",
     "coordinator": "switch_all amend spellings people_columns people_result:people quality_workbook:batch"
     " fairness close_batch:batch scale new_code:item item_code:item roll_back:subsample settings"
     " human_agreement floors history erase activity members plan member:member member_link:member member_remove:member"

@@ -68,7 +68,7 @@ class QualificationRules(models.Model):
 
 
 class Qualification(models.Model):
-    """One rater's standing on one item. Without a row they are `pending` and not paused."""
+    """Whether one rater may code one item. Without a row they are `pending` and not paused."""
 
     class State(models.TextChoices):
         PENDING = "pending", _("Not yet qualified")

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from raters.models import Assignment, Exemplar, Reading
+from raters.models import Assignment, Exemplar, SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
 from scoring.models import Batch, Code
 from scoring.services.assessments.amending import code_amended
@@ -25,9 +25,9 @@ def follow_merge(old: Code, new: Code, **_: Any) -> None:
     answers = Assignment.objects.filter(exemplar__item=old.item)
     answers.filter(code=old.value).update(code=new.value)
     answers.filter(exemplar__code=new.value, code=new.value).update(correct=True)
-    readings = Reading.objects.filter(response__subsample__item=old.item, response__batch__state=Batch.State.OPEN)
-    readings.filter(code=old.value).update(code=new.value)
-    readings.filter(lead_code=old.value).update(lead_code=new.value)
+    checks = SpotCheck.objects.filter(response__subsample__item=old.item, response__batch__state=Batch.State.OPEN)
+    checks.filter(code=old.value).update(code=new.value)
+    checks.filter(lead_code=old.value).update(lead_code=new.value)
 
 
 @receiver(code_amended)

@@ -2,7 +2,7 @@
 
 from django import template
 
-from raters.services.monitoring.tables import standing
+from raters.services.monitoring.tables import against_threshold
 
 register = template.Library()
-register.filter(standing)
+register.filter(against_threshold)

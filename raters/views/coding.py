@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from raters.api.serializers import LONGEST_COMMENT
 from raters.services.queue import assigning as queue
-from raters.services.queue import own_work as standing
+from raters.services.queue import own_work
 from raters.services.queue.candidates import subsamples_of
 from raters.services.queue.hotkeys import hotkeys, needs_enter
 from raters.services.review.guide_versions import changes
@@ -34,7 +34,7 @@ def screen(request: HttpRequest, member: Member) -> HttpResponse:
 @require_safe
 @requires(Role.RATER)
 def pages(request: HttpRequest, member: Member) -> HttpResponse:
-    start = {"owner": owner_of(member.user), "today": standing.coded_today(member), "pages": recent_pages(member)}
+    start = {"owner": owner_of(member.user), "today": own_work.coded_today(member), "pages": recent_pages(member)}
     context = {"start": start, "longest_comment": LONGEST_COMMENT, "by_pages": True}
     return render(request, "raters/groups/pages.html", context)
 
@@ -46,7 +46,7 @@ def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     subsample = get_object_or_404(subsamples_of(member).select_related("item"), pk=pk)
     wording = guide_of(subsample)
     keys = hotkeys([entry.code for entry in wording.codes])
-    since = request.GET.get("since") or standing.guide_last_used(member, subsample)
+    since = request.GET.get("since") or own_work.guide_last_used(member, subsample)
     changed = since in map(str, range(1, int(wording.version)))
     context = {
         "subsample": subsample,
@@ -68,7 +68,7 @@ def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_safe
 @requires(Role.RATER)
 def idle(request: HttpRequest, member: Member) -> HttpResponse:
-    return render(request, "raters/coding/idle.html", {"standing": standing.standing_of(member)})
+    return render(request, "raters/coding/idle.html", {"obstacles": own_work.obstacles_of(member)})
 
 
 @never_cache
@@ -76,7 +76,7 @@ def idle(request: HttpRequest, member: Member) -> HttpResponse:
 @requires(Role.RATER)
 def items(request: HttpRequest, member: Member) -> HttpResponse:
     mine = subsamples_of(member)
-    left = standing.backlog(mine)
+    left = own_work.backlog(mine)
     waiting = mine.filter(pk__in=list(left)).select_related("item")
     ordered = sorted(waiting, key=lambda one: (-one.priority, natural(one.item.key), one.language))
     names = Locale.parse(get_language(), sep="-").languages

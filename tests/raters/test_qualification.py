@@ -9,7 +9,7 @@ from raters.services.qualification import judging as qualification
 from raters.services.qualification.exemplars import mark, retire
 from raters.services.queue import assigning as queue
 from raters.services.queue import coding
-from raters.services.queue.own_work import recent_codes, standing_of
+from raters.services.queue.own_work import obstacles_of, recent_codes
 from scoring.errors import OmethiError
 from scoring.models import Item, Rating, Response
 from scoring.services.assessments.exclusion import exclude_history
@@ -65,7 +65,7 @@ def test_a_failed_set_brings_a_fresh_one_and_two_end_the_item(item, exemplars, r
     exemplars("qualifying", 4)
     rules(item, required=True, set_size=2)
     assert len(set(texts(code_all(rater, "0")))) == 4
-    assert standing_of(member_of(rater)).failed_items == ["q1"]
+    assert obstacles_of(member_of(rater)).failed_items == ["q1"]
     qualification.grant_attempt(rater, item=item, actor=lead)
     assert kinds(code_all(rater, "2")) == ["qualifying"] * 2 + ["live"] * 2
 
@@ -107,7 +107,7 @@ def test_an_item_that_demands_a_set_and_has_no_whole_one_says_so(item, exemplars
         exemplars("qualifying", marked)
     rules(item, required=True)
     assert take(rater) is None
-    assert standing_of(member_of(rater)).unqualified_items == ["q1"]
+    assert obstacles_of(member_of(rater)).unqualified_items == ["q1"]
     qualification.qualify(rater, item=item, actor=lead)
     assert take(rater).kind == "live"
 
@@ -145,7 +145,7 @@ def test_too_many_misses_pause_a_rater_on_that_item_alone(assessment, item, exem
     exemplars("check", 4)
     rules(item, check_share=1)
     assert kinds(code_all(rater, "0")) == ["check"] * 3 + ["live"]
-    assert standing_of(member_of(rater)).pauses[0].item == "q1"
+    assert obstacles_of(member_of(rater)).pauses[0].item == "q1"
     assert take(other_rater).subsample.item == item
     qualification.lift_pause(rater, item=item, actor=lead)
     assert kinds(code_all(rater, "0")) == ["check", "live", "live"]
@@ -164,7 +164,7 @@ def test_one_quick_correction_of_a_miss_undoes_its_pause(
     if by_lead:
         qualification.pause(rater, item=item, actor=lead)
     give(check, "0")
-    [pause] = standing_of(member_of(rater)).pauses
+    [pause] = obstacles_of(member_of(rater)).pauses
     assert ("A lead" if by_lead else "You missed") in pause.why
     Assignment.objects.update(coded_at=F("coded_at") - timedelta(minutes=minutes))
     for code in corrections:

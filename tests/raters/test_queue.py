@@ -13,7 +13,7 @@ from raters.models import Flag
 from raters.services.queue import assigning as queue
 from raters.services.queue import coding
 from raters.services.queue.candidates import subsamples_of
-from raters.services.queue.own_work import standing_of
+from raters.services.queue.own_work import obstacles_of
 from raters.services.review.flags import close_flag, open_flags
 from scoring.models import Batch, Item, Rating, Response, Subsample
 from scoring.services.accounts.access import coded_by, membership
@@ -51,9 +51,9 @@ def test_a_double_coded_response_reaches_a_second_rater_and_never_the_first_agai
 def test_responses_that_others_hold_are_not_called_done(assessment, rater, other_rater):
     waiting(assessment, ["only"])
     held = take(other_rater)
-    assert standing_of(member_of(rater)).held_by_others == 1
+    assert obstacles_of(member_of(rater)).held_by_others == 1
     give(held)
-    assert standing_of(member_of(rater)).held_by_others == 0
+    assert obstacles_of(member_of(rater)).held_by_others == 0
 
 
 def test_an_abandoned_lease_returns(assessment, rater, other_rater):
@@ -150,7 +150,7 @@ def test_a_held_subsample_gives_nothing_and_takes_its_leases_back(assessment, ra
     take(rater)
     set_held(Subsample.objects.get(), True, actor=lead)
     assert take(rater) is None
-    assert standing_of(member_of(rater)).held_items == ["q1"]
+    assert obstacles_of(member_of(rater)).held_items == ["q1"]
     set_held(Subsample.objects.get(), False, actor=lead)
     assert take(rater).response.text == "only"
 

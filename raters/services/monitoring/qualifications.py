@@ -1,4 +1,4 @@
-"""How each item's exemplars and raters stand."""
+"""Each item's exemplars, and how its raters did on them."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class ItemRow:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RaterOnItem:
     """One rater on one item. Each score is the number right and the number answered."""
 
     qualification: Qualification
@@ -57,7 +57,7 @@ def held_up(assessment: Assessment) -> QuerySet[Qualification]:
     return waiting.select_related("user", "item").order_by("item__key", "user__username")
 
 
-def standings(item: Item) -> list[Standing]:
+def raters_on(item: Item) -> list[RaterOnItem]:
     """Every active member who codes the item. The qualifying score is that of their latest set."""
     subsamples = list(item.subsamples.defer("transformer_part", "reference_part"))
     known = {one.user_id: one for one in item.qualifications.select_related("user")}
@@ -79,7 +79,7 @@ def standings(item: Item) -> list[Standing]:
                 count for (everywhere, tag), count in sets.items() if everywhere or speaks(member.languages, tag)
             )
             stuck = rules.required and qualification.state == Qualification.State.PENDING and theirs < rules.set_size
-            found.append(Standing(qualification, scores[member.user_id], stuck))
+            found.append(RaterOnItem(qualification, scores[member.user_id], stuck))
     return found
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from raters.services.monitoring.anchors import AnchorAnswer, Drift, anchor_answers, drift_by
 from raters.services.monitoring.observations import observe
-from raters.services.monitoring.tables import grouped, standing
+from raters.services.monitoring.tables import against_threshold, grouped
 from raters.services.selection import Selection
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate
@@ -43,18 +43,18 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Line:
+class SubsampleReport:
     subsample: Subsample
     counts: Counts
     audit: AuditFigures
     verdict: str | None
     raters: Agreement
-    rater_standing: str
+    raters_against_threshold: str
     versions: list[Version]
 
 
 @dataclass(frozen=True)
-class Report:
+class QualityReport:
     batch: Batch
     counts: Counts
     seconds_saved: float | None
@@ -68,12 +68,12 @@ class Report:
     unaudited: int
     """Machine codes in subsamples without a coded audit, of which the audit figures say nothing."""
     raters: Agreement
-    rater_standing: str
+    raters_against_threshold: str
     coding: dict[str, int | datetime | None]
     standouts: int
     anchors: list[tuple[str, Drift]]
     fairness: list[Comparison]
-    lines: list[Line]
+    lines: list[SubsampleReport]
     concerns: list[Concern]
     policy_changes: list[Activity]
     amendments: AmendmentCounts
@@ -83,7 +83,7 @@ class Report:
     trends: dict[int, Trend]
 
 
-def quality_report(batch: Batch) -> Report:
+def quality_report(batch: Batch) -> QualityReport:
     assessment, threshold = batch.assessment, batch.settings.rater_threshold
     selection = Selection(assessment, batch=batch)
     total, by_subsample = counts(assessment, batch), counts_by(assessment, "subsample_id", batch)
@@ -96,13 +96,13 @@ def quality_report(batch: Batch) -> Report:
         raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
         own = by_subsample[subsample.pk]
         lines.append(
-            Line(
+            SubsampleReport(
                 subsample=subsample,
                 counts=own,
                 audit=audited.get(subsample.pk, AuditFigures()),
                 verdict=states.get(subsample.pk),
                 raters=raters,
-                rater_standing=standing(raters.exact, threshold),
+                raters_against_threshold=against_threshold(raters.exact, threshold),
                 versions=versions.get(subsample.pk, []),
             )
         )
@@ -110,7 +110,7 @@ def quality_report(batch: Batch) -> Report:
     while_open = (batch.created_at, batch.closed_at or timezone.now())
     changes = assessment.activities.filter(action="policy.changed", created_at__range=while_open)
     changed = trends(batch)
-    return Report(
+    return QualityReport(
         batch=batch,
         counts=total,
         seconds_saved=seconds_saved(total, seconds_per_code(assessment, batch)),
@@ -122,7 +122,7 @@ def quality_report(batch: Batch) -> Report:
         overall=_with_people_right(audit, total),
         unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
         raters=raters,
-        rater_standing=standing(raters.exact, threshold),
+        raters_against_threshold=against_threshold(raters.exact, threshold),
         coding=selection.live_ratings().aggregate(
             raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
         ),
@@ -171,7 +171,7 @@ def _versions(batch: Batch) -> dict[int, list[Version]]:
     return found
 
 
-def anchors_of(batch: Batch, lines: list[Line]) -> list[AnchorAnswer]:
+def anchors_of(batch: Batch, lines: list[SubsampleReport]) -> list[AnchorAnswer]:
     """Anchors belong to no batch's work, so these are the answers on its subsamples while it was open."""
     first, last = (timezone.localdate(moment) for moment in (batch.created_at, batch.closed_at))
     own = {(line.subsample.item.key, line.subsample.language) for line in lines}
@@ -179,7 +179,7 @@ def anchors_of(batch: Batch, lines: list[Line]) -> list[AnchorAnswer]:
     return [one for one in answers if (one.item, one.language) in own and one.day <= last]
 
 
-def _concerns(batch: Batch, lines: list[Line], changed: dict[int, Trend]) -> list[Concern]:
+def _concerns(batch: Batch, lines: list[SubsampleReport], changed: dict[int, Trend]) -> list[Concern]:
     """Those of closing, with `uncoded`, `disputed`, `unreliable` and `shifted`."""
     closed = batch.state == Batch.State.CLOSED
     found = closing_concerns(batch)
@@ -188,7 +188,7 @@ def _concerns(batch: Batch, lines: list[Line], changed: dict[int, Trend]) -> lis
         more = {
             "uncoded": line.counts.deferred * closed,
             "disputed": disputed.get(line.subsample.pk, 0),
-            "unreliable": line.raters.exact.n * (line.rater_standing in ("below", "doubtful")),
+            "unreliable": line.raters.exact.n * (line.raters_against_threshold in ("below", "doubtful")),
             "shifted": line.counts.responses * (line.subsample.pk in changed and changed[line.subsample.pk].shifted),
         }
         found += [Concern(line.subsample, kind, count) for kind, count in more.items() if count]

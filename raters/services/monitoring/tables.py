@@ -50,14 +50,14 @@ class Day:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class CodePairs:
     """Each row is a code with its cells, and each cell a count with its heat from 0 to 5."""
 
     codes: list[str]
     rows: list[tuple[str, list[tuple[int, int]]]]
 
 
-def standing(estimate: Estimate, threshold: float) -> str:
+def against_threshold(estimate: Estimate, threshold: float) -> str:
     """`meets`; `below`; `doubtful` if it is below but its interval reaches the threshold; empty if undefined."""
     if estimate.value is None or estimate.high is None:
         return ""
@@ -130,7 +130,7 @@ def days(comparisons: Iterable[MultipleCoding], scales: Scales, *, against_first
     ]
 
 
-def matrix(comparisons: Sequence[MultipleCoding], scales: Scales, *, against_first: bool = False) -> Matrix | None:
+def matrix(comparisons: Sequence[MultipleCoding], scales: Scales, *, against_first: bool = False) -> CodePairs | None:
     """One item's pairs of codes, the earlier or the rater's own in rows. Heat is a cell's share of its row."""
     if not comparisons:
         return None
@@ -142,7 +142,7 @@ def matrix(comparisons: Sequence[MultipleCoding], scales: Scales, *, against_fir
     for code in codes:
         cells = [counts[code, other] for other in codes]
         rows.append((code, [(count, -(-5 * count // max(sum(cells), 1))) for count in cells]))
-    return Matrix(codes, rows)
+    return CodePairs(codes, rows)
 
 
 def _checks(selection: Selection) -> dict[int, Estimate]:

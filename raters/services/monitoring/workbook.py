@@ -9,7 +9,7 @@ from typing import Any
 
 from raters.services.monitoring import anchors, tables
 from raters.services.monitoring.observations import observe
-from raters.services.monitoring.report import Report, anchors_of, quality_report
+from raters.services.monitoring.report import QualityReport, anchors_of, quality_report
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.measures import Estimate
@@ -61,7 +61,7 @@ def _agreement(figures: Agreement) -> Row:
     return {"coded_twice": figures.exact.n} | {name: getattr(figures, name) for name in names}
 
 
-def _report(report: Report) -> dict[str, Iterable[Row]]:
+def _report(report: QualityReport) -> dict[str, Iterable[Row]]:
     batch, total = report.batch, report.counts
     summary = {
         "assessment": batch.assessment.name, "batch": batch.name, "file": batch.file_name,
@@ -101,7 +101,7 @@ def _report(report: Report) -> dict[str, Iterable[Row]]:
             for line in report.lines
         ),
         "Reliability": (
-            {**_where(line.subsample), **_agreement(line.raters), "threshold": line.rater_standing}
+            {**_where(line.subsample), **_agreement(line.raters), "threshold": line.raters_against_threshold}
             for line in report.lines
         ),
         "Fairness": (
@@ -115,7 +115,7 @@ def _report(report: Report) -> dict[str, Iterable[Row]]:
     }
 
 
-def _scores(report: Report) -> dict[str, Iterable[Row]]:
+def _scores(report: QualityReport) -> dict[str, Iterable[Row]]:
     statistics, frequencies = [], []
     for one in report.statistics:
         trend, place = report.trends.get(one.place.pk), one.place
@@ -143,7 +143,7 @@ def _scores(report: Report) -> dict[str, Iterable[Row]]:
     return {"Pools": pools, "Item statistics": statistics, "Code frequencies": frequencies}
 
 
-def _monitoring(report: Report) -> dict[str, Iterable[Row]]:
+def _monitoring(report: QualityReport) -> dict[str, Iterable[Row]]:
     selection = Selection(report.batch.assessment, batch=report.batch)
     seen, answers = observe(selection), anchors_of(report.batch, report.lines)
     raters, subsamples = (

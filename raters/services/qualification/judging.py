@@ -64,8 +64,8 @@ def result_after(answer: Assignment) -> SetResult | None:
     """The result of the qualifying set that this answer completed, if it did."""
     user, item = answer.user, answer.subsample.item
     given = answers(user, item, Assignment.Kind.QUALIFYING).filter(attempt=answer.attempt)
-    standing = qualification_of(user, item)
-    judged = standing.state != State.PENDING or standing.attempt != answer.attempt
+    own = qualification_of(user, item)
+    judged = own.state != State.PENDING or own.attempt != answer.attempt
     return _result(user, item, answer.attempt) if judged and given.order_by("coded_at", "pk").last() == answer else None
 
 

@@ -217,8 +217,8 @@ def _refuse_if_final(turn: Turn) -> None:
     assignment, member = turn.assignment, turn.member
     if not assignment.code:
         return
-    standing = qualification.qualification_of(member.user, assignment.subsample.item)
-    judged = standing.state != standing.State.PENDING or standing.attempt != assignment.attempt
+    own = qualification.qualification_of(member.user, assignment.subsample.item)
+    judged = own.state != own.State.PENDING or own.attempt != assignment.attempt
     settled = assignment.kind == Kind.PILOT and turn.response.source == Source.ADJUDICATION
     if settled or assignment.kind == Kind.PRACTICE or (assignment.kind == Kind.QUALIFYING and judged):
         raise OmethiError(_("This answer has been marked, so it can no longer be changed."))

@@ -26,7 +26,7 @@ class Pause:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Obstacles:
     assigned: bool
     held_by_others: int
     flagged: int
@@ -40,7 +40,7 @@ class Standing:
         return bool(self.held_items or self.pauses or self.failed_items or self.unqualified_items)
 
 
-def standing_of(member: Member) -> Standing:
+def obstacles_of(member: Member) -> Obstacles:
     """Why the queue has nothing for this rater."""
     mine = subsamples_of(member)
     wanted = unseen_by(member.user.pk, Response.objects.open().filter(wanted__gt=0))
@@ -51,7 +51,7 @@ def standing_of(member: Member) -> Standing:
     own = Qualification.objects.filter(user=member.user)
     decided = own.exclude(state=Qualification.State.PENDING)
     demanding = items.filter(qualification_rules__required=True)
-    return Standing(
+    return Obstacles(
         assigned=mine.exists(),
         held_by_others=wanted.filter(pk__in=others, subsample__in=mine.filter(held=False)).count(),
         flagged=open_flags(member.assessment).filter(assignment__user=member.user).count(),

@@ -43,8 +43,8 @@ def changes(subsample: Subsample, older: int, newer: int) -> list[Change]:
 
 def versions_of(subsample: Subsample) -> list[tuple[GuideVersion, int]]:
     """Newest first, each with the number of people's codes that stand under it."""
-    standing = Rating.objects.filter(response__subsample=subsample, withdrawn_at=None).order_by()
-    counts = dict(standing.values_list("guide_version").annotate(Count("pk")))
+    live = Rating.objects.filter(response__subsample=subsample, withdrawn_at=None).order_by()
+    counts = dict(live.values_list("guide_version").annotate(Count("pk")))
     versions = subsample.guide_versions.defer("content").order_by("-number")
     return [(version, counts.get(version.number, 0)) for version in versions]
 

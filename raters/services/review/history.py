@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
-from raters.models import Reading
+from raters.models import SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
 from raters.services.review.rulings import rule, unchanged
 from raters.services.selection import Selection
@@ -32,7 +32,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Wording:
+class SameText:
     """The members of a group that have the same text and the same code, named by the first of them."""
 
     first: int
@@ -55,9 +55,9 @@ def mixed_groups(selection: Selection) -> QuerySet[Response, Any]:
     return groups.filter(codes__gt=1).order_by("-size", "first")
 
 
-def wordings(member: Response) -> list[Wording]:
+def wordings(member: Response) -> list[SameText]:
     rows = _group_of(member).values_list("text", "vote").annotate(first=Min("pk"), size=Count("pk"))
-    return [Wording(first, text, code, size) for text, code, first, size in rows.order_by("-size", "first")]
+    return [SameText(first, text, code, size) for text, code, first, size in rows.order_by("-size", "first")]
 
 
 def correct_group(member: Response, *, firsts: Collection[int], code: str, actor: User) -> Correction:
@@ -85,7 +85,9 @@ def keep_group(member: Response, *, actor: User) -> None:
         group = _group_of(member)
         usual = group.values_list("vote").annotate(size=Count("pk")).order_by("-size", "vote").first()
         odd = _unexamined(group).exclude(vote=usual[0] if usual else "").values_list("pk", "code")
-        Reading.objects.bulk_create(Reading(response_id=pk, lead=actor, code=code, lead_code=code) for pk, code in odd)
+        SpotCheck.objects.bulk_create(
+            SpotCheck(response_id=pk, lead=actor, code=code, lead_code=code) for pk, code in odd
+        )
 
 
 def doubts(selection: Selection) -> list[Doubt]:
@@ -96,8 +98,8 @@ def doubts(selection: Selection) -> list[Doubt]:
         for suspect in listed or ()
         if suspect["example_id"]
     }
-    standing = _unexamined(Response.objects.only("code")).exclude(source=Source.ADJUDICATION).in_bulk(suspects)
-    found = (suspects[pk] for pk, response in standing.items() if response.vote != suspects[pk].machine_code)
+    unexamined = _unexamined(Response.objects.only("code")).exclude(source=Source.ADJUDICATION).in_bulk(suspects)
+    found = (suspects[pk] for pk, response in unexamined.items() if response.vote != suspects[pk].machine_code)
     return sorted(found, key=lambda doubt: (-doubt.confidence, doubt.response_id))
 
 
@@ -106,7 +108,7 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
     with unchanged(response, seen):
         code = current_code(response.subsample.item, code)
         if response.code and code == current_code(response.subsample.item, response.code):
-            Reading.objects.get_or_create(
+            SpotCheck.objects.get_or_create(
                 response=response, rater=None, code=response.code, defaults={"lead": actor, "lead_code": response.code}
             )
             return Correction(0, 0)
@@ -118,7 +120,7 @@ def resolve_doubt(response: Response, *, code: str, seen: int, actor: User) -> C
 
 
 def _unexamined(responses: Any) -> QuerySet[Any]:
-    kept = Reading.objects.filter(response=OuterRef("pk"), rater=None, lead_code=OuterRef("code"))
+    kept = SpotCheck.objects.filter(response=OuterRef("pk"), rater=None, lead_code=OuterRef("code"))
     return _settled(responses).filter(~Exists(kept))
 
 

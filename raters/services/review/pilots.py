@@ -53,7 +53,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class RoundTable:
     raters: list[tuple[User, int]]
     """Each with the number of responses that they have coded."""
     rows: list[Row]
@@ -84,7 +84,7 @@ def start_round(subsample: Subsample, *, size: int, actor: User) -> int:
         return number
 
 
-def table_of(subsample: Subsample, number: int) -> Table:
+def table_of(subsample: Subsample, number: int) -> RoundTable:
     """Every rater has a column. A lead or a coordinator has one once they have answered."""
     responses = Response.objects.filter(subsample=subsample, exemplar__pilot_round=number)
     answered = Assignment.objects.filter(response__in=responses, kind=PILOT).filter(~Q(code="") | Q(flag__isnull=False))
@@ -93,7 +93,7 @@ def table_of(subsample: Subsample, number: int) -> Table:
         answers[answer.user][answer.response_id] = answer
     expected = {member.user for member in _coders(subsample) if member.role == Role.RATER}
     users = sorted(expected | set(answers), key=lambda user: user.username.casefold())
-    return Table(
+    return RoundTable(
         raters=[(user, sum(bool(answer.code) for answer in answers[user].values())) for user in users],
         rows=[
             Row(response, [answers[user].get(response.pk) for user in users])

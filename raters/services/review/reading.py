@@ -4,7 +4,7 @@ from django.db.models import BigIntegerField, Count, Exists, F, OuterRef, Q, Que
 from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
-from raters.models import Reading
+from raters.models import SpotCheck
 from raters.services.review.rulings import return_to_raters, rule, unchanged
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
@@ -21,13 +21,13 @@ def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
 
     One that waits for its second rater comes afterwards: a ruling would take it out of the reliability sample.
     """
-    read = Reading.objects.filter(response=OuterRef("response_id"), rater=rater, code=OuterRef("code"))
+    read = SpotCheck.objects.filter(response=OuterRef("response_id"), rater=rater, code=OuterRef("code"))
     ratings = selection.live_ratings().filter(user=rater, response__batch__state=Batch.State.OPEN)
     waiting = ratings.filter(~Exists(read), response__reason="").exclude(response__source=Source.ADJUDICATION)
     return waiting.order_by(SHUFFLED.asc())
 
 
-def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, reply: str = "") -> Reading:
+def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, reply: str = "") -> SpotCheck:
     """Confirm a rating by giving its code, overrule it by giving another, or send its response back with None."""
     response = rating.response
     with unchanged(response, seen):
@@ -41,17 +41,17 @@ def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, rep
         elif code != response.code:
             rule(response, code=code, seen=seen, actor=actor, reply=reply)
         verdict = {"lead": actor, "lead_code": code or ""}
-        return Reading.objects.update_or_create(
+        return SpotCheck.objects.update_or_create(
             response=response, rater_id=rating.user_id, code=rating.code, defaults=verdict
         )[0]
 
 
 def reading_results(selection: Selection) -> dict[int, Estimate]:
     """For each rater, the share of the codes read that the lead confirmed."""
-    readings = Reading.objects.filter(
+    checks = SpotCheck.objects.filter(
         rater__isnull=False, **selection.lookups("response__"), **selection.period("created_at")
     )
-    rows = readings.values_list("rater_id").annotate(
+    rows = checks.values_list("rater_id").annotate(
         confirmed=Count("pk", filter=Q(code=F("lead_code"))), total=Count("pk")
     )
     return {rater: proportion(confirmed, total) for rater, confirmed, total in rows}

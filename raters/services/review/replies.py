@@ -17,7 +17,7 @@ Kind, State, Use = Assignment.Kind, Assignment.State, Exemplar.Use
 
 
 @dataclass(frozen=True)
-class Reply:
+class LeadReply:
     assignment: Assignment
     at: datetime
     ruling: str
@@ -37,7 +37,7 @@ def write_reply(response: Response, text: str, *, with_ruling: bool) -> None:
         Assignment.objects.filter(readers, response=response).update(reply=text)
 
 
-def replies_to(member: Member) -> list[Reply]:
+def replies_to(member: Member) -> list[LeadReply]:
     """The unread first, then the newest. They are derived from the rulings, by whichever door a lead gave them."""
     user, since = member.user.pk, timezone.now() - KEPT
     own = Assignment.objects.filter(user=user, subsample__item__assessment=member.assessment_id)
@@ -51,15 +51,15 @@ def replies_to(member: Member) -> list[Reply]:
     replies = {}
     for one in _with_rulings(overruled, user):
         if one.ruled_at and not one.withheld:
-            replies[one.pk] = Reply(one, one.ruled_at, one.response.code)
+            replies[one.pk] = LeadReply(one, one.ruled_at, one.response.code)
     for one in _with_rulings(flagged, user):
         ruled_at = None if one.withheld else one.ruled_at
         at = max(filter(None, (one.flag.created_at, one.flag.resolved_at, ruled_at)))
-        replies[one.pk] = Reply(one, at, one.response.code if ruled_at else "")
+        replies[one.pk] = LeadReply(one, at, one.response.code if ruled_at else "")
     return sorted(replies.values(), key=lambda reply: (reply.unread, reply.at), reverse=True)
 
 
-def read_replies(member: Member) -> tuple[list[Reply], int]:
+def read_replies(member: Member) -> tuple[list[LeadReply], int]:
     """The first replies, which count as read from now on, and how many unread ones are left."""
     now, replies = timezone.now(), replies_to(member)
     shown = replies[:MOST_SHOWN]

@@ -43,7 +43,7 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class Place:
+class CasePosition:
     """Where a lead is in a list of cases. A settled case leaves the list, so only skipping moves this."""
 
     index: int
@@ -86,10 +86,10 @@ def subsample_page(request: HttpRequest, selection: Selection, *, first: Collect
     )
 
 
-def place_in(request: HttpRequest, total: int) -> Place:
+def position_in(request: HttpRequest, total: int) -> CasePosition:
     """Past the end, skipped cases come round again."""
     index = number_in(request, "at")
-    return Place(index if index < total else 0, total)
+    return CasePosition(index if index < total else 0, total)
 
 
 def go_on(request: HttpRequest, last: Response | None = None) -> HttpResponse:

@@ -19,7 +19,7 @@ from scoring.models import Member, Response, Role
 from scoring.views.access import requires
 from scoring.views.showing import natural, page_of, refusals
 
-STANDING_ACTIONS = {
+QUALIFICATION_ACTIONS = {
     "pause": qualification.pause,
     "lift": qualification.lift_pause,
     "attempt": qualification.grant_attempt,
@@ -64,7 +64,7 @@ def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "rules": rules,
         "draw": draw,
         "pass_share": qualification.pass_share(item),
-        "standings": qualifications.standings(item),
+        "raters": qualifications.raters_on(item),
         "page": page_of(request, qualifications.exemplars_of(item), size=25),
     }
     return render(request, "raters/exemplars/item.html", context)
@@ -72,12 +72,12 @@ def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 @requires(Role.LEAD)
 @require_POST
-def change_standing(request: HttpRequest, member: Member, pk: int, user_id: int) -> HttpResponse:
+def change_qualification(request: HttpRequest, member: Member, pk: int, user_id: int) -> HttpResponse:
     item = get_object_or_404(member.assessment.items, pk=pk)
     rater = get_object_or_404(member.assessment.members, user_id=user_id).user
-    if request.POST.get("action") not in STANDING_ACTIONS:
+    if request.POST.get("action") not in QUALIFICATION_ACTIONS:
         raise BadRequest
-    STANDING_ACTIONS[request.POST["action"]](rater, item=item, actor=member.user)
+    QUALIFICATION_ACTIONS[request.POST["action"]](rater, item=item, actor=member.user)
     return redirect("item_exemplars", member.assessment.key, item.pk)
 
 

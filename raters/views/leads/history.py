@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import ngettext
 
 from raters.services.review import history
-from raters.views.leads.cases import case_of, go_on, place_in, response_of, review_page, ruling_in
+from raters.views.leads.cases import case_of, go_on, position_in, response_of, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from scoring.models import Member, Role
 from scoring.views.access import requires
@@ -32,7 +32,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
     found = [group["first"] for group in history.mixed_groups(selection)]
-    place, shown = place_in(request, len(found)), {}
+    place, shown = position_in(request, len(found)), {}
     if found:
         response = response_of(member, found[place.index])
         wordings = history.wordings(response)
@@ -62,7 +62,7 @@ def doubts(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
     found = history.doubts(selection)
-    place, shown = place_in(request, len(found)), {}
+    place, shown = position_in(request, len(found)), {}
     if found:
         response = response_of(member, found[place.index].response_id)
         shown = {"case": case_of(response), "doubt": found[place.index], "confirms": response.code}

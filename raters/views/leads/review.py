@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from raters.services.monitoring.observations import paces
 from raters.services.review import reading, rulings
 from raters.services.selection import Selection
-from raters.views.leads.cases import Ruling, case_of, deciding, go_on, place_in, response_of, review_page, ruling_in
+from raters.views.leads.cases import Ruling, case_of, deciding, go_on, position_in, response_of, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from raters.views.leads.monitor import rater_of
 from scoring.errors import OmethiError
@@ -81,7 +81,7 @@ def read_behind(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     filters = Filters(request, member, also=["days"], reads=True)
     selection = filters.selection()
     unread = reading.unread(selection, rater)
-    place = place_in(request, unread.count())
+    place = position_in(request, unread.count())
     rating = unread[place.index :].first()
     return review_page(
         request,
@@ -109,7 +109,7 @@ def _work_through(
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
     cases = listing(selection)
-    place = place_in(request, cases.count())
+    place = position_in(request, cases.count())
     pk = cases.values_list("pk", flat=True)[place.index :].first()
     return review_page(
         request, member, name, filters, selection, place=place, case=pk and case_of(response_of(member, pk))

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from benchmarks.simulated_raters import CODES, SOUND, Habit
 from raters.models import Assignment
-from raters.services.monitoring.tables import standing
+from raters.services.monitoring.tables import against_threshold
 from raters.services.qualification.exemplars import mark
 from raters.services.qualification.judging import set_rules
 from scoring.measures import proportion
@@ -149,8 +149,8 @@ def test_severity_against_the_machine_comes_from_audits(as_lead, assessment, rat
 @pytest.mark.parametrize(
     ("agreed", "count", "word"), [(92, 100, "meets"), (90, 100, "doubtful"), (80, 100, "below"), (0, 0, "")]
 )
-def test_standing_tells_a_shortfall_from_chance(agreed, count, word):
-    assert standing(proportion(agreed, count), 0.92) == word
+def test_the_threshold_tells_a_shortfall_from_chance(agreed, count, word):
+    assert against_threshold(proportion(agreed, count), 0.92) == word
 
 
 def test_queries_do_not_grow_with_raters_or_items(as_lead, assessment, django_assert_max_num_queries):

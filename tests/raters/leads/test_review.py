@@ -2,7 +2,7 @@
 
 import pytest
 
-from raters.models import Flag, Reading
+from raters.models import Flag, SpotCheck
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag
 from raters.services.review.reading import unread
@@ -135,7 +135,7 @@ def test_a_repeated_confirmation_counts_once(as_lead, assessment, rater):
     code_all(rater, "1")
     for _ in range(2):
         decide(as_lead, f"/a/trial/review/raters/{rater.pk}/", response, code="1")
-    assert Reading.objects.count() == 1
+    assert SpotCheck.objects.count() == 1
 
 
 def test_a_code_that_changed_after_it_was_read_can_be_read_again(as_lead, assessment, rater):
@@ -157,4 +157,4 @@ def test_nobody_reads_behind_themselves(as_lead, assessment, lead):
     (response,) = waiting(assessment, ["one"])
     code_all(lead)
     assert "behind yourself" in words(decide(as_lead, f"/a/trial/review/raters/{lead.pk}/", response, code="1"))
-    assert not Reading.objects.exists()
+    assert not SpotCheck.objects.exists()

@@ -5,10 +5,10 @@ from django.db import models
 from scoring.models import Response, User
 
 
-class Reading(models.Model):
+class SpotCheck(models.Model):
     """A lead's look at one code: a rater's, or without `rater` one that looked miscoded."""
 
-    response = models.ForeignKey(Response, models.CASCADE, related_name="readings")
+    response = models.ForeignKey(Response, models.CASCADE, related_name="spot_checks")
     rater = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lead = models.ForeignKey(User, models.PROTECT, related_name="+")
     code = models.CharField(max_length=50)
