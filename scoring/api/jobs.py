@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from scoring.api.base import CoordinatorView
 from scoring.models import Job
-from scoring.services.imports.uploads import find_upload
+from scoring.services.imports.uploads.keeping import find_upload
 from scoring.services.jobs import queue as jobs
 
 

@@ -1,26 +1,21 @@
 """Clears away what an import or an unarchive left when its process was killed."""
 
 import shutil
-from contextlib import suppress
-from pathlib import Path
 
-from django.conf import settings
 from django.db.models import Q
 
 from scoring.models import Assessment, Batch, Job
 from scoring.services.archives.unpacking import DRAFT, discard_draft
 from scoring.services.imports.removal import purge
-from scoring.services.imports.staging import OWNER
-from scoring.services.jobs.processes import has_died
 from scoring.services.jobs.runner import foreground_job, reclaim_abandoned
+from scoring.services.jobs.scratch import is_abandoned, scratch_folders
 
 
 def clear_leftovers() -> None:
     """Every command calls it first, and every worker as it sweeps. It waits for no job, and touches none's work."""
-    for owner in Path(settings.OMETHI_HOME).glob(f"staging-*/{OWNER}"):
-        with suppress(OSError, ValueError):  # it is just being written, or deleted
-            if has_died(owner.read_text()):
-                shutil.rmtree(owner.parent)
+    for folder in scratch_folders():
+        if is_abandoned(folder, if_unknown=False):
+            shutil.rmtree(folder, ignore_errors=True)
     drafts = Q(key__regex=f"^{DRAFT}[0-9a-f]{{12}}$")
     for assessment in Assessment.objects.filter(drafts | Q(batches__state=Batch.State.LOADING)).distinct():
         reclaim_abandoned()

@@ -8,7 +8,7 @@ from django.utils import timezone
 from scoring.cascade.storage.store import ModelStore
 from scoring.models import Assessment, CascadeVersion, Job, Subsample, Worker
 from scoring.services.coding.tallies import take_snapshot
-from scoring.services.imports.uploads import discard_old_files
+from scoring.services.imports.uploads.keeping import discard_old_files
 from scoring.services.jobs.processes import has_died, process_name
 from scoring.services.jobs.queue import WORKER_SILENCE, requeue, send_due, unresolved
 from scoring.services.jobs.runner import LEARNING, reclaim_abandoned

@@ -67,8 +67,8 @@ def _start(form: StudyForm, member: Member) -> Job:
     if given["data_from"] != UPLOAD:
         batch = form.batches.get(given["data_from"])
         return service.study_history(assessment, request=form.request(), batch=batch, actor=member.user)
-    items = given["items"] and service.Upload(given["items"].name, given["items"])
-    table = service.Upload(given["table"].name, given["table"])
+    items = given["items"] and service.StudyFile(given["items"].name, given["items"])
+    table = service.StudyFile(given["table"].name, given["table"])
     return service.study_upload(
         assessment, request=form.request(), table=table, items=items, source=form.source(), actor=member.user
     )

@@ -4,7 +4,6 @@ import json
 import re
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
 from contextlib import suppress
@@ -22,6 +21,7 @@ from scoring.models import Activity, Assessment, Invitation, Job, User
 from scoring.services.activity import log
 from scoring.services.archives.snapshots import load_snapshot, write_snapshot
 from scoring.services.jobs.queue import enqueue
+from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import resources
 from scoring.tables.writing.formats import replacing
 
@@ -57,14 +57,14 @@ def write_backup(path: Path, *, actor: User | None = None, progress: Progress = 
     home = Path(settings.OMETHI_HOME)
     with (
         replacing(path) as draft,
-        tempfile.TemporaryDirectory(prefix="staging-", dir=home) as folder,
+        scratch_folder() as folder,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as backup,
     ):
         draft.chmod(0o600)
         progress(0.0, "Copying the database")
-        write_snapshot(Path(folder) / DATABASE, between(progress, 0, 0.5))
+        write_snapshot(folder / DATABASE, between(progress, 0, 0.5))
         backup.writestr(CONTENTS, json.dumps({"format": FORMAT}))
-        backup.write(Path(folder) / DATABASE, DATABASE)
+        backup.write(folder / DATABASE, DATABASE)
         studies = [file for job in Job.objects.filter(kind=Job.Kind.STUDY) for file in job.folder.glob("*.*")]
         files = [*resources().store.folder.glob("*.safetensors"), *studies]
         for position, file in enumerate(files):
@@ -85,7 +85,7 @@ def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
             )
         )
     try:
-        with zipfile.ZipFile(path) as backup, tempfile.TemporaryDirectory(prefix="staging-", dir=home) as folder:
+        with zipfile.ZipFile(path) as backup, scratch_folder() as folder:
             if json.loads(backup.read(CONTENTS))["format"] > FORMAT:
                 raise OmethiError(_("This backup comes from a later release. Upgrade Omethi, then restore it."))
             progress(0.0, "Unpacking")

@@ -2,12 +2,10 @@
 
 import base64
 import json
-import tempfile
 import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
@@ -41,9 +39,8 @@ from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import forget_learning, request_routing, request_training
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
 from scoring.services.imports.removal import purge_hidden_batches
-from scoring.services.imports.staging import OWNER
-from scoring.services.jobs.processes import process_name
 from scoring.services.jobs.runner import foreground_job
+from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import examples_of, load_cascade, resources
 from scoring.tables.reading.mapping import ColumnMap
 
@@ -116,8 +113,7 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
         assessment.non_attempts.create(language=language, text=text)
     added = 0
     if archive.getinfo(layout.HISTORY).file_size:
-        with tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder:
-            (Path(folder) / OWNER).write_text(process_name())
+        with scratch_folder() as folder:
             history = Path(archive.extract(layout.HISTORY, folder))
             name, mapping = f"History from {contents['name']}", ColumnMap(confirm=True)
             request = ImportRequest(history, batch=name, mapping=mapping, on_conflict=OnConflict.ADD)

@@ -9,10 +9,9 @@ from django.db.models import Q, QuerySet
 
 from scoring.cascade.storage.store import ModelStore
 from scoring.models import Assessment, CascadeVersion, Job, Subsample
-from scoring.services.imports.staging import OWNER
-from scoring.services.imports.uploads import discard_uploads
-from scoring.services.jobs.processes import has_died
+from scoring.services.imports.uploads.keeping import discard_uploads
 from scoring.services.jobs.runner import LEARNING
+from scoring.services.jobs.scratch import is_abandoned, scratch_folders
 from scoring.services.learning.cascades import resources
 
 
@@ -43,7 +42,8 @@ def delete_working_files(assessments: Sequence[Assessment]) -> None:
     jobs.exclude(kind__in=LEARNING).filter(~Q(state=Job.State.QUEUED) | Q(kind=Job.Kind.TRY_TEXT)).delete()
     jobs.exclude(error="").update(error="The message was deleted with a person's responses.")
 
-    folders += [home / "uploads" / "archives", *filter(_abandoned, home.glob("staging-*"))]
+    folders.append(home / "uploads" / "archives")
+    folders += [folder for folder in scratch_folders() if is_abandoned(folder, if_unknown=True)]
     if not running.filter(kind=Job.Kind.STUDY).exists():
         folders += [*home.glob("study-*"), *home.glob("checkpoints/*")]
     for folder in folders:
@@ -54,8 +54,3 @@ def delete_working_files(assessments: Sequence[Assessment]) -> None:
     if not running.filter(kind__in=LEARNING).exists():
         for draft in resources().store.folder.glob("*.partial"):
             draft.unlink(missing_ok=True)
-
-
-def _abandoned(staging: Path) -> bool:
-    owner = staging / OWNER
-    return not owner.exists() or has_died(owner.read_text())

@@ -13,7 +13,7 @@ from scoring.services.assessments.items import with_former
 from scoring.services.coding.rescoring import request_verdicts
 from scoring.tables.codes import CodeSpec, Scheme
 from scoring.tables.problems import excerpt, listing
-from scoring.tables.reading.items import ItemSpec, Wording
+from scoring.tables.reading.items import ItemSpec, ItemWording
 
 
 def spec_of(code: Code) -> CodeSpec:
@@ -203,19 +203,19 @@ class Catalogue:
 
     def _item_changes(self, item: Item) -> dict[str, object]:
         spec = self.specs.get(item.key, ItemSpec(item.key))
-        wording = spec.wordings.get("", Wording()).over(Wording(item.stem or self.stems.get(item.key, "")))
+        wording = spec.wordings.get("", ItemWording()).over(ItemWording(item.stem or self.stems.get(item.key, "")))
         return _differences(item, wording, domain=spec.domain, codes_declared=bool(spec.codes))
 
     def _subsample_changes(self, key: str, tag: str, subsample: Subsample) -> dict[str, object]:
         spec = self.specs.get(key, ItemSpec(key))
-        own = spec.wordings.get(tag, Wording()).over(spec.wordings.get(tag.split("-")[0], Wording()))
+        own = spec.wordings.get(tag, ItemWording()).over(spec.wordings.get(tag.split("-")[0], ItemWording()))
         codes = dict(subsample.code_wording)
         for language in (tag.split("-")[0], tag):
             codes |= {code: codes.get(code, {}) | texts for code, texts in spec.code_wordings.get(language, {}).items()}
         return _differences(subsample, own, code_wording=codes)
 
 
-def _differences(stored: Item | Subsample, wording: Wording, **more: object) -> dict[str, object]:
+def _differences(stored: Item | Subsample, wording: ItemWording, **more: object) -> dict[str, object]:
     """What a file leaves empty stays as it is."""
     given = {"stem": wording.stem, "guide": wording.guide, "references": list(wording.references), **more}
     return {name: value for name, value in given.items() if value and value != getattr(stored, name)}

@@ -11,7 +11,7 @@ from scoring.cascade.records import HUMAN_SOURCES, Progress, Source
 from scoring.models import Batch, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.request import ImportResult, OnConflict
-from scoring.services.imports.staging import LOOKUP, StagedRow, StagedRows
+from scoring.services.imports.staging.rows import LOOKUP, StagedRow, StagedRows
 from scoring.tables.problems import Problems, excerpt
 
 MOST_REPLACED = 10_000

@@ -21,16 +21,16 @@ from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
-from scoring.services.imports.loading import load
 from scoring.services.imports.memory import name_subgroups, share_subgroups
-from scoring.services.imports.reading import Checked, checked_rows
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.repeats.copies import give_way
 from scoring.services.imports.repeats.cumulative import adopt_earlier_ids
 from scoring.services.imports.repeats.finding import RepeatFinder
 from scoring.services.imports.replacing import replace_responses
 from scoring.services.imports.request import ImportRequest, ImportResult, OnConflict
-from scoring.services.imports.staging import StagedRows
+from scoring.services.imports.staging.loading import load
+from scoring.services.imports.staging.reading import Checked, checked_rows
+from scoring.services.imports.staging.rows import StagedRows
 from scoring.services.jobs.runner import foreground_job
 from scoring.tables.reading.items import read_items
 from scoring.tables.reading.layouts.long import is_own_export

@@ -12,8 +12,8 @@ from scoring.services.activity import log
 from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_routing
-from scoring.services.imports.loading import let_others_write
 from scoring.services.imports.repeats.copies import promote_copies
+from scoring.services.imports.staging.loading import let_others_write
 from scoring.services.jobs.queue import enqueue
 
 _CHUNK = 900

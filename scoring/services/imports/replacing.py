@@ -13,7 +13,7 @@ from scoring.services.coding.ledger import Ledger, ledger_for
 from scoring.services.coding.rescoring import forget_learning
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Replacement
-from scoring.services.imports.loading import second_ratings
+from scoring.services.imports.staging.loading import second_ratings
 
 
 def replace_responses(replacements: Sequence[Replacement], catalogue: Catalogue) -> None:

@@ -29,7 +29,7 @@ HANDLERS: dict[str, str] = {
     Job.Kind.REFERENCE: "scoring.services.learning.reference:run",
     Job.Kind.TRY_TEXT: "scoring.services.learning.trying:run",
     Job.Kind.GROUP: "scoring.services.grouping.job:run",
-    Job.Kind.IMPORT: "scoring.services.imports.job:run",
+    Job.Kind.IMPORT: "scoring.services.imports.uploads.job:run",
     Job.Kind.EXPORT: "scoring.services.exports.job:run",
     Job.Kind.STUDY: "scoring.services.studies.job:run",
     Job.Kind.ARCHIVE: "scoring.services.archives.job:run_archive",

@@ -2,12 +2,10 @@
 
 import json
 import shutil
-import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -18,6 +16,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, User
 from scoring.services.activity import log
 from scoring.services.jobs.queue import enqueue
+from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import resources
 from scoring.services.studies.history import has_history, history_table
 from scoring.studies.reports.rendering import write_report
@@ -33,7 +32,7 @@ MAX_CHECKED_SIZE = 5 * limits.MEGABYTE
 
 
 @dataclass(frozen=True)
-class Upload:
+class StudyFile:
     name: str
     content: IO[bytes]
 
@@ -54,21 +53,21 @@ def study_upload(
     assessment: Assessment,
     *,
     request: StudyRequest,
-    table: Upload,
-    items: Upload | None,
+    table: StudyFile,
+    items: StudyFile | None,
     source: TableSource,
     actor: User | None,
 ) -> Job:
     """The table is not imported, and is deleted when the study has finished."""
     if request.study == Study.COMPARE and not items:
         raise OmethiError(_("A comparison needs an items file with reference answers. Upload one beside the table."))
-    with tempfile.TemporaryDirectory(dir=settings.OMETHI_HOME, prefix="study-") as name:
-        folder = Path(name) / UPLOADS
+    with scratch_folder() as scratch:
+        folder = scratch / UPLOADS
         params = {
             "source": asdict(source),
             "table": _store(table, folder / "table"),
             "items": _store(items, folder / "items") if items else None,
-            "upload": Path(name).name,  # Two uploads under one name are two studies.
+            "upload": scratch.name,  # Two uploads under one name are two studies.
         }
         if sum(path.stat().st_size for path in folder.glob("*/*")) <= MAX_CHECKED_SIZE:
             _read_upload(folder, params, request)
@@ -139,7 +138,7 @@ def _enqueue(assessment: Assessment, request: StudyRequest, table: str, params: 
     )
 
 
-def _store(upload: Upload, folder: Path) -> str:
+def _store(upload: StudyFile, folder: Path) -> str:
     """Keeps the name's end, which tells the format and lets messages name the file."""
     name = Path(upload.name).name[-60:]
     folder.mkdir(parents=True)

@@ -25,16 +25,16 @@ REFERENCE_SEPARATOR = " || "
 
 
 @dataclass(frozen=True)
-class Wording:
+class ItemWording:
     """An item's texts in one language."""
 
     stem: str = ""
     guide: str = ""
     references: tuple[str, ...] = ()
 
-    def over(self, other: "Wording") -> "Wording":
+    def over(self, other: "ItemWording") -> "ItemWording":
         """These texts, and the other's where these are empty."""
-        return Wording(self.stem or other.stem, self.guide or other.guide, self.references or other.references)
+        return ItemWording(self.stem or other.stem, self.guide or other.guide, self.references or other.references)
 
 
 @dataclass
@@ -45,7 +45,7 @@ class ItemSpec:
     domain: str = ""
     codes: dict[str, CodeSpec] = field(default_factory=dict)
     bounds: tuple[float, float] | None = None
-    wordings: dict[str, Wording] = field(default_factory=dict)
+    wordings: dict[str, ItemWording] = field(default_factory=dict)
     """By language. The wording under "" is for every language."""
     code_wordings: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     """By language and code, the `label` and `description` that only this language has."""
@@ -55,11 +55,11 @@ class ItemSpec:
         worded = {tag: codes[code] for tag, codes in self.code_wordings.items() if code in codes}
         return next((texts for tag, texts in worded.items() if len(worded) == 1 or tag.split("-")[0] == "en"), {})
 
-    def wording(self, language: str) -> Wording:
+    def wording(self, language: str) -> ItemWording:
         """The wording for `de-AT` falls back on that for `de`, and then on the general one."""
-        found = Wording()
+        found = ItemWording()
         for tag in (language, language.split("-")[0], ""):
-            found = found.over(self.wordings.get(tag, Wording()))
+            found = found.over(self.wordings.get(tag, ItemWording()))
         return found
 
     def scheme(self) -> Scheme:
@@ -164,13 +164,13 @@ def _add_code(item: ItemSpec, language: str, code: CodeSpec) -> None:
 
 def _add_wording(item: ItemSpec, language: str, row: dict[str, str]) -> None:
     references = tuple(filter(None, map(str.strip, row.get("reference_answer", "").split("||"))))
-    new = Wording(row.get("question", "").strip(), row.get("guide", "").strip(), references)
-    old = item.wordings.get(language, Wording())
+    new = ItemWording(row.get("question", "").strip(), row.get("guide", "").strip(), references)
+    old = item.wordings.get(language, ItemWording())
     for part, here, above in (("question", new.stem, old.stem), ("guide", new.guide, old.guide)):
         if here and above and here != above:
             raise OmethiError(f"item {item.key} has another {part} above. Give each language its own row and tag.")
     joined = tuple(dict.fromkeys(old.references + new.references))
-    item.wordings[language] = Wording(references=joined).over(new).over(old)
+    item.wordings[language] = ItemWording(references=joined).over(new).over(old)
 
 
 def _score(row: dict[str, str], role: str) -> float | None:

@@ -71,7 +71,7 @@ class ColumnMap:
         )
 
 
-class Entry(NamedTuple):
+class RawResponse(NamedTuple):
     """One response as a layout finds it, before any check. A tuple, since millions are made."""
 
     row: int

@@ -17,7 +17,7 @@ from scoring.tables.reading.files.grid import DateCell
 from scoring.tables.reading.files.table import Table, open_table
 from scoring.tables.reading.layouts import Layout, choose_layout
 from scoring.tables.reading.layouts.item_names import StoredItem
-from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.mapping import ColumnMap, RawResponse
 from scoring.tables.reading.scales.cells import CodeCells
 from scoring.tables.reading.scales.settling import Settling
 from scoring.tables.spreadsheet_text import is_storable
@@ -35,7 +35,7 @@ _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+")
 class ResponseRow(NamedTuple):
     """A checked response. A tuple, since millions are made."""
 
-    entry: Entry
+    entry: RawResponse
     item: str
     language: str
     response_id: str
@@ -132,7 +132,7 @@ class ResponseReader:
                 self.table.grid.notes.append(_SECOND_CODES_LEFT_OUT)
             return ""
 
-    def _check(self, entry: Entry) -> ResponseRow:
+    def _check(self, entry: RawResponse) -> ResponseRow:
         item = self._items.get(entry.item) or self._new_item(entry)
         language = self._languages.get(entry.language) or self._new_language(entry.language)
         response_id, person = tidy(entry.response_id), entry.person_id and person_id(entry.person_id)
@@ -160,7 +160,7 @@ class ResponseReader:
             ResponseRow, (entry, item, language, response_id, person, code, source, sampled, confidence)
         )
 
-    def _new_item(self, entry: Entry) -> str:
+    def _new_item(self, entry: RawResponse) -> str:
         item = tidy(entry.item) or tidy(self.mapping.item or "")
         if not item:
             raise OmethiError("the item is empty. Fill it in, or delete the row.")
@@ -185,7 +185,7 @@ class ResponseReader:
         self._languages[cell] = language
         return language
 
-    def _refuse_footer(self, last: Entry) -> None:
+    def _refuse_footer(self, last: RawResponse) -> None:
         """A note or a mean under the table would become an item with one blank response."""
         bare = not (last.text + last.language + last.response_id + last.person_id).strip() and not last.anonymous
         in_words = len(last.item.split()) > 2 or not any(map(str.isdigit, last.item))
@@ -243,14 +243,14 @@ def _check_names(*names: str) -> None:
             )
 
 
-def _confidence(entry: Entry) -> float | None:
+def _confidence(entry: RawResponse) -> float | None:
     confidence = as_number(canonical_code(entry.confidence))
     if confidence is not None and not 0 <= confidence <= 1:
         raise OmethiError(f"confidence {excerpt(entry.confidence)} is not between 0 and 1.")
     return confidence
 
 
-def _origin(entry: Entry) -> tuple[Source | None, bool]:
+def _origin(entry: RawResponse) -> tuple[Source | None, bool]:
     """Who gave the row's code, and whether it is a random sample. Without a source, the code is left out."""
     word, said = ("" if is_no_code(cell) else fold(canonical_code(cell)) for cell in (entry.source, entry.sampled))
     if said and said not in _YES | _NO:

@@ -19,7 +19,7 @@ _LONG_EVIDENCE = 3
 
 
 @dataclass
-class Overlap:
+class RowOverlap:
     """Counts that add up over subsamples. A text is *lone* if the two sets together have it once, *double* if twice."""
 
     smaller: int = 0
@@ -41,8 +41,8 @@ class Overlap:
     edited: int = 0
     """Those with a similar text, beyond chance."""
 
-    def __add__(self, other: "Overlap") -> "Overlap":
-        return Overlap(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: "RowOverlap") -> "RowOverlap":
+        return RowOverlap(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
 
     @property
     def same_people(self) -> bool:
@@ -99,7 +99,7 @@ class Arrivals:
             if row.person:
                 self._by_person[row.person].append(row.key)
 
-    def overlap(self, stored: list[Written], aliases: dict[str, str]) -> Overlap:
+    def overlap(self, stored: list[Written], aliases: dict[str, str]) -> RowOverlap:
         """`aliases` gains, for each new person who shares a rare text, the stored person who wrote it."""
         counts = Counter(row.key for row in stored)
         found = self._people(stored, counts)
@@ -124,18 +124,18 @@ class Arrivals:
         found.lone_in_smaller = min((len(self.rows), lone_new), (len(stored), lone_stored))[1]
         return found
 
-    def people_overlap(self, stored: list[Written], size: int) -> Overlap:
+    def people_overlap(self, stored: list[Written], size: int) -> RowOverlap:
         """For a stored set of `size` rows, of which only those of the new rows' people were read."""
         found = self._people(stored, Counter(row.key for row in stored))
         found.smaller = min(size, len(self.rows))
         return found
 
-    def _people(self, stored: list[Written], counts: Counter[str]) -> Overlap:
+    def _people(self, stored: list[Written], counts: Counter[str]) -> RowOverlap:
         theirs: dict[str, list[str]] = defaultdict(list)
         for old in stored:
             if old.person in self._by_person:
                 theirs[old.person].append(old.key)
-        found, changed = Overlap(people=len(theirs)), []
+        found, changed = RowOverlap(people=len(theirs)), []
         for person, keys in theirs.items():
             mine = self._by_person[person]
             same = not set(mine).isdisjoint(keys)

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import Missing
-from scoring.services.imports.preview import Preview
+from scoring.services.imports.uploads.preview import Preview
 from scoring.tables.codes import as_number, canonical_code
 from scoring.tables.questions import ImportQuestion, Questions
 from scoring.tables.reading.files.table import Table

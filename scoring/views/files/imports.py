@@ -15,8 +15,8 @@ from scoring.errors import OmethiError, for_a_page
 from scoring.models import Batch, Job, Member, Role
 from scoring.services.coding.tallies import Counts, counts_by
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
-from scoring.services.imports.preview import Preview, open_upload, preview
-from scoring.services.imports.uploads import Upload, find_upload
+from scoring.services.imports.uploads.keeping import Upload, find_upload
+from scoring.services.imports.uploads.preview import Preview, open_upload, preview
 from scoring.tables import limits
 from scoring.tables.questions import Questions
 from scoring.tables.reading.files.formats import EXTENSIONS

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.errors import for_a_page
 from scoring.models import Assessment, Batch, Job, Member, Role
-from scoring.services.imports.job import start_joining
-from scoring.services.imports.uploads import find_upload
+from scoring.services.imports.uploads.job import start_joining
+from scoring.services.imports.uploads.keeping import find_upload
 from scoring.tables.names import recognise
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.mapping import ColumnMap

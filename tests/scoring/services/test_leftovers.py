@@ -9,7 +9,8 @@ from django.db import connections
 
 from scoring.models import Assessment, Batch, Code, Item, Job, Response, Subsample
 from scoring.services.archives import open_archive, write_archive
-from scoring.services.imports import ImportRequest, import_responses, loading
+from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.imports.staging import loading
 from scoring.services.leftovers import clear_leftovers
 
 ROWS = [{"item": f"q{n % 2}", "language": "en", "text": f"text {n}", "code": "1"} for n in range(9)]

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 
 from scoring.models import Batch, Response
-from scoring.services.imports.staging import StagedRows, derived_prefix
+from scoring.services.imports.staging.rows import StagedRows, derived_prefix
 from scoring.tables.problems import listing
 
 Key = tuple[str | int, str, str, bool]

@@ -12,10 +12,10 @@ from scoring.cascade.records import HUMAN_SOURCES, Progress
 from scoring.models import Batch, Response, Subsample
 from scoring.services.imports.comparison import Reconciliation
 from scoring.services.imports.request import OnConflict
-from scoring.services.imports.staging import LOOKUP
+from scoring.services.imports.staging.rows import LOOKUP
 from scoring.tables.problems import listing
 from scoring.tables.questions import ImportQuestion, Questions, Reply
-from scoring.tables.repeats.between import Arrivals, Overlap, pair_repeat, pair_shared
+from scoring.tables.repeats.between import Arrivals, RowOverlap, pair_repeat, pair_shared
 from scoring.tables.repeats.entries import Pairs, Written, codes_agree, not_blank, text_key
 from scoring.tables.repeats.within import Multiples, note_aliases, pair_within
 
@@ -73,8 +73,8 @@ class RepeatFinder:
             self._mark([pair for pair in pairs if pair[0] not in dropped])
 
     def _between(self, progress: Progress) -> None:
-        own: dict[_Key, dict[_Batches, Overlap]] = {}
-        whole: dict[_Batches, Overlap] = defaultdict(Overlap)
+        own: dict[_Key, dict[_Batches, RowOverlap]] = {}
+        whole: dict[_Batches, RowOverlap] = defaultdict(RowOverlap)
         aliases: dict[str, str] = {}
         known = [key for key in self.stage.subsamples if key in self.subsamples]
         for key in known:
@@ -114,7 +114,7 @@ class RepeatFinder:
                 pairs = pair_shared(rows, stored[batch], people=overlap.same_people, texts=texts)
                 self._settle(key, pairs, once=False)
 
-    def _overlaps(self, key: _Key, aliases: dict[str, str]) -> dict[_Batches, Overlap]:
+    def _overlaps(self, key: _Key, aliases: dict[str, str]) -> dict[_Batches, RowOverlap]:
         """With each batch, and with all that were read whole, since a file may join many small ones."""
         rows = not_blank(self.stage.written(*key))
         stored, unread = self._stored(key, rows)

@@ -13,7 +13,7 @@ from typing import Any
 from scoring.errors import OmethiError, flag
 from scoring.tables import limits
 from scoring.tables.reading.files.dialects import declared_separator, dialect_of
-from scoring.tables.reading.files.grid import Grid, Row, Variable, as_text
+from scoring.tables.reading.files.grid import DeclaredColumn, Grid, Row, as_text
 from scoring.tables.reading.files.workbooks import read_sheets
 
 DELIMITED = (".csv", ".tsv", ".tab", ".txt", "")
@@ -185,7 +185,7 @@ def _sav(path: Path, name: str, encoding: str | None) -> Grid:
     about = read(metadataonly=True)[1]
     grid = Grid(rows, headed=True)
     for column in about.column_names:
-        grid.variables[column] = Variable(
+        grid.variables[column] = DeclaredColumn(
             about.column_names_to_labels.get(column) or "",
             {as_text(value): label for value, label in about.variable_value_labels.get(column, {}).items()},
             tuple((span["lo"], span["hi"]) for span in about.missing_ranges.get(column, ())),

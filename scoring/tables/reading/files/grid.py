@@ -11,7 +11,7 @@ Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class Variable:
+class DeclaredColumn:
     """What an SPSS file declares about a column."""
 
     label: str
@@ -39,7 +39,7 @@ class Grid:
     delimited: bool = False
     posted: bool = False
     """A program gave the rows, a few at a time."""
-    variables: dict[str, Variable] = field(default_factory=dict)
+    variables: dict[str, DeclaredColumn] = field(default_factory=dict)
     share_read: float = 0.0
     notes: list[str] = field(default_factory=list)
 

@@ -15,7 +15,7 @@ from scoring.tables.questions import ImportQuestion, Questions, Reply, option
 from scoring.tables.reading.files.grid import Row
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.layouts.item_names import StoredItem
-from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.mapping import ColumnMap, RawResponse
 from scoring.tables.reading.markup import is_markup, shown_words
 from scoring.tables.reading.scales.proposals import label_meaning
 
@@ -44,7 +44,7 @@ class Layout(ABC):
     def recognises(cls, table: Table, given: ColumnMap) -> bool: ...
 
     @abstractmethod
-    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]: ...
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]: ...
 
     @cached_property
     def mapping(self) -> ColumnMap:

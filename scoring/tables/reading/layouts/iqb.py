@@ -14,7 +14,7 @@ from scoring.tables.problems import Problems, listing
 from scoring.tables.reading.files.grid import Row, as_text
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.layouts.base import Layout, picker
-from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.mapping import ColumnMap, RawResponse
 from scoring.tables.reading.scales.proposals import IQB_INVALID
 
 _PROFILE: dict[str, tuple[Meaning, str]] = {
@@ -68,7 +68,7 @@ class Testcenter(_Iqb):
     }
     needs = ("login", "unit", "responses")
 
-    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]:
         table, mapping = self.table, self.mapping
         fields = picker(table, [mapping.columns.get(role) for role in self.roles])
         subgroups = picker(table, mapping.keep)
@@ -83,7 +83,7 @@ class Testcenter(_Iqb):
             for item, variable in variables.items():
                 if is_text[item]:
                     text, about = as_text(variable.get("value")), (language, _joined(person, booklet), person)
-                    entry = Entry(number, item, text, *about, subgroups=subgroups(cells))
+                    entry = RawResponse(number, item, text, *about, subgroups=subgroups(cells))
                     yield _with_status(entry, str(variable.get("status")))
         if others := [item for item, text in is_text.items() if not text]:
             table.grid.notes.append(f"Variables that hold no text were left out: {listing(others)}.")
@@ -125,7 +125,7 @@ class CodingBox(_Iqb):
     }
     needs = ("login", "unit", "variable", "text")
 
-    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]:
         table, mapping = self.table, self.mapping
         fields = picker(table, [mapping.columns.get(role) for role in self.roles])
         subgroups = picker(table, mapping.keep)
@@ -138,7 +138,7 @@ class CodingBox(_Iqb):
         for number, cells in rows:
             login, login_code, group, booklet, unit, variable, text, status, code, score, language = fields(cells)
             person = _joined(login, login_code, group)
-            entry = Entry(
+            entry = RawResponse(
                 number,
                 f"{tidy(unit)}_{tidy(variable)}" if tidy(unit) and tidy(variable) else "",
                 text,
@@ -153,7 +153,7 @@ class CodingBox(_Iqb):
             yield _with_status(entry, tidy(status))
 
 
-def _with_status(entry: Entry, status: str) -> Entry:
+def _with_status(entry: RawResponse, status: str) -> RawResponse:
     """Says why a response has neither a text nor a code."""
     if status == "INVALID" and not (entry.text.strip() or entry.code):
         return entry._replace(code=IQB_INVALID, source=Source.BLANK)

@@ -12,10 +12,10 @@ from scoring.tables.reading.files.grid import Row
 from scoring.tables.reading.files.table import ABSENT, Table
 from scoring.tables.reading.layouts.base import Layout, picker
 from scoring.tables.reading.layouts.wide_columns import holds_ids
-from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.mapping import ColumnMap, RawResponse
 from scoring.tables.spreadsheet_text import unescape
 
-_FIELDS = Entry._fields[1 : Entry._fields.index("subgroups")]
+_FIELDS = RawResponse._fields[1 : RawResponse._fields.index("subgroups")]
 _OWN_EXPORT = {"response_id", "source", "cascade_version", "final"}
 _NEEDED = {
     "text": ("Which column holds the responses? If several do, the table has one row a person", "--layout wide"),
@@ -63,7 +63,7 @@ class Long(Layout):
             )
         return None
 
-    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]:
         table, mapping, texts = self.table, self.mapping, self.mapping.columns["text"]
         # Each row is lengthened by the values for a role without a column and for the last fields of an entry.
         positions = [table.header.index(name) if (name := mapping.columns.get(role)) else -5 for role in _FIELDS]
@@ -74,7 +74,7 @@ class Long(Layout):
         for number, cells in rows:
             if escaped:
                 cells = list(map(unescape, cells))
-            entry = tuple.__new__(Entry, fields([*cells, "", number, subgroups(cells) if keep else (), None, 0]))
+            entry = tuple.__new__(RawResponse, fields([*cells, "", number, subgroups(cells) if keep else (), None, 0]))
             if entry.text is ABSENT:
                 problems.add(
                     number,

@@ -19,7 +19,7 @@ from scoring.tables.reading.layouts import wide_columns
 from scoring.tables.reading.layouts.base import Layout, picker
 from scoring.tables.reading.layouts.item_names import ItemNames, short_name
 from scoring.tables.reading.layouts.wide_columns import Shape
-from scoring.tables.reading.mapping import EMPTY_MEANINGS, ColumnMap, Entry
+from scoring.tables.reading.mapping import EMPTY_MEANINGS, ColumnMap, RawResponse
 
 Cell = tuple[str, str, Missing | None]
 """The item, the text and, where there is none, why. A cell that was not administered gives no response."""
@@ -148,7 +148,7 @@ class Wide(Layout):
         question = ImportQuestion("empty", "What does an empty cell mean?", replies, proposal, lasting=True)
         return Missing(self.questions.ask(question) or proposal)
 
-    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[Entry]:
+    def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]:
         table, mapping, answers = self.table, self.mapping, self.mapping.answers or {}
         code_columns = {item: column for column, item in (mapping.codes or {}).items()}
         texts = picker(table, list(answers))
@@ -177,7 +177,7 @@ class Wide(Layout):
                     if missing is Missing.NOT_ADMINISTERED:
                         continue
                 items[item] = None
-                yield Entry(
+                yield RawResponse(
                     number, item, text, language, response_id, person,
                     code=code, subgroups=kept, missing=missing, anonymous=anonymous,
                 )  # fmt: skip

@@ -11,7 +11,7 @@ from scoring.tables import limits
 from scoring.tables.codes import Meaning, Scheme, Uncoded, as_number, canonical_code, is_no_code, missing_kind
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.reading.files.grid import DateCell
-from scoring.tables.reading.mapping import ColumnMap, Entry
+from scoring.tables.reading.mapping import ColumnMap, RawResponse
 from scoring.tables.reading.scales.proposals import missing_meaning
 
 Declared = Callable[[str, str], tuple[Meaning | None, str]]
@@ -57,7 +57,7 @@ class CodeCells:
         self.uses.clear()
         self._seen.clear()
 
-    def read(self, item: str, entry: Entry) -> str:
+    def read(self, item: str, entry: RawResponse) -> str:
         """The item's code that the row gives, or ""."""
         blank = not entry.text.strip()
         key = item, entry.code, entry.score, entry.missing_kind, blank
@@ -74,7 +74,7 @@ class CodeCells:
             if code and code not in self.schemes[item].codes and code not in self.uses[item]:
                 if as_number(code) is None:
                     raise OmethiError(f"{excerpt(code)} is no code of item {item}.")
-                code = self._first(item, Entry(0, item, "", code=code), blank=False)[0]
+                code = self._first(item, RawResponse(0, item, "", code=code), blank=False)[0]
             self._seen[key] = "" if (item, code) in self.uncoded else code, None
         return self._seen[key][0]
 
@@ -82,7 +82,7 @@ class CodeCells:
         scheme, uses = self.schemes[item], self.uses[item]
         return code if code in scheme.codes or code in uses else scheme.respelt(code, uses) or code
 
-    def _first(self, item: str, entry: Entry, blank: bool) -> tuple[str, "array[int] | None"]:
+    def _first(self, item: str, entry: RawResponse, blank: bool) -> tuple[str, "array[int] | None"]:
         if isinstance(entry.code, DateCell):
             raise OmethiError(f"the code is the date {entry.code}. Format the column as text and type it again.")
         scheme = self.schemes[item]

@@ -12,8 +12,9 @@ from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Resp
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.coding.ratings import adjudicate, record_rating
 from scoring.services.coding.tallies import counts
-from scoring.services.imports import ImportRequest, OnConflict, import_responses, loading, remove_batch
-from scoring.services.imports.uploads import discard_old_files
+from scoring.services.imports import ImportRequest, OnConflict, import_responses, remove_batch
+from scoring.services.imports.staging import loading
+from scoring.services.imports.uploads.keeping import discard_old_files
 from scoring.services.verdicts.closing import close_batch
 from scoring.tables.problems import BadRows
 from scoring.tables.reading.mapping import ColumnMap

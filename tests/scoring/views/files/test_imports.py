@@ -139,7 +139,7 @@ def test_nothing_is_imported_on_a_proposal_that_the_page_has_not_shown(client, u
 
 
 def test_a_question_that_only_the_whole_file_raises_is_confirmed_on_the_imports_page(client, upload, monkeypatch):
-    monkeypatch.setattr("scoring.services.imports.preview._CELLS", 5)
+    monkeypatch.setattr("scoring.services.imports.uploads.preview._CELLS", 5)
     rows = "".join(f"x{n},q1,en,a,1\n" for n in range(20))
     page, text = finish(client, upload(LONG + rows + "r3,q1,en,private,-1\n"), action="import")
     assert "private" in text

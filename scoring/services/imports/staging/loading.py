@@ -11,7 +11,7 @@ from django.db.backends.utils import CursorWrapper
 from scoring.cascade.records import UNROUTED_RANK, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.staging import StagedRows
+from scoring.services.imports.staging.rows import StagedRows
 
 CHUNK = 5_000
 _RESPONSES, _RATINGS, _DECISIONS = (model._meta.db_table for model in (Response, Rating, Decision))

@@ -1,12 +1,9 @@
 """The first step of an import: reads its table, and stages the rows."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-from django.conf import settings
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
@@ -15,7 +12,8 @@ from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall, remember, stored_items
 from scoring.services.imports.request import ImportRequest, ImportResult
-from scoring.services.imports.staging import StagedRows
+from scoring.services.imports.staging.rows import StagedRows
+from scoring.services.jobs.scratch import scratch_folder
 from scoring.tables.reading.files.table import table_of
 from scoring.tables.reading.responses import ResponseReader, layout_of, open_responses
 
@@ -74,10 +72,6 @@ def checked_rows(
 
 @contextmanager
 def _staged(reader: ResponseReader, progress: Progress) -> Iterator[StagedRows]:
-    # In the home and not the system's folder, which may be small, and is no place for students' texts.
-    with (
-        tempfile.TemporaryDirectory(prefix="staging-", dir=settings.OMETHI_HOME) as folder,
-        closing(StagedRows(Path(folder))) as stage,
-    ):
+    with scratch_folder() as folder, closing(StagedRows(folder)) as stage:
         stage.fill(reader, progress)
         yield stage

@@ -10,15 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.cascade.records import Missing, Progress, Source
-from scoring.services.jobs.processes import process_name
 from scoring.tables.names import fold, tidy
 from scoring.tables.problems import excerpt
-from scoring.tables.reading.mapping import Entry
+from scoring.tables.reading.mapping import RawResponse
 from scoring.tables.reading.responses import ResponseReader
 from scoring.tables.repeats.entries import Written, text_key
 
-OWNER = "process"
-"""The file in a staging folder that names the process which uses it."""
 LOOKUP = 2_000
 """How many values one query asks for."""
 _CHUNK = 5_000
@@ -57,7 +54,7 @@ def derived_prefix(digest: str) -> str:
     return f"{digest[:12]}-"
 
 
-def _lacks_blind_code(entry: Entry, code: str, sampled: bool) -> bool:
+def _lacks_blind_code(entry: RawResponse, code: str, sampled: bool) -> bool:
     """A lead may have seen the machine's code before ruling, and disputed responses are the hard ones."""
     if code:
         return sampled and fold(entry.source) == Source.ADJUDICATION
@@ -68,7 +65,6 @@ class StagedRows:
     """The responses of one file, in the table `staged` of a database of their own."""
 
     def __init__(self, folder: Path) -> None:
-        (folder / OWNER).write_text(process_name())
         self.path = folder / "stage.sqlite3"
         self.db = sqlite3.connect(self.path)
         columns = ", ".join(f"{name} DEFAULT {0 if name in _NUMBERS else repr('')}" for name in _COLUMNS)

@@ -11,7 +11,7 @@ from scoring.services.imports.importing import run_import
 from scoring.services.imports.people import PeopleRequest, join_people
 from scoring.services.imports.removal import purge_hidden_batches
 from scoring.services.imports.request import ImportRequest, OnConflict
-from scoring.services.imports.uploads import Upload, find_upload
+from scoring.services.imports.uploads.keeping import Upload, find_upload
 from scoring.services.jobs.queue import enqueue
 from scoring.tables.problems import BadRows
 from scoring.tables.questions import Unanswered

@@ -13,6 +13,7 @@ from django.core.files import File
 
 from scoring.cascade.records import Json
 from scoring.models import Assessment
+from scoring.services.jobs.scratch import scratch_folders
 from scoring.tables.questions import ImportQuestion
 
 _KEPT_SECONDS = 24 * 3600
@@ -85,7 +86,7 @@ def find_upload(assessment: Assessment, token: str) -> Upload | None:
 def discard_old_files() -> None:
     """Deletes the uploads that nobody imported, and the staging folders of imports that were killed."""
     home = Path(settings.OMETHI_HOME)
-    for folder in (*home.glob("uploads/*/*"), *home.glob("staging-*")):
+    for folder in (*home.glob("uploads/*/*"), *scratch_folders()):
         try:
             if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
                 shutil.rmtree(folder)

@@ -7,7 +7,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall, stored_items
-from scoring.services.imports.uploads import Upload
+from scoring.services.imports.uploads.keeping import Upload
 from scoring.tables.problems import Problem
 from scoring.tables.questions import Questions, Unanswered
 from scoring.tables.reading.files.table import Table
