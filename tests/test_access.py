@@ -15,7 +15,7 @@ from raters.services.queue.coding import flag, give_code
 from scoring.models import Assessment, Code, Item, Job, Member, Subsample
 from scoring.services.accounts.invitations import invitation_link
 from scoring.services.accounts.tokens import issue_token
-from scoring.services.assessments.items import set_stimulus
+from scoring.services.assessments.items import Picture, set_stimulus
 from scoring.services.exports import ExportRequest, start_export
 from scoring.services.imports import save_upload
 from scoring.services.learning.trying import try_text
@@ -93,7 +93,7 @@ class World:
         Code.objects.update(label=MARKUP, description=MARKUP, example=MARKUP)
         subsample, picture = Subsample.objects.get(), io.BytesIO()
         Image.new("RGB", (1, 1)).save(picture, "PNG")
-        set_stimulus(subsample.item, content=picture.getvalue(), description=MARKUP, actor=None)
+        set_stimulus(subsample.item, picture=Picture(picture.getvalue(), "image/png"), description=MARKUP, actor=None)
         score(assessment)
         member = Member.objects.get(user=rater)
         flag(next_assignment(member).pk, user=rater, comment=MARKUP)

@@ -122,6 +122,10 @@ class TableSource:
             as_classes=request.takes_classes,
         )
 
+    def check(self, path: Path, items: Path | None, request: StudyRequest) -> None:
+        """Raises what `read` would, and keeps nothing."""
+        self.read(path, items, request)
+
 
 def _choose(kind: str, chosen: Iterable[str], known: Collection[str]) -> None:
     for name in chosen:

@@ -5,7 +5,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from scoring.models import Item, Subsample
-from scoring.services.assessments.items import set_stimulus
+from scoring.services.assessments.items import Picture, set_stimulus
 from tests.builders import add_member
 from tests.raters.screen import shows
 from tests.raters.work import distinct, waiting
@@ -21,7 +21,7 @@ def test_a_tablet_has_the_codes_at_hand_and_a_phone_loses_nothing_off_its_edge(a
     Item.objects.update(stem="Why? " * 500, guide="Give credit.\n\n" * 99)
     Item.objects.get().codes.update(description="Names the cause.")
     Image.new("RGB", (900, 1200)).save(picture := BytesIO(), "PNG")
-    set_stimulus(Item.objects.get(), content=picture.getvalue(), actor=None)
+    set_stimulus(Item.objects.get(), picture=Picture(picture.getvalue(), "image/png"), actor=None)
     browser_page.set_viewport_size({"width": 768, "height": 1024})
     page = open_screen()
     shows(page, texts[0])

@@ -13,12 +13,12 @@ from scoring.management.base import OmethiCommand
 from scoring.models import Batch
 from scoring.services.assessments.batch_names import find_open_batch
 from scoring.services.assessments.settings import find_assessment
-from scoring.services.verdicts.closing import Kind, close_if_ready
+from scoring.services.verdicts.closing import ConcernKind, close_if_ready
 
 LEFT = {
-    Kind.BELOW: "Machine codes that exports mark as refuted",
-    Kind.UNCONFIRMED: "Machine codes that exports mark as unconfirmed",
-    Kind.DIFFERING: "Raters' codes that differ from the machine's, and that no lead has read",
+    ConcernKind.BELOW: "Machine codes that exports mark as refuted",
+    ConcernKind.UNCONFIRMED: "Machine codes that exports mark as unconfirmed",
+    ConcernKind.DIFFERING: "Raters' codes that differ from the machine's, and that no lead has read",
 }
 
 

@@ -32,7 +32,7 @@ from scoring.services.accounts.tokens import digest
 from scoring.services.activity import log
 from scoring.services.archives import layout
 from scoring.services.archives.backups import UNREADABLE_ZIP
-from scoring.services.assessments.items import set_stimulus
+from scoring.services.assessments.items import Picture, read_picture, set_stimulus
 from scoring.services.assessments.settings import check_free, configure
 from scoring.services.coding.current_code import current_code
 from scoring.services.coding.ledger import ledger_for
@@ -108,7 +108,10 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
     for name in sorted(store.files_in(contents["items"])):
         progress(0.0, "Unpacking models")
         store.adopt(name, archive.read(layout.MODELS + name))
-    subsamples = [pair for item in contents["items"] for pair in _create_item(assessment, item)]
+    subsamples = []
+    for item in contents["items"]:
+        picture = read_picture(base64.b64decode(item["stimulus"]["content"])) if item["stimulus"] else None
+        subsamples += _create_item(assessment, item, picture)
     for language, text in contents.get("non_attempts", ()):
         assessment.non_attempts.create(language=language, text=text)
     added = 0
@@ -134,13 +137,11 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
 
 
 @transaction.atomic
-def _create_item(assessment: Assessment, saved: Json) -> list[tuple[Subsample, Json]]:
+def _create_item(assessment: Assessment, saved: Json, picture: Picture | None) -> list[tuple[Subsample, Json]]:
     item = Item.objects.create(assessment=assessment, **_picked(saved, layout.ITEM))
     Code.objects.bulk_create(Code(item=item, **_picked(code, layout.CODE)) for code in saved["codes"])
-    if stimulus := saved["stimulus"]:
-        set_stimulus(
-            item, content=base64.b64decode(stimulus["content"]), description=stimulus["description"], actor=None
-        )
+    if picture:
+        set_stimulus(item, picture=picture, description=saved["stimulus"]["description"], actor=None)
     created = []
     for own in saved["subsamples"]:
         subsample = Subsample.objects.create(item=item, **_picked(own, layout.SUBSAMPLE))

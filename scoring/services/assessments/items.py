@@ -1,25 +1,31 @@
 """Edits an item's name, and what raters read about it: its stem, guide, reference answers and stimulus."""
 
-from io import BytesIO
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
-from PIL import Image
 
 from scoring.errors import OmethiError
 from scoring.models import Item, Stimulus, Subsample, User
 from scoring.services.activity import log
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_routing, request_training
+from scoring.services.jobs.apart import read_apart
 from scoring.tables.names import tidy
+from scoring.tables.reading.uploads import image_header
 
 MOST_PIXELS = 25_000_000
 """Every rater's browser unpacks the image, at four bytes a pixel."""
 LARGEST_STIMULUS = 5 * 2**20
 # No SVG: it can carry scripts.
 IMAGE_TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
+
+
+class Picture(NamedTuple):
+    content: bytes
+    content_type: str
 
 
 @transaction.atomic
@@ -97,8 +103,8 @@ def _grade_anew(subsamples: QuerySet[Subsample]) -> None:
 
 
 @transaction.atomic
-def set_stimulus(item: Item, *, content: bytes, description: str = "", actor: User | None) -> None:
-    image = {"content": content, "content_type": _image_type(content), "description": description}
+def set_stimulus(item: Item, *, picture: Picture, description: str = "", actor: User | None) -> None:
+    image = picture._asdict() | {"description": description}
     Stimulus.objects.update_or_create(item=item, defaults=image)
     revise_guides(item.subsamples.all())
     log(item.assessment, actor, "item.stimulus", f"Set the stimulus of item {item.key}.")
@@ -117,15 +123,13 @@ def remove_stimulus(item: Item, *, actor: User | None) -> None:
         log(item.assessment, actor, "item.stimulus", f"Removed the stimulus of item {item.key}.")
 
 
-def _image_type(content: bytes) -> str:
+def read_picture(content: bytes) -> Picture:
+    """Call it before any transaction, since it waits for another process."""
     if len(content) > LARGEST_STIMULUS:
         raise OmethiError(_("The image is larger than 5 MB. Save it at a smaller size."))
-    try:
-        with Image.open(BytesIO(content), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image:
-            if image.width * image.height > MOST_PIXELS:
-                message = _("The image has %(width)d × %(height)d pixels. Scale it down to at most 25 million.")
-                raise OmethiError(message % {"width": image.width, "height": image.height})
-            image.verify()
-            return IMAGE_TYPES[image.format or ""]
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise OmethiError(_("This file cannot be read as an image. Save it as PNG, JPEG, GIF or WebP.")) from error
+    if (header := read_apart(_("The image"), partial(image_header, content))) is None:
+        raise OmethiError(_("This file cannot be read as an image. Save it as PNG, JPEG, GIF or WebP."))
+    if header.width * header.height > MOST_PIXELS:
+        message = _("The image has %(width)d × %(height)d pixels. Scale it down to at most 25 million.")
+        raise OmethiError(message % {"width": header.width, "height": header.height})
+    return Picture(content, IMAGE_TYPES[header.format])

@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from scoring.cascade.reference.graders import TECHNIQUES
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, User
 from scoring.services.activity import log
+from scoring.services.jobs.apart import read_apart
 from scoring.services.jobs.queue import enqueue
 from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import resources
@@ -22,7 +24,6 @@ from scoring.services.studies.history import has_history, history_table
 from scoring.studies.reports.rendering import write_report
 from scoring.studies.request import Study, StudyRequest, TableSource
 from scoring.tables import limits
-from scoring.tables.reading.coded import CodedTable
 from scoring.tables.writing.formats import replacing, write_table
 
 REPORT, PREDICTIONS, SUMMARY = "report.html", "predictions.csv", "summary.json"
@@ -70,7 +71,7 @@ def study_upload(
             "upload": scratch.name,  # Two uploads under one name are two studies.
         }
         if sum(path.stat().st_size for path in folder.glob("*/*")) <= MAX_CHECKED_SIZE:
-            _read_upload(folder, params, request)
+            read_apart(table.name, partial(source.check, *_uploaded(folder, params), request))
         with transaction.atomic():
             job = _enqueue(assessment, request, table.name, params, actor)
             shutil.rmtree(job.folder, ignore_errors=True)
@@ -103,7 +104,7 @@ def _study(job: Job, progress: Progress) -> Json:
     progress(0.0, "Reading the table")
     request = StudyRequest.from_json(job.params["request"])
     if "upload" in job.params:
-        table = _read_upload(job.folder / UPLOADS, job.params, request)
+        table = TableSource(**job.params["source"]).read(*_uploaded(job.folder / UPLOADS, job.params), request)
     else:
         table = history_table(Assessment.objects.get(jobs=job), job.params["batch"])
     result = request.run(table, resources(), progress)
@@ -147,8 +148,9 @@ def _store(upload: StudyFile, folder: Path) -> str:
     return name
 
 
-def _read_upload(folder: Path, params: Json, request: StudyRequest) -> CodedTable:
+def _uploaded(folder: Path, params: Json) -> tuple[Path, Path | None]:
+    """The table and its items file."""
     if not folder.is_dir():
         raise OmethiError(_("The uploaded table is no longer kept. Start a new study, and upload it again."))
     items = folder / "items" / params["items"] if params["items"] else None
-    return TableSource(**params["source"]).read(folder / "table" / params["table"], items, request)
+    return folder / "table" / params["table"], items

@@ -22,7 +22,7 @@ from scoring.services.coding.tallies import counts, counts_by
 from scoring.services.verdicts.pools import verdicts_of
 
 
-class Kind(StrEnum):
+class ConcernKind(StrEnum):
     """Gravest first."""
 
     BELOW = "below"
@@ -43,7 +43,7 @@ class Concern:
 
     @property
     def blocks(self) -> bool:
-        return self.kind != Kind.DIFFERING
+        return self.kind != ConcernKind.DIFFERING
 
     def to_json(self) -> Json:
         where = {"item": self.subsample.item.key, "language": self.subsample.language}
@@ -67,12 +67,12 @@ def closing_concerns(batch: Batch) -> list[Concern]:
         marked = total.machine + withheld[subsample.pk]
         due = due or subsample.language in unpooled
         found = {
-            Kind.BELOW: marked * (state == VerdictState.REFUTED),
-            Kind.WAITING: total.waiting,
-            Kind.FLAGGED: flagged[subsample.pk],
-            Kind.OUTDATED: total.machine * bool(is_open and due),
-            Kind.UNCONFIRMED: marked * (state == VerdictState.UNCONFIRMED),
-            Kind.DIFFERING: differing[subsample.pk],
+            ConcernKind.BELOW: marked * (state == VerdictState.REFUTED),
+            ConcernKind.WAITING: total.waiting,
+            ConcernKind.FLAGGED: flagged[subsample.pk],
+            ConcernKind.OUTDATED: total.machine * bool(is_open and due),
+            ConcernKind.UNCONFIRMED: marked * (state == VerdictState.UNCONFIRMED),
+            ConcernKind.DIFFERING: differing[subsample.pk],
         }
         concerns += [Concern(subsample, kind.value, count) for kind, count in found.items() if count]
     return concerns

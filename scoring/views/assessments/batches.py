@@ -10,7 +10,7 @@ from scoring.services.coding.audits import withheld_codes
 from scoring.services.coding.tallies import counts
 from scoring.services.figures.refutations import refutations_of
 from scoring.services.figures.trends import shifted_in
-from scoring.services.verdicts.closing import Kind, close_if_ready, closing_concerns
+from scoring.services.verdicts.closing import ConcernKind, close_if_ready, closing_concerns
 from scoring.services.verdicts.pools import verdicts_of
 from scoring.views.access import requires
 from scoring.views.showing import refusals
@@ -40,7 +40,7 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "blocked": any(concern.blocks for concern in concerns),
         "concerns": [
             (kind, found, sum(one.count for one in found))
-            for kind in Kind
+            for kind in ConcernKind
             if (found := [one for one in concerns if one.kind == kind])
         ],
     }

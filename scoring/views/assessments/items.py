@@ -2,7 +2,6 @@
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,9 +13,11 @@ from scoring.models import Item, Member, Role, Stimulus, Subsample
 from scoring.services.assessments import codes
 from scoring.services.assessments.items import (
     LARGEST_STIMULUS,
+    Picture,
     describe_stimulus,
     edit_item,
     edit_wording,
+    read_picture,
     remove_stimulus,
     set_stimulus,
 )
@@ -39,9 +40,12 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     )
     if form.is_valid() and picture.is_valid():
         # One form, so that no button loses what was typed beside it.
-        with refusals(form), transaction.atomic():
-            edit_item(Item.objects.get(pk=pk), actor=member.user, **form.cleaned_data)
-            _save_stimulus(shown, member, action, stored is not None, **picture.cleaned_data)
+        with refusals(form):
+            file, description = picture.cleaned_data["image"], picture.cleaned_data["description"]
+            image = read_picture(file.read(LARGEST_STIMULUS + 1)) if file and action != "remove_stimulus" else None
+            with transaction.atomic():
+                edit_item(Item.objects.get(pk=pk), actor=member.user, **form.cleaned_data)
+                _save_stimulus(shown, member, action, stored is not None, image, description)
             return _saved(request, shown)
     context = {
         "item": shown,
@@ -54,12 +58,12 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 
 def _save_stimulus(
-    owner: Item, member: Member, action: str | None, has_one: bool, image: UploadedFile | None, description: str
+    owner: Item, member: Member, action: str | None, has_one: bool, image: Picture | None, description: str
 ) -> None:
     if action == "remove_stimulus":
         remove_stimulus(owner, actor=member.user)
     elif image:
-        set_stimulus(owner, content=image.read(LARGEST_STIMULUS + 1), description=description, actor=member.user)
+        set_stimulus(owner, picture=image, description=description, actor=member.user)
     elif action == "stimulus" or (description and not has_one):
         raise OmethiError(_("Choose an image to upload. Nothing has been saved yet."))
     else:

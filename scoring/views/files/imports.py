@@ -109,12 +109,12 @@ def _posted(member: Member, upload: Upload, posted: QueryDict) -> tuple[ColumnMa
     given = ColumnMap()
     try:
         given = form.file_choices(posted)
-        table = open_upload(upload, given)
-        if table and form.is_edited(given, posted):
-            given = form.with_columns(given, posted, table)
+        start = open_upload(upload, given)
+        if start and form.is_edited(given, posted):
+            given = form.with_columns(given, posted, start.table)
     except OmethiError as error:
         return given, Preview(error=str(error), mapping=replace(given, layout=None))
-    return given, preview(member.assessment, upload, given, table)
+    return given, preview(member.assessment, upload, given, start)
 
 
 @requires(Role.COORDINATOR)

@@ -12,10 +12,11 @@ from scoring.errors import for_a_page
 from scoring.models import Assessment, Batch, Job, Member, Role
 from scoring.services.imports.uploads.job import start_joining
 from scoring.services.imports.uploads.keeping import find_upload
+from scoring.services.imports.uploads.preview import preview_people
 from scoring.tables.names import recognise
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.mapping import ColumnMap
-from scoring.tables.reading.people import MOST_UNASKED, ROLES, likely_subgroups, open_people
+from scoring.tables.reading.people import MOST_UNASKED, ROLES, likely_subgroups
 from scoring.views.access import requires
 from scoring.views.forms.fields import offer, ticks
 from scoring.views.showing import posted, refusals
@@ -58,7 +59,7 @@ def columns(request: HttpRequest, member: Member, token: str) -> HttpResponse:
         messages.info(request, _("That upload was joined or discarded."))
         return redirect("imports", assessment.key)
     with refusals(request):
-        table = open_people(path, upload.names["people"], ColumnMap())
+        table = preview_people(path, upload.names["people"])
         form = PeopleForm(posted(request), assessment, table)
         if form.is_valid():
             batches = list(map(int, form.cleaned_data["batches"]))

@@ -1,20 +1,24 @@
 """Reads the start of an upload under a mapping, so that the user sees what it would become."""
 
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.memory import recall, stored_items
 from scoring.services.imports.uploads.keeping import Upload
+from scoring.services.jobs.apart import read_apart
 from scoring.tables.problems import Problem
 from scoring.tables.questions import Questions, Unanswered
 from scoring.tables.reading.files.table import Table
-from scoring.tables.reading.items import ItemSpec, read_items
+from scoring.tables.reading.items import ItemSpec
 from scoring.tables.reading.layouts import Layout
 from scoring.tables.reading.mapping import ColumnMap
+from scoring.tables.reading.people import open_people
 from scoring.tables.reading.responses import ResponseReader, ResponseRow, layout_of, open_responses
+from scoring.tables.reading.uploads import TableStart, items_in, start_of
 
 _CELLS = 150_000
 _SHOWN = 8
@@ -39,19 +43,25 @@ class Preview:
     notes: list[str] = field(default_factory=list)
 
 
-def open_upload(upload: Upload, given: ColumnMap) -> Table | None:
-    path = upload.path("responses")
-    return open_responses(path, given, name=upload.names["responses"]) if path else None
+def open_upload(upload: Upload, given: ColumnMap) -> TableStart | None:
+    if not (path := upload.path("responses")):
+        return None
+    name = upload.names["responses"]
+    return read_apart(name, partial(start_of, partial(open_responses, path, given, name=name), _CELLS))
 
 
-def preview(assessment: Assessment, upload: Upload, given: ColumnMap, table: Table | None = None) -> Preview:
+def preview_people(path: Path, name: str) -> Table:
+    return read_apart(name, partial(start_of, partial(open_people, path, name, ColumnMap()), _CELLS)).table
+
+
+def preview(assessment: Assessment, upload: Upload, given: ColumnMap, start: TableStart | None = None) -> Preview:
     found = Preview(mapping=given)
     try:
         if path := upload.path("items"):
-            found.items = list(read_items(path, name=upload.names["items"]).values())
-        if table := table or open_upload(upload, given):
-            found.table = _start_of(table, found)
-            given, earlier = recall(assessment, table, given)
+            found.items = read_apart(upload.items_name, partial(items_in, path, upload.items_name))
+        if start := start or open_upload(upload, given):
+            found.table, found.whole_file = start.table, start.is_whole
+            given, earlier = recall(assessment, start.table, given)
             found.remembered_from = earlier.name if earlier else ""
             catalogue = Catalogue(assessment, {item.key: item for item in found.items})
             found.layout = layout = layout_of(found.table, given, stored_items(catalogue))
@@ -62,13 +72,6 @@ def preview(assessment: Assessment, upload: Upload, given: ColumnMap, table: Tab
     except OmethiError as error:
         found.error = str(error)
     return found
-
-
-def _start_of(table: Table, found: Preview) -> Table:
-    rows = table.grid.rows()
-    start = list(islice(rows, table.header_row + 10 + _CELLS // len(table.header)))
-    found.whole_file = next(rows, None) is None
-    return replace(table, grid=replace(table.grid, rows=lambda: iter(start)))
 
 
 def _read(reader: ResponseReader, found: Preview) -> None:

@@ -12,29 +12,40 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.reading.files.grid import DateCell, Grid, Row, as_text
-from scoring.tables.reading.files.workbooks.scans import UNREADABLE, SheetScan, scan_ods, scan_xls, scan_xlsx
+from scoring.tables.reading.files.workbooks.scans import (
+    UNREADABLE,
+    SheetScan,
+    long_shared_texts,
+    scan_ods,
+    scan_xls,
+    scan_xlsx,
+)
 
 _MOMENTS = (datetime.date, datetime.time, datetime.timedelta)
-_ANY_SHEET_CELLS = 2_000_000
-_CELLS_PER_FILLED = 50
+_ANY_BOOK_CELLS = 2_000_000
+_CELLS_PER_FILLED = 20
+_ANY_FILE_BYTES = 20 * limits.MEGABYTE
+_UNPACKED_PER_BYTE = 300
+_XLS = bytes.fromhex("d0cf11e0")
 
 
 def read_sheets(path: Path, name: str) -> Iterator[Grid]:
     """The visible sheets that are not empty."""
     try:
         with zipfile.ZipFile(path) if zipfile.is_zipfile(path) else nullcontext() as archive:
-            # The library reads all of an ods as it opens it.
-            scans = _check_archive(archive, name) if archive else {}
+            # The library reads all of an ods or an xls as it opens it.
+            scans, long_texts = _scan_whole(path, archive, name), long_shared_texts(archive) if archive else {}
             with path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
             for sheet in book.sheets_metadata:
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
                     title = sheet.name
-                    scan = scans.get(title) or (scan_xlsx(archive, title) if archive else scan_xls(path, title))
-                    _check_reach(scan, name, title)
+                    if archive and title not in scans:
+                        scans[title] = scan_xlsx(archive, title, long_texts)
+                        _check_memory(scans, path, name)
                     content = book.get_sheet_by_name(title)
                     if content.height:
-                        yield _grid(content, scan)
+                        yield _grid(content, scans[title])
     except (CalamineError, zipfile.BadZipFile, zlib.error, *UNREADABLE) as error:
         raise OmethiError(
             f"{name} is not a readable workbook ({error}). If it has a password, remove it; "
@@ -60,23 +71,34 @@ def _grid(sheet: CalamineSheet, scan: SheetScan) -> Grid:
     return grid
 
 
-def _check_archive(archive: zipfile.ZipFile, name: str) -> dict[str, SheetScan]:
-    """Returns the scans of an ods."""
-    if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
-        most = limits.UNPACKED_BYTES // limits.MEGABYTE
-        raise OmethiError(f"{name} unpacks to over the limit of {most:,} MB. Save it as CSV.")
-    scans = scan_ods(archive) if "content.xml" in archive.namelist() else {}
-    for title, scan in scans.items():
-        _check_reach(scan, name, title)
+def _scan_whole(path: Path, archive: zipfile.ZipFile | None, name: str) -> dict[str, SheetScan]:
+    """The sheets of an ods or an xls."""
+    if archive is None:
+        with path.open("rb") as file:
+            scans = scan_xls(path) if file.read(len(_XLS)) == _XLS else {}
+    else:
+        _check_unpacked(sum(entry.file_size for entry in archive.infolist()), path, name)
+        scans = scan_ods(archive) if "content.xml" in archive.namelist() else {}
+    _check_memory(scans, path, name)
     return scans
 
 
-def _check_reach(scan: SheetScan, name: str, title: str) -> None:
-    """The library takes memory for the whole rectangle, however little of it is filled."""
-    cells = scan.rows * scan.columns
-    if cells > min(limits.WORKBOOK_CELLS, max(_ANY_SHEET_CELLS, _CELLS_PER_FILLED * scan.filled)):
+def _check_unpacked(size: int, path: Path, name: str) -> None:
+    most = min(limits.UNPACKED_BYTES, max(_ANY_FILE_BYTES, _UNPACKED_PER_BYTE * path.stat().st_size))
+    if size > most:
         raise OmethiError(
-            f"{name}: sheet {title} reaches to row {scan.rows:,} and column {scan.columns:,}, and {scan.filled:,} of "
-            f"those {cells:,} cells are filled. That is over the limit. Delete any stray cells far from the table, or "
-            "save it as CSV."
+            f"{name} unpacks to over the limit of {most // limits.MEGABYTE:,} MB for its size. Save it as CSV."
+        )
+
+
+def _check_memory(scans: dict[str, SheetScan], path: Path, name: str) -> None:
+    """The library takes memory for each sheet's whole rectangle, however little of it is filled."""
+    _check_unpacked(sum(scan.repeated_characters for scan in scans.values()), path, name)
+    cells, filled = sum(scan.rows * scan.columns for scan in scans.values()), sum(s.filled for s in scans.values())
+    if cells > min(limits.WORKBOOK_CELLS, max(_ANY_BOOK_CELLS, _CELLS_PER_FILLED * filled)):
+        title, scan = max(scans.items(), key=lambda pair: pair[1].rows * pair[1].columns)
+        raise OmethiError(
+            f"{name}: sheet {title} reaches to row {scan.rows:,} and column {scan.columns:,}, and {filled:,} of the "
+            f"workbook's {cells:,} cells are filled. That is over the limit. Delete any stray cells far from the "
+            "table, or save it as CSV."
         )

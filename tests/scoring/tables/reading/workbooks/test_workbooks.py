@@ -117,3 +117,21 @@ def test_empty_cells_that_only_have_a_format_do_not_count(tmp_path):
         sheet.write("A1", "item")
         sheet.write_blank("CQ1048576", None, book.add_format({"bold": True}))
     assert column(tmp_path / "in.xlsx") == ["item"]
+
+
+def test_a_small_file_cannot_take_much_memory_by_repeating_a_text(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["x" * 30_000] * 1000)
+    rows = ods_row("string", "", "x" * 30_000, rows=1000)
+    spaces = ods_row("string", "", '<text:s text:c="2000000000"/>')
+    for path in (tmp_path / "in.xlsx", ods(tmp_path / "rows.ods", rows), ods(tmp_path / "spaces.ods", spaces)):
+        with pytest.raises(OmethiError, match="unpacks to over the limit of 20 MB"):
+            column(path)
+
+
+def test_the_sheets_of_a_workbook_share_one_limit(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        for _ in range(3):
+            book.add_worksheet().write(1000, 1000, "x")
+    with pytest.raises(OmethiError, match="2 of the workbook's 2,004,002 cells"):
+        column(tmp_path / "in.xlsx")
