@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.db import models
 from django.db.models import Q
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS, Policy
@@ -111,6 +112,11 @@ class Member(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_membership", fields=["assessment", "user"])]
+
+    @cached_property
+    def works_alone(self) -> bool:
+        """As a teacher does with one exam."""
+        return self.role == Role.COORDINATOR and self.assessment.members.count() == 1
 
 
 class Spelling(models.Model):

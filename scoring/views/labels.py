@@ -32,11 +32,11 @@ REASON_LABELS: dict[str, Any] = {
     Reason.PAUSED: _("Paused"),
 }
 REASON_MEANINGS: dict[str, Any] = {
-    Reason.UNTRAINED: _("No component has learned enough about this subsample yet."),
+    Reason.UNTRAINED: _("The machine has not yet learned enough about this item in this language."),
     Reason.UNCERTAIN: _("No component was sure enough."),
     Reason.CALIBRATION: _("Drawn at random, so that human codes can show how well the components do."),
     Reason.AUDIT: _("Drawn at random from the machine codes, for a rater to code blind."),
     Reason.RELIABILITY: _("Drawn at random for two or more raters to code."),
     Reason.RETURNED: _("Sent back to be coded again."),
-    Reason.PAUSED: _("Automation is off for this subsample."),
+    Reason.PAUSED: _("Automation is off for this item in this language."),
 }

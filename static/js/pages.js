@@ -4,12 +4,14 @@ import { Guides } from "./coding/guides.js";
 import { Entry, meaning } from "./coding/keys.js";
 import { Outbox } from "./coding/outbox.js";
 import { isSecondPress } from "./coding/presses.js";
-import { byId, choose, codeButtons, create, drawRecent, drawRefusals, drawSaving, drawTyping, write } from "./coding/view.js";
+import { byId, choose, codeButtons, create, digits, drawPauses, drawRecent, drawRefusals, drawSaving, drawTyping, write } from "./coding/view.js";
 import { enlarge, watch } from "./coding/window.js";
 import { DOUBLE_PRESS_MS } from "./forms.js";
 
 const RECENT = 10;
 const PREPARING_POLL_MS = 1000;
+// Of the window's height. The rest lies under the bars, or was read just before.
+const SCROLL_SHARE = 0.7;
 // A row of letters for each code, and a column for each response.
 const LETTERS = ["qwertyui", "asdfghjk", "zxcvbnml"];
 const ASIDE_KEY = "p";
@@ -21,7 +23,7 @@ const outbox = new Outbox({ url: `${base}sync/`, owner: start.owner, asking: () 
 const guides = new Guides({ base, onLoad, onFailure: update });
 const entry = new Entry();
 /** `page` is the one dealt, `earlier` a recent one that is being corrected, and `selected` a card of either. */
-const desk = { page: null, earlier: null, selected: null, recent: outbox.answers.size ? [] : start.pages.map(pageOf), refusals: [], guides: {}, left: {} };
+const desk = { page: null, earlier: null, selected: null, recent: outbox.answers.size ? [] : start.pages.map(pageOf), refusals: [], pauses: [], guides: {}, left: {} };
 let today = start.today;
 let [stage, preparing, over, guideChanged] = ["waiting", false, false, false];
 let shown = {};
@@ -44,12 +46,15 @@ function summarised(page) {
 const current = () => desk.earlier ?? desk.page;
 
 function onReply(reply, answers) {
-  Object.assign(desk, { guides: { ...desk.guides, ...reply.guides }, left: reply.left });
+  Object.assign(desk, { guides: { ...desk.guides, ...reply.guides }, left: reply.left, pauses: reply.pauses ?? desk.pauses });
   if (reply.today !== undefined) today = reply.today;
   if (reply.pages && !desk.recent.some((page) => page.answeredHere)) Object.assign(desk, { recent: reply.pages.map(pageOf), earlier: null });
   answers.forEach((answer, index) => settle(answer, reply.receipts[index]));
   // The page on screen stays even if its lease ended: a key on its way must not land on another.
-  if (!desk.page && reply.page.length && !reply.page.some(({ id }) => outbox.has(id))) desk.page = pageOf(reply.page);
+  if (!desk.page && reply.page.length && !reply.page.some(({ id }) => outbox.has(id))) {
+    desk.page = pageOf(reply.page);
+    desk.page.opensItem = desk.recent.length > 0 && desk.recent[0].subsample !== desk.page.subsample;
+  }
   preparing = reply.preparing;
   over = !preparing && !reply.page.length;
   if (preparing) setTimeout(() => outbox.send(), PREPARING_POLL_MS);
@@ -125,7 +130,10 @@ function drawPage(page) {
   write(byId("page-size"), page.cards.length);
   write(byId("unmarked"), page.cards.filter(({ mark }) => !mark).length);
   write(byId("item-name"), page.item);
-  write(byId("left"), desk.left[page.subsample] ?? "");
+  write(byId("next-item-name"), page.item);
+  byId("next-item").hidden = !page.opensItem || Boolean(desk.earlier);
+  byId("unread-rows").hidden = !shown.scrolledOn;
+  write(byId("left"), digits.format(desk.left[page.subsample] ?? 0));
   byId("left-count").hidden = !desk.left[page.subsample];
 }
 
@@ -133,7 +141,7 @@ function update() {
   const page = current();
   if (!page && over && !outbox.answers.size && !desk.refusals.length) return location.replace(base);
   const ready = page && guides.show(page.subsample, desk.guides[page.subsample]);
-  stage = outbox.trouble === "removed" ? "removed" : ready ? "page" : preparing ? "preparing" : "waiting";
+  stage = outbox.trouble === "removed" ? "removed" : ready ? "page" : page && guides.failed(page.subsample) ? "no-guide" : preparing ? "preparing" : "waiting";
   choose("stage", stage);
   if (stage === "page") drawPage(page);
   byId("answers").hidden = stage !== "page";
@@ -142,16 +150,25 @@ function update() {
   byId("guide-changed").hidden = !guideChanged;
   byId("correcting").hidden = byId("cancel").hidden = !desk.earlier;
   byId("back").disabled = desk.recent.at(-1) === (desk.earlier ?? undefined);
-  write(byId("today"), today);
+  write(byId("today"), digits.format(today));
   drawTyping(entry);
   drawRecent(desk);
   drawRefusals(desk);
+  drawPauses(desk, stage === "page");
   drawSaving(outbox, desk);
 }
+
+/** Whether the page's end has been on screen. */
+const readToEnd = () => (shown.read ||= byId("rows").getBoundingClientRect().bottom <= innerHeight + 1);
 
 function codePage(code) {
   const page = current();
   if (performance.now() - codedAt < DOUBLE_PRESS_MS) return;
+  // One key must not code responses that nobody has seen.
+  if (!desk.earlier && !readToEnd()) {
+    shown.scrolledOn = true;
+    return scrollBy({ top: innerHeight * SCROLL_SHARE, behavior: "instant" });
+  }
   codedAt = performance.now();
   const seconds = Math.round((codedAt - shown.at) / page.cards.length) / 1000;
   const answers = page.cards.flatMap((card) => {
@@ -174,6 +191,8 @@ function codePage(code) {
 function mark(card, code) {
   if (card && !(code === ASIDE && card.code)) card.mark = card.mark === code ? null : code;
   desk.selected = null;
+  // A mistyped letter must not leave a mark out of sight.
+  byId("rows").children[current().cards.indexOf(card)]?.querySelector(".row-choices").scrollIntoView({ block: "nearest", behavior: "instant" });
 }
 
 function typed(key) {
@@ -247,6 +266,7 @@ byId("coding").addEventListener("click", (event) => {
   update();
 });
 
+addEventListener("scroll", () => stage === "page" && readToEnd(), { passive: true });
 watch(outbox);
 update();
 outbox.send();

@@ -192,15 +192,30 @@ def test_an_exemplar_that_is_sent_back_comes_to_raters_who_have_met_it(assessmen
     assert take(rater).kind == "live"
 
 
+def cost(captured):
+    """Write transactions, which are savepoints inside a test's own, and queries."""
+    statements = [query["sql"] for query in captured]
+    return sum(sql.startswith("SAVEPOINT") for sql in statements), sum("SAVEPOINT" not in sql for sql in statements)
+
+
 def test_a_code_and_the_next_response_take_some_twenty_queries_in_one_transaction(assessment, sync):
     waiting(assessment, distinct(9))
     first, *_ = sync().json()["cards"]
     with CaptureQueriesContext(connection) as captured:
         reply = sync({"id": first["id"], "action": "code", "code": "1"}, dealt=first["subsample"]).json()
     assert len(reply["cards"]) == 3
-    statements = [query["sql"] for query in captured]
-    assert sum(sql.startswith("SAVEPOINT") for sql in statements) == 1
-    assert sum("SAVEPOINT" not in sql for sql in statements) <= 22
+    transactions, queries = cost(captured)
+    assert (transactions, queries <= 22) == (1, True)
+
+
+def test_by_rest_a_code_and_a_lease_each_take_one_transaction_and_few_queries(assessment, post):
+    waiting(assessment, distinct(9))
+    first = post(NEXT).json()
+    for path, body in ((f"/api/v1/assignments/{first['id']}/code/", {"code": "1"}), (NEXT, {})):
+        with CaptureQueriesContext(connection) as captured:
+            assert post(path, body).status_code == 200
+        transactions, queries = cost(captured)
+        assert (transactions, queries <= 15) == (1, True)
 
 
 def test_a_correction_after_a_leads_ruling_is_refused(response, sync, lead):

@@ -6,15 +6,13 @@ from django.utils import timezone
 from raters.models import Assignment
 from raters.services.queue.candidates import unseen_by
 from scoring.cascade.records import UNROUTED_RANK, Reason
-from scoring.models import Item, Member, Response, Role, Subsample
+from scoring.models import Item, Member, Response, Subsample
 
 ORDINARY = (Reason.UNTRAINED, Reason.UNCERTAIN, Reason.PAUSED)
 
 
 def codes_by_groups(member: Member, item: Item) -> bool:
-    if item.by_groups is None:
-        return member.role == Role.COORDINATOR and member.assessment.members.count() == 1
-    return item.by_groups
+    return member.works_alone if item.by_groups is None else item.by_groups
 
 
 def free_for(member: Member, subsample: Subsample) -> QuerySet[Response]:

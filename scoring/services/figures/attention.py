@@ -26,6 +26,10 @@ class Notice:
     def languages(self) -> list[str]:
         return sorted({subsample.language for subsample in self.subsamples})
 
+    @property
+    def item_count(self) -> int:
+        return len({subsample.item_id for subsample in self.subsamples})
+
 
 def subsamples_of(assessment: Assessment) -> list[Subsample]:
     """Without their texts and models, so that thousands load quickly."""

@@ -16,6 +16,7 @@ from scoring.services.accounts.members import remove_member, set_member
 from scoring.services.figures.attention import staffing_gaps
 from scoring.views.access import requires
 from scoring.views.accounts.users import show_links
+from scoring.views.forms.fields import language_choices
 from scoring.views.forms.members import AssignForm, InviteForm, RoleForm, ScheduleForm, ScopeForm
 from scoring.views.showing import posted, refusals
 
@@ -37,7 +38,10 @@ def edit_member(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     assessment = member.assessment
     edited = get_object_or_404(assessment.members, pk=pk)
     to_code = edited.user == member.user and request.GET.get("then") == "coding"
-    role = RoleForm(posted(request), assessment, initial={"role": edited.role, "languages": edited.languages})
+    languages = edited.languages
+    if to_code and not languages and len(known := language_choices(assessment)) == 1:
+        languages = [known[0][0]]
+    role = RoleForm(posted(request), assessment, initial={"role": edited.role, "languages": languages})
     items = list(edited.items.values_list("pk", flat=True))
     scope = ScopeForm(posted(request), assessment, initial={"items": items, "domains": edited.domains})
     if role.is_valid() and scope.is_valid():

@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from scoring.models import Batch, Member, Role, Subsample
@@ -26,6 +27,9 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
                 messages.warning(request, _("The batch has changed, so it stays open. Look at it again."))
                 return redirect(request.path)
             messages.success(request, _("Closed %(name)s. Its codes are final.") % {"name": batch.name})
+            if member.works_alone:
+                exports = reverse("exports", args=[member.assessment.key])
+                return redirect(f"{exports}?batch={batch.pk}&layout=gradebook")
         return redirect("assessment", member.assessment.key)
     concerns = closing_concerns(batch) if batch.state == Batch.State.OPEN else []
     total = counts(member.assessment, batch)

@@ -18,7 +18,7 @@ class RoleForm(forms.Form):
         choices=Role.choices,
         help_text=_("A rater codes. A lead also reviews. A coordinator also imports, exports and decides the policy."),
     )
-    languages = ticks(_("Languages that they code"))
+    languages = ticks(_("Languages to code in"))
     other_languages = LanguagesField(label=_("Other languages"))
 
     def __init__(self, data: Any, assessment: Assessment, **options: Any) -> None:
@@ -28,7 +28,7 @@ class RoleForm(forms.Form):
         if not self.initial and len(known := language_choices(assessment)) == 1:
             self.initial["languages"] = [known[0][0]]
         if "languages" not in self.fields:
-            self.fields["other_languages"].label = _("Languages that they code")
+            self.fields["other_languages"].label = _("Languages to code in")
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

@@ -52,8 +52,8 @@ class SettingsForm(forms.Form):
         required=False,
         help_text=_("It takes minutes for each subsample. Under Assured it runs only when the SVM is not in use."),
     )
-    double_code_share = _share(_("Share"), _("Of each subsample’s responses, drawn at random."))
-    double_code_count = _count(_("Count"), _("Or this many of each subsample, if that is more."))
+    double_code_share = _share(_("Share"), _("Of each item’s responses in a language, drawn at random."))
+    double_code_count = _count(_("Count"), _("Or this many of them, if that is more."))
     double_code_raters = _count(_("Raters"), _("How many code each of them."), 2, 20)
     disagreement = forms.ChoiceField(
         label=_("When raters disagree"), choices=Assessment.Disagreement.choices, widget=forms.RadioSelect

@@ -2,7 +2,7 @@
 const LONG_TEXT = 280;
 const NARROWEST_CODE_PX = 136;
 const clock = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "short", timeStyle: "short", numberingSystem: "latn" });
-const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
+export const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
 
 export const FLAGGABLE = ["coding", "pilot"];
 export const byId = (id) => document.getElementById(id);
@@ -109,8 +109,8 @@ export function drawRefusals({ refusals }) {
   ]);
 }
 
-function drawPauses({ pauses }, stage) {
-  byId("pauses").hidden = pauses.length === 0 || stage !== "card";
+export function drawPauses({ pauses }, atWork) {
+  byId("pauses").hidden = pauses.length === 0 || !atWork;
   drawList(byId("pause-list"), pauses, ({ item, why }) => [create("bdi", { className: "fw-semibold" }, item), " ", why]);
 }
 
@@ -136,5 +136,5 @@ export function draw(desk, stage) {
   write(byId("today"), digits.format(desk.today));
   drawRecent(desk);
   drawRefusals(desk);
-  drawPauses(desk, stage);
+  drawPauses(desk, stage === "card");
 }

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from scoring.models import Rating, Response
+from raters.services.qualification.judging import pause
+from scoring.models import Item, Rating, Response
 from scoring.services.assessments.settings import configure
 from tests.raters.groups.coder import DOGS, DRYING, grouped
 from tests.raters.screen import assert_accessible, forget_network_errors, says
@@ -70,3 +71,29 @@ def test_singles_come_first_on_their_own_screen_and_many_codes_take_two_keys(ass
     says(page, "All done")
     assert saved(page, texts) == "33" + "10" + "3333" + "1"
     assert Rating.objects.filter(first_blind=True).count() == 3
+
+
+def test_a_long_page_is_read_to_its_end_and_a_pause_and_the_next_item_are_told(assessment, rater, lead, open_screen):
+    grouped(assessment, [f"{text}\n" * 6 for text in DRYING + DOGS[:1]])
+    grouped(assessment, ["elsewhere"], item="q2")
+    page = open_screen()
+    first = rows(page)
+    pause(rater, item=Item.objects.get(key="q1"), actor=lead)
+    page.keyboard.press("1")
+    says(page, "Nothing is coded yet")
+    assert saved(page, first) == "-" * 8
+    page.keyboard.press("q")
+    expect(page.locator("#rows .marked .row-choices")).to_be_in_viewport()
+    page.locator("#codes").scroll_into_view_if_needed()
+    page.keyboard.press("1")
+    assert rows(page, 1) == ["elsewhere"]
+    assert saved(page, first) == "01111111"
+    for told in (page.get_by_text("A lead has paused you"), page.get_by_text("Next item: q2")):
+        expect(told).to_be_in_viewport()
+
+    page.reload()
+    rows(page, 1)
+    page.context.set_offline(True)
+    page.keyboard.press("Backspace")
+    says(page, "The guide is not in this browser yet")
+    forget_network_errors(page)
