@@ -43,7 +43,7 @@ class PaperSvm:
     ) -> Self:
         codes = codes_of(examples)
         base = locate(resources.transformer_model)
-        vectors = resources.embed(base.name, [with_context(example.answer) for example in examples], progress)
+        vectors = resources.embed(base, [with_context(example.answer) for example in examples], progress)
         labels = np.array([codes.index(example.code) for example in examples])
         # Standardised, since a few of XLM-R's dimensions dwarf all that tells two texts apart.
         spread = vectors.std(axis=0, dtype=float).astype(np.float32)
@@ -64,7 +64,7 @@ class PaperSvm:
 
     def predict(self, answers: Sequence[Answer], progress: Progress = no_progress) -> list[Prediction]:
         base = locate_saved(self.base_model, self.resources.transformer_model)
-        return self._predict_vectors(self.resources.embed(base.name, list(map(with_context, answers)), progress))
+        return self._predict_vectors(self.resources.embed(base, list(map(with_context, answers)), progress))
 
     def save(self) -> Json:
         file = self.resources.store.put(self.arrays)

@@ -13,7 +13,7 @@ from scoring.cascade.classifiers.kernels.least_squares import decisions, solve_e
 from scoring.cascade.classifiers.kernels.probabilities import fit_probabilities, probabilities
 from scoring.cascade.classifiers.kernels.similarity import BLOCK, Features, Kernel, log_lengths
 from scoring.cascade.records import Answer, Example, Json, Progress, Question, no_progress
-from scoring.cascade.storage.pretrained import locate, locate_saved
+from scoring.cascade.storage.pretrained import locate_saved, locate_sentence_model
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 
@@ -72,7 +72,7 @@ class Svm:
         base_model, cross_language, warnings = None, None, []
         try:
             vectors = embed(examples)
-            base_model = locate(resources.sentence_model).to_json()
+            base_model = locate_sentence_model(resources.sentence_model).to_json()
         except ModelUnavailable as error:
             vectors, lenders, codes = np.zeros((len(answers), 0)), [], codes_of(examples)
             warnings.append(f"The SVM reads spelling and words only, not meaning. {error}")
@@ -109,7 +109,7 @@ class Svm:
         vectors = np.zeros((len(distinct), 0))
         if self.base_model and distinct:
             encoder = locate_saved(self.base_model, self.resources.sentence_model)
-            vectors = self.resources.embed(encoder.name, [answer.text for answer in distinct], progress)
+            vectors = self.resources.embed(encoder, [answer.text for answer in distinct], progress)
         found: dict[Answer, Prediction] = {}
         for start in range(0, len(distinct), BLOCK):
             progress(start / len(distinct), "Running the SVM")

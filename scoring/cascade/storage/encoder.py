@@ -1,18 +1,17 @@
-"""Loads a pretrained encoder once a process, and turns texts into tokens and vectors."""
+"""Loads a pretrained encoder once a process, and turns texts into tokens."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
 
-from scoring.cascade.storage.hardware import device, mixed_precision
+from scoring.cascade.storage.hardware import device
 from scoring.cascade.storage.pretrained import Pretrained, unavailable
+from scoring.cascade.storage.recipe import MAX_TOKENS
 
-MAX_TOKENS = 256
 BATCH_TOKENS = 2048
 """Tokens in one pass, padding included. This bounds memory whatever the texts' length."""
 
@@ -59,17 +58,3 @@ def like_lengths(tokens: Sequence[Sequence[int]], budget: int = BATCH_TOKENS) ->
         batch.append(position)
     if batch:
         yield batch
-
-
-def mean_pooled(pretrained: Pretrained, texts: Sequence[str]) -> np.ndarray:
-    """The mean of the last layer over each text's tokens."""
-    encoder = load_encoder(pretrained)
-    tokens = encoder.tokens(texts)
-    vectors = np.zeros((len(texts), encoder.model.config.hidden_size), np.float32)
-    with torch.no_grad(), mixed_precision():
-        for batch in like_lengths(tokens):
-            padded = encoder.tokenizer.pad({"input_ids": [tokens[i] for i in batch]}, return_tensors="pt").to(device())
-            states = encoder.model(**padded).last_hidden_state.float()
-            mask = padded["attention_mask"].unsqueeze(-1)
-            vectors[batch] = ((states * mask).sum(1) / mask.sum(1)).cpu().numpy()
-    return vectors

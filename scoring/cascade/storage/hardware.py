@@ -24,6 +24,11 @@ def has_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
 
 
+def has_int8() -> bool:
+    """Whether the device is a processor on which oneDNN multiplies int8 quickly."""
+    return device().type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 def mixed_precision() -> AbstractContextManager:
     """Runs matrix products in bfloat16 where that is quicker."""
     return torch.autocast(device().type, dtype=torch.bfloat16, enabled=has_bf16())

@@ -2,15 +2,17 @@
 
 import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from scoring.cascade.records import Json
+from scoring.cascade.storage.recipe import RECIPE_FILES, Recipe, read_recipe
 from scoring.errors import ModelUnavailable
 
 TOKENIZER_FILES = ("tokenizer.json", "sentencepiece.bpe.model", "vocab.txt", "vocab.json")
 DOWNLOADED_FILES = (
     *TOKENIZER_FILES,
+    *RECIPE_FILES,
     "config.json",
     "merges.txt",
     "model*.safetensors",
@@ -32,9 +34,18 @@ class Pretrained:
     name: str
     folder: Path
     identity: str
+    recipe: Recipe | None = None
+    """A sentence model's. Without one, a text's vector is the plain mean over its tokens."""
+
+    @property
+    def space(self) -> str:
+        """A name for the vectors that it gives."""
+        if self.recipe is None:
+            return f"mean-{self.identity}"
+        return f"sentences-{self.identity}-{hashlib.sha256(repr(self.recipe).encode()).hexdigest()[:8]}"
 
     def to_json(self) -> Json:
-        return {"name": self.name, "identity": self.identity}
+        return {"name": self.name, "identity": self.identity} | ({"recipe": asdict(self.recipe)} if self.recipe else {})
 
 
 def locate(name: str) -> Pretrained:
@@ -48,6 +59,15 @@ def locate(name: str) -> Pretrained:
     return _found[name]
 
 
+def locate_sentence_model(name: str) -> Pretrained:
+    """The model with its own pooling, prompt and length."""
+    model = locate(name)
+    try:
+        return replace(model, recipe=read_recipe(model.folder))
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ModelUnavailable(f"The sentence model '{name}' cannot be used: {error}. Choose another.") from error
+
+
 def locate_saved(saved: Json, configured: str) -> Pretrained:
     """The model that a saved component was built on: the configured one if it is the same, else by its old name."""
     failure = None
@@ -58,7 +78,7 @@ def locate_saved(saved: Json, configured: str) -> Pretrained:
             failure = error
         else:
             if model.identity == saved["identity"]:
-                return model
+                return replace(model, recipe=Recipe(**saved["recipe"])) if "recipe" in saved else model
     raise failure or ModelUnavailable(
         f"The model '{saved['name']}' has changed since this classifier was trained on it. Train the item again."
     )

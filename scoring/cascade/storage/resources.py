@@ -9,7 +9,7 @@ import numpy as np
 
 from scoring.cascade.records import Answer, Progress, no_progress
 from scoring.cascade.storage.grader_settings import GraderSettings
-from scoring.cascade.storage.pretrained import locate
+from scoring.cascade.storage.pretrained import Pretrained, locate_sentence_model
 from scoring.cascade.storage.store import GRACE_SECONDS, ModelStore
 from scoring.cascade.storage.vectors import VectorCache
 
@@ -39,16 +39,16 @@ class Resources:
     def vectors(self) -> VectorCache:
         return VectorCache(Path(os.environ.get("OMETHI_VECTORS") or Path(self.folder) / "vectors"))
 
-    def embed(self, model_name: str, texts: Sequence[str], progress: Progress = no_progress) -> np.ndarray:
-        """One mean-pooled float32 row for each text, not normalised. Raises `ModelUnavailable`."""
-        model = locate(model_name)
+    def embed(self, model: Pretrained | str, texts: Sequence[str], progress: Progress = no_progress) -> np.ndarray:
+        """A float32 row for each text, not normalised. A name is a sentence model's. Raises `ModelUnavailable`."""
+        found = locate_sentence_model(model) if isinstance(model, str) else model
 
         def compute(missing: Sequence[str]) -> np.ndarray:
-            from scoring.cascade.storage.encoder import mean_pooled
+            from scoring.cascade.storage.sentences import vectors_of
 
-            return mean_pooled(model, missing)
+            return vectors_of(found, missing)
 
-        return self.vectors.fetch(f"mean-{model.identity}", texts, compute, progress, "Embedding responses")
+        return self.vectors.fetch(found.space, texts, compute, progress, "Embedding responses")
 
     def prune(self, keep: Collection[str], *, grace_seconds: float = GRACE_SECONDS) -> set[str]:
         """Deletes the model files not in `keep`, with the predictions cached for them. Returns their names."""

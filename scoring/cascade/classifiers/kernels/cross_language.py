@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from scoring.cascade.classifiers.kernels.least_squares import solve_exactly
-from scoring.cascade.classifiers.kernels.similarity import directions, like_lengths
+from scoring.cascade.classifiers.kernels.similarity import directions, length_similarity
 
 MEANING_DECAY, LENGTH_DECAY, RIDGE = 0.8, 0.5, 0.5
 PREFIX = "cross_language."
@@ -48,4 +48,4 @@ class CrossLanguage:
 
 def _kernel(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
     meaning = np.exp(MEANING_DECAY * (directions(rows[:, :-1]) @ directions(basis[:, :-1]).T - 1))
-    return meaning * like_lengths(rows[:, -1].astype(np.float32), basis[:, -1].astype(np.float32), LENGTH_DECAY)
+    return meaning * length_similarity(rows[:, -1].astype(np.float32), basis[:, -1].astype(np.float32), LENGTH_DECAY)

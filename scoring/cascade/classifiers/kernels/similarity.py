@@ -90,7 +90,7 @@ class Kernel:
         if block.vectors.shape[1]:
             meaning = np.exp(MEANING_DECAY * (directions(block.vectors) @ self._directions - 1))
             similarity += MEANING_SHARE * (meaning - similarity)
-        similarity *= like_lengths(block.lengths, self.basis.lengths, LENGTH_DECAY)
+        similarity *= length_similarity(block.lengths, self.basis.lengths, LENGTH_DECAY)
         similarity[block.contexts[:, None] != self.basis.contexts] *= OTHER_SELECTION
         return similarity
 
@@ -99,7 +99,7 @@ def log_lengths(answers: Sequence[Answer]) -> np.ndarray:
     return np.log1p([len(answer.text.strip()) for answer in answers], dtype=np.float32)
 
 
-def like_lengths(lengths: np.ndarray, others: np.ndarray, decay: float) -> np.ndarray:
+def length_similarity(lengths: np.ndarray, others: np.ndarray, decay: float) -> np.ndarray:
     """1 for equal logarithms of length, and down to exp(-decay)."""
     return np.exp(decay * (np.exp(-((lengths[:, None] - others) ** 2)) - 1))
 

@@ -17,7 +17,7 @@ from scoring.cascade.reference.graders.pair_features import PairFeatures
 from scoring.cascade.reference.graders.pair_kernel import PairKernel
 from scoring.cascade.reference.graders.pairs import Pair, evenly_over_items
 from scoring.cascade.reference.graders.techniques import encoders_for
-from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved
+from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved, locate_sentence_model
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 
@@ -127,7 +127,7 @@ class Hybrid:
 def _describe(pairs: Sequence[Pair], classes: int, resources: Resources) -> Json:
     languages = sorted({pair.question.language for pair in pairs})
     names = encoders_for(languages, resources)
-    encoders, warnings = [locate(names.sentence).to_json()], []
+    encoders, warnings = [locate_sentence_model(names.sentence).to_json()], []
     try:
         encoders += [locate(names.entailment).to_json()] if names.entailment else []
     except ModelUnavailable as error:

@@ -55,7 +55,7 @@ class PairFeatures:
     ) -> "PairFeatures":
         texts, references = [pair.text for pair in pairs], [pair.reference for pair in pairs]
         everything = [*texts, *references, *(pair.question.stem for pair in pairs)]
-        vectors = resources.embed(sentence.name, everything, between(progress, 0, 0.5))
+        vectors = resources.embed(sentence, everything, between(progress, 0, 0.5))
         response, reference, stem = np.split(_unit(vectors), 3)
         entailed = np.zeros((len(pairs), 0))
         if entailment:

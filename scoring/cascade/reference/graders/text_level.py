@@ -12,7 +12,7 @@ from scoring.cascade.reference.graders.embeddings_client import allowed_service,
 from scoring.cascade.reference.graders.headed import Headed, Unchanged
 from scoring.cascade.reference.graders.pairs import Pair
 from scoring.cascade.reference.graders.techniques import encoders_for
-from scoring.cascade.storage.pretrained import locate, locate_saved
+from scoring.cascade.storage.pretrained import locate_saved, locate_sentence_model
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 
@@ -36,11 +36,12 @@ class Sbert(TextLevel):
     @classmethod
     def describe(cls, pairs: Sequence[Pair], resources: Resources) -> Json:
         languages = sorted({pair.question.language for pair in pairs})
-        return {"languages": languages, "encoders": [locate(encoders_for(languages, resources).sentence).to_json()]}
+        encoder = locate_sentence_model(encoders_for(languages, resources).sentence)
+        return {"languages": languages, "encoders": [encoder.to_json()]}
 
     def vectors(self, texts: Sequence[str], progress: Progress) -> np.ndarray:
         configured = encoders_for(self.settings["languages"], self.resources).sentence
-        return self.resources.embed(locate_saved(self.settings["encoders"][0], configured).name, texts, progress)
+        return self.resources.embed(locate_saved(self.settings["encoders"][0], configured), texts, progress)
 
 
 class OpenAi(TextLevel):

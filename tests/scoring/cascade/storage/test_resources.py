@@ -15,7 +15,7 @@ from scoring.errors import ModelUnavailable
 
 def test_a_vector_is_the_mean_over_the_texts_own_tokens(resources, tiny_model, capfd):
     texts = ["the plant needs light and water to grow", "no"]
-    vectors = resources.embed(tiny_model, texts)
+    vectors = resources.embed(locate(tiny_model), texts)
     encoder = load_encoder(locate(tiny_model))
     for text, vector in zip(texts, vectors, strict=True):
         alone = encoder.model(torch.tensor(encoder.tokens([text]), device=encoder.model.device)).last_hidden_state[0]
@@ -34,7 +34,7 @@ def test_pruning_a_model_drops_its_cached_predictions_but_no_embeddings(resource
     resources.vectors.fetch(Path(name).stem, ["sun"], lambda texts: np.ones((1, 2)))
     resources.embed(tiny_model, ["sun"])
     assert resources.prune(set(), grace_seconds=0) == {name}
-    assert [path.name[:5] for path in resources.vectors.folder.iterdir()] == ["mean-"]
+    assert [path.name.partition("-")[0] for path in resources.vectors.folder.iterdir()] == ["sentences"]
 
 
 def cut_weights(folder):
