@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible, joins_agree
 from scoring.cascade.matching.normaliser import Normaliser, Step, normalise_context
-from scoring.cascade.matching.stop_list import Entry, tailor_stop_words
+from scoring.cascade.matching.stop_list import CodedAnswer, tailor_stop_words
 from scoring.cascade.records import Answer, Example, Source, Verdict
 
 Pool: TypeAlias = Mapping[str, Mapping[str, int]]
@@ -81,7 +81,7 @@ def tailor(language: str, examples: Iterable[Example], *, cautious: bool = False
     if Step.STOP_WORDS not in chosen.steps:
         chosen = replace(chosen, stop_words=frozenset())
 
-    entries = [Entry(context, text, chosen.terms(text), votes) for context, text, votes in rows]
+    entries = [CodedAnswer(context, text, chosen.terms(text), votes) for context, text, votes in rows]
     stop_words = tailor_stop_words(entries, chosen.stop_words, stock)
     if stop_words == chosen.stop_words:
         return chosen

@@ -12,7 +12,7 @@ from scoring.cascade.languages import base_language
 from scoring.cascade.matching.characters import clean, fold_case
 from scoring.cascade.matching.lexicon import lexicon
 from scoring.cascade.matching.reading import Reading, read
-from scoring.cascade.matching.tokens import FOLDED, PLAIN, STEMMED, Kind, Token
+from scoring.cascade.matching.tokens import FOLDED, PLAIN, STEMMED, Token, TokenKind
 from scoring.cascade.records import Answer, Json
 from scoring.errors import OmethiError
 
@@ -105,7 +105,7 @@ class Normaliser:
             return reading.content if self._drops_punctuation else reading.tokens
         bag, form = reading.words, self._form
         if not self._drops_punctuation:
-            bag += tuple(token for token in reading.tokens if token.kind is Kind.PUNCTUATION)
+            bag += tuple(token for token in reading.tokens if token.kind is TokenKind.PUNCTUATION)
         return [*reading.expression, *sorted(bag, key=lambda token: token.forms[form])]
 
     @cached_property

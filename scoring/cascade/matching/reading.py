@@ -5,14 +5,14 @@ from functools import lru_cache
 
 from scoring.cascade.matching.characters import clean
 from scoring.cascade.matching.lexicon import Lexicon, lexicon
-from scoring.cascade.matching.tokens import Kind, Token, split
+from scoring.cascade.matching.tokens import Token, TokenKind, split
 
-_OPERANDS = (Kind.NUMBER, Kind.LETTER)
-_EXPRESSION = (*_OPERANDS, Kind.SYMBOL)
-_WORDS = (Kind.WORD, Kind.DECISIVE)
+_OPERANDS = (TokenKind.NUMBER, TokenKind.LETTER)
+_EXPRESSION = (*_OPERANDS, TokenKind.SYMBOL)
+_WORDS = (TokenKind.WORD, TokenKind.DECISIVE)
 _OPENING, _CLOSING = frozenset("([{"), frozenset(")]}")
 _UNIT_SIGNS = frozenset("%‰°$€£¥")
-_EDGE = Token(Kind.PUNCTUATION, ("",) * 8)
+_EDGE = Token(TokenKind.PUNCTUATION, ("",) * 8)
 _LONGEST_CACHED = 2000
 
 
@@ -37,10 +37,10 @@ def _read(text: str, language: str) -> Reading:
     spelling = clean(text)
     tokens, spaced = split(spelling, language)
     kinds = [token.kind for token in tokens]
-    if Kind.LETTER in kinds or Kind.NUMBER in kinds or Kind.SYMBOL in kinds or "-" in spelling:
+    if TokenKind.LETTER in kinds or TokenKind.NUMBER in kinds or TokenKind.SYMBOL in kinds or "-" in spelling:
         tokens = _Context(tokens, spaced, lexicon(language), spelling.isupper()).resolve()
-    content = tuple([token for token in tokens if token.kind is not Kind.PUNCTUATION])
-    words = tuple([token for token in content if token.kind is Kind.WORD])
+    content = tuple([token for token in tokens if token.kind is not TokenKind.PUNCTUATION])
+    words = tuple([token for token in content if token.kind is TokenKind.WORD])
     expression = () if len(words) == len(content) else _sole_expression(content)
     return Reading(spelling, tuple(tokens), content, expression, words)
 
@@ -49,7 +49,7 @@ _read_cached = lru_cache(maxsize=30_000)(_read)
 
 
 def _sole_expression(content: tuple[Token, ...]) -> tuple[Token, ...] | None:
-    places = [place for place, token in enumerate(content) if token.kind is not Kind.WORD]
+    places = [place for place, token in enumerate(content) if token.kind is not TokenKind.WORD]
     first, last = places[0], places[-1]
     run = content[first : last + 1]
     if any(token.kind in _WORDS for token in run):
@@ -59,7 +59,7 @@ def _sole_expression(content: tuple[Token, ...]) -> tuple[Token, ...] | None:
 
 
 def _is_operator(token: Token) -> bool:
-    return token.kind is Kind.SYMBOL and token.text not in _UNIT_SIGNS
+    return token.kind is TokenKind.SYMBOL and token.text not in _UNIT_SIGNS
 
 
 class _Context:
@@ -75,10 +75,10 @@ class _Context:
         tokens = self.tokens
         for place in reversed(range(len(tokens))):  # Whether a letter is a word depends on what follows it.
             token = tokens[place]
-            if token.kind is Kind.LETTER and self._is_word(place):
+            if token.kind is TokenKind.LETTER and self._is_word(place):
                 tokens[place] = self._as_word(token)
-            elif token.kind is Kind.NUMBER and self._ends_formula(place):
-                tokens[place - 1] = Token(Kind.LETTER, tokens[place - 1].forms[:4] * 2)
+            elif token.kind is TokenKind.NUMBER and self._ends_formula(place):
+                tokens[place - 1] = Token(TokenKind.LETTER, tokens[place - 1].forms[:4] * 2)
         self._find_operators()
         self._keep_brackets()
         self._keep_units()
@@ -96,23 +96,25 @@ class _Context:
         if token.plain not in self.known.stop_words:
             return True
         capital_within = token.text.isupper() and before.kind in _WORDS and not self.shouted
-        return not capital_within and after.kind is Kind.WORD and after.plain not in self.known.predicates
+        return not capital_within and after.kind is TokenKind.WORD and after.plain not in self.known.predicates
 
     def _as_word(self, token: Token) -> Token:
         if token.plain in self.known.decisive:
-            return Token(Kind.DECISIVE, token.forms)
-        return Token(Kind.WORD, token.forms, token.plain)
+            return Token(TokenKind.DECISIVE, token.forms)
+        return Token(TokenKind.WORD, token.forms, token.plain)
 
     def _ends_formula(self, place: int) -> bool:
         """CO2 is one expression, and not 2 CO."""
         before = self.tokens[place - 1]
-        return before.kind is Kind.WORD and not self.spaced[place] and len(before.text) <= 4 and before.text.isascii()
+        return (
+            before.kind is TokenKind.WORD and not self.spaced[place] and len(before.text) <= 4 and before.text.isascii()
+        )
 
     def _find_operators(self) -> None:
         has_words = any(token.kind in _WORDS for token in self.tokens)
         open_quotes = set()
         for place, token in enumerate(self.tokens):
-            if token.kind is not Kind.PUNCTUATION or token is _EDGE:
+            if token.kind is not TokenKind.PUNCTUATION or token is _EDGE:
                 continue
             before, after = self.tokens[place - 1], self.tokens[place + 1]
             attached = not self.spaced[place] and (before.kind in _EXPRESSION or before.text in _CLOSING)
@@ -122,10 +124,10 @@ class _Context:
                 case ":":
                     survives = before.kind is after.kind and before.kind in _OPERANDS
                 case ".":
-                    survives = before.kind is after.kind is Kind.NUMBER
+                    survives = before.kind is after.kind is TokenKind.NUMBER
                 case "!":
-                    counted = before.kind is Kind.NUMBER or before.text in ("n", "k", "x", ")")
-                    in_formula = not has_words or after.kind is Kind.SYMBOL
+                    counted = before.kind is TokenKind.NUMBER or before.text in ("n", "k", "x", ")")
+                    in_formula = not has_words or after.kind is TokenKind.SYMBOL
                     survives = (attached and counted and in_formula and after.text != "!") or after.text == "="
                 case "'" | '"':  # Primes, feet and inches, unless they close a quotation.
                     survives = (
@@ -138,21 +140,21 @@ class _Context:
                 case _:
                     survives = False
             if survives:
-                self.tokens[place] = Token(Kind.SYMBOL, token.forms)
+                self.tokens[place] = Token(TokenKind.SYMBOL, token.forms)
 
     def _is_minus(self, place: int) -> bool:
         before, after = self.tokens[place - 1], self.tokens[place + 1]
         tight_before, tight_after = not self.spaced[place], not self.spaced[place + 1]
-        if Kind.NUMBER in (before.kind, after.kind) or Kind.SYMBOL in (before.kind, after.kind):
+        if TokenKind.NUMBER in (before.kind, after.kind) or TokenKind.SYMBOL in (before.kind, after.kind):
             return True
         if after.text in _OPENING or before.text in _CLOSING:
             return True
         if tight_before and after.kind in _WORDS and tight_after:  # x-ray
             return False
-        if after.kind is Kind.LETTER:
+        if after.kind is TokenKind.LETTER:
             return True
         # Blood group A-, the ion Cl-, and -sin x.
-        return (tight_before and before.kind is not Kind.PUNCTUATION and len(before.text) <= 2) or (
+        return (tight_before and before.kind is not TokenKind.PUNCTUATION and len(before.text) <= 2) or (
             tight_after and after.plain in ("sin", "cos", "tan", "log", "ln", "pi", "sqrt", "ve")
         )
 
@@ -167,13 +169,13 @@ class _Context:
             if len(parts) > 1 or any("," in part.text for part in parts):
                 for member in run:
                     if self.tokens[member].text in _OPENING or self.tokens[member].text in _CLOSING:
-                        self.tokens[member] = Token(Kind.SYMBOL, self.tokens[member].forms)
+                        self.tokens[member] = Token(TokenKind.SYMBOL, self.tokens[member].forms)
             run = []
 
     def _keep_units(self) -> None:
         """No stop list may take the unit from a number, or make "2 of 3" the same as "2 and 3"."""
         for place, token in enumerate(self.tokens):
-            if token.kind is not Kind.WORD or self.tokens[place - 1].kind is not Kind.NUMBER:
+            if token.kind is not TokenKind.WORD or self.tokens[place - 1].kind is not TokenKind.NUMBER:
                 continue
-            if token.plain not in self.known.stop_words or self.tokens[place + 1].kind is Kind.NUMBER:
-                self.tokens[place] = Token(Kind.WORD, token.forms)
+            if token.plain not in self.known.stop_words or self.tokens[place + 1].kind is TokenKind.NUMBER:
+                self.tokens[place] = Token(TokenKind.WORD, token.forms)

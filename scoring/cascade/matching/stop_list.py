@@ -18,7 +18,7 @@ _NOTHING_LEFT = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Entry:
+class CodedAnswer:
     """One distinct answer."""
 
     context: str
@@ -31,7 +31,7 @@ class Entry:
         return (self.context, *kept) if kept else (self.context, _NOTHING_LEFT, self.text)
 
 
-def tailor_stop_words(entries: Iterable[Entry], start: frozenset[str], stock: frozenset[str]) -> frozenset[str]:
+def tailor_stop_words(entries: Iterable[CodedAnswer], start: frozenset[str], stock: frozenset[str]) -> frozenset[str]:
     """The list after every single change that covers more responses, or as many more accurately."""
     search = _Search(_joinable(entries, stock), start)
     commonest_first = sorted(search.holders, key=lambda word: (-len(search.holders[word]), word))
@@ -42,7 +42,7 @@ def tailor_stop_words(entries: Iterable[Entry], start: frozenset[str], stock: fr
     return frozenset(search.stop_words)
 
 
-def _joinable(entries: Iterable[Entry], stock: frozenset[str]) -> list[Entry]:
+def _joinable(entries: Iterable[CodedAnswer], stock: frozenset[str]) -> list[CodedAnswer]:
     """Leaves out long answers, and those with a word that no other response has and so no list can lose."""
     short = [entry for entry in entries if len(entry.terms) <= LONGEST_TEXT]
     uses: Counter[str] = Counter()
@@ -55,11 +55,11 @@ def _joinable(entries: Iterable[Entry], stock: frozenset[str]) -> list[Entry]:
 class _Search:
     """The groups under the current list. A trial touches only the answers that hold its word."""
 
-    def __init__(self, entries: list[Entry], stop_words: Set[str]) -> None:
+    def __init__(self, entries: list[CodedAnswer], stop_words: Set[str]) -> None:
         self.stop_words = set(stop_words)
         self.places = {entry: entry.group(stop_words) for entry in entries}
         self.groups: dict[_Group, Votes] = {}
-        self.holders: dict[str, list[Entry]] = defaultdict(list)
+        self.holders: dict[str, list[CodedAnswer]] = defaultdict(list)
         for entry, group in self.places.items():
             self.groups[group] = merged(self.groups.get(group, {}), entry.votes)
             for word in {word for _, word in entry.terms if word is not None}:
@@ -74,7 +74,7 @@ class _Search:
         self.stop_words ^= {word}
         return False
 
-    def _is_idle(self, moves: dict[Entry, _Group]) -> bool:
+    def _is_idle(self, moves: dict[CodedAnswer, _Group]) -> bool:
         """Whether answers with and without the word have the same code, and the word is no answer by itself.
 
         Coverage alone would also rise by dropping the very words that earn the credit.
@@ -95,7 +95,7 @@ class _Search:
         votes = self.groups[group]
         return max(sorted(votes), key=votes.__getitem__)
 
-    def _move_if_better(self, moves: dict[Entry, _Group]) -> bool:
+    def _move_if_better(self, moves: dict[CodedAnswer, _Group]) -> bool:
         after: dict[_Group, Votes] = {}
         for entry, group in moves.items():
             for place, sign in ((self.places[entry], -1), (group, 1)):

@@ -30,7 +30,7 @@ _PUNCTUATION = regex.compile(r"(?![%‰‱/\\*#@′″‴§·])[\p{P}\p{Cc}]")
 _CASE_MATTERS = regex.compile(r"M(?:W|Wh|J|V|Pa|Ω|g|m)|mM|[KMGT]b|(?i:(?![imx])([a-z])\1)")
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     WORD = auto()
     DECISIVE = auto()
     """A negation, yes or no, a number word, or a word of comparison or direction."""
@@ -42,7 +42,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Token:
-    kind: Kind
+    kind: TokenKind
     forms: tuple[str, ...]
     """As written, and under each combination of `FOLDED`, `PLAIN` and `STEMMED`."""
     stop_word: str | None = None
@@ -78,8 +78,8 @@ def _token(text: str, language: str) -> Token:
     if text[0].isalpha():
         return _word(text, lexicon(language))
     if text.strip(".,")[:1].isdecimal():
-        return Token(Kind.NUMBER, (text,) * 8)
-    return Token(Kind.PUNCTUATION if _PUNCTUATION.match(text) else Kind.SYMBOL, (text,) * 8)
+        return Token(TokenKind.NUMBER, (text,) * 8)
+    return Token(TokenKind.PUNCTUATION if _PUNCTUATION.match(text) else TokenKind.SYMBOL, (text,) * 8)
 
 
 def _word(text: str, known: Lexicon) -> Token:
@@ -88,12 +88,12 @@ def _word(text: str, known: Lexicon) -> Token:
     folded = known.fold(text)
     plain = known.plain(folded)
     if plain not in known.decisive and _CASE_MATTERS.fullmatch(text):
-        return Token(Kind.LETTER, (text,) * 8)
+        return Token(TokenKind.LETTER, (text,) * 8)
     unstemmed = (text, folded, known.plain(text), plain)
     if len(plain) == 1 and _ALPHABETIC.match(plain):
-        return Token(Kind.LETTER, unstemmed * 2)
+        return Token(TokenKind.LETTER, unstemmed * 2)
     if plain in known.decisive:
-        return Token(Kind.DECISIVE, unstemmed * 2)
+        return Token(TokenKind.DECISIVE, unstemmed * 2)
     stems = {form: known.stem(form) for form in set(unstemmed)}
     forms = unstemmed + tuple(stems[form] for form in unstemmed)
-    return Token(Kind.DECISIVE, forms) if plain in known.changes else Token(Kind.WORD, forms, stems[plain])
+    return Token(TokenKind.DECISIVE, forms) if plain in known.changes else Token(TokenKind.WORD, forms, stems[plain])

@@ -146,7 +146,7 @@ def refuted_alone(strata: Sequence[Stratum], policy: Policy) -> list[Stratum]:
 
 
 def outdates_audits(codes: Sequence[tuple[str, str | None]]) -> bool:
-    """Whether a routing leaves a stratum's audits behind. Each standing code comes with its new one, or None."""
+    """Whether a routing leaves a stratum's audits behind. Each present code comes with its new one, or None."""
     kept = [old == new for old, new in codes if new is not None]
     return 2 * len(kept) < len(codes) or kept.count(False) > max(1, TOLERANCE * len(kept))
 

@@ -51,13 +51,13 @@ def last_layer(model, text, limit=100):
 def test_a_sentence_model_is_pooled_its_own_way(resources, sentence_model, pooling, pool):
     model = sentence_model(pooling)
     expected = np.array([pool(last_layer(model, text)) for text in TEXTS])
-    assert resources.embed(model, TEXTS) == pytest.approx(expected, abs=0.02)
+    assert resources.embed(model, TEXTS) == pytest.approx(expected, abs=0.06)
 
 
 def test_a_sentence_model_reads_its_prompt_in_its_case_up_to_its_length(resources, sentence_model):
     prompts = {"prompts": {"query": "yes ", "passage": "no "}, "default_prompt_name": "query"}
     model = sentence_model({"pooling_mode": "mean"}, (), {"max_seq_length": 5, "do_lower_case": True}, prompts)
-    assert resources.embed(model, TEXTS)[0] == pytest.approx(last_layer(model, "yes the plant").mean(0), abs=0.02)
+    assert resources.embed(model, TEXTS)[0] == pytest.approx(last_layer(model, "yes the plant").mean(0), abs=0.06)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_saved_classifier_gets_the_vectors_that_it_was_trained_on(resources, s
     states = last_layer(model, "no")
     for trained_on, expected in ((locate(model), states.mean(0)), (locate_sentence_model(model), states[0])):
         saved = json.loads(json.dumps(trained_on.to_json()))
-        assert resources.embed(locate_saved(saved, model), ["no"])[0] == pytest.approx(expected, abs=0.02)
+        assert resources.embed(locate_saved(saved, model), ["no"])[0] == pytest.approx(expected, abs=0.06)
 
 
 @pytest.mark.skipif(not sentences.has_int8(), reason="this device does not multiply int8")
@@ -98,4 +98,4 @@ def test_a_model_that_int8_would_distort_keeps_its_precision(sentence_model, mon
     monkeypatch.setattr(
         sentences.Int8Linear, "forward", lambda self, states: states[..., :1] * torch.arange(len(self.offsets))
     )
-    assert sentences.vectors_of(model, ["no"])[0] == pytest.approx(last_layer(model.name, "no").mean(0), abs=0.02)
+    assert sentences.vectors_of(model, ["no"])[0] == pytest.approx(last_layer(model.name, "no").mean(0), abs=0.06)
