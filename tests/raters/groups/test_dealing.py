@@ -1,10 +1,12 @@
 import random
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
 from raters.models import Assignment, Qualification, QualificationRules
+from raters.services.grouping.chosen import give_code
 from raters.services.qualification.exemplars import mark
 from scoring.cascade.routing.calibration import draw_calibration
 from scoring.models import Assessment, Item, Job, Meaning, Rating, Response, Subsample
@@ -220,3 +222,34 @@ def test_a_page_waits_for_sentence_vectors_which_go_with_an_erasure(assessment, 
     assert [len(vector) > 0 for vector in Meaning.objects.values_list("vector", flat=True)] == [True] * 16
     erase_person(assessment, person_id=batch.responses.first().person_id, actor=None)
     assert Meaning.objects.count() == 15
+
+
+@pytest.fixture
+def pooled(assessment):
+    """Items share their evidence. 30 single codes without an error clear the floor, and 90 the target."""
+    configure(assessment, actor=None, floor=0.9, components=["flm"], audit_rate=0)
+    return assessment
+
+
+def test_group_codes_are_no_evidence_for_a_pool(pooled, lead):
+    for item in "abc":
+        batch = add_responses(pooled, [("sun", "")] * 45, item=item)
+        for ids in np.array_split(batch.responses.values_list("pk", flat=True)[:40], 5):
+            give_code(Subsample.objects.get(item__key=item), ids.tolist(), code="1", actor=lead)
+    score(pooled)
+    evidence = [subsample.live_version.evidence for subsample in Subsample.objects.all()]
+    assert [(one["trained_on"], one["sample_size"], one["automated"]) for one in evidence] == [(40, 0, False)] * 3
+    assert not Response.objects.filter(source="flm").exists()
+
+
+def test_a_pools_promise_lets_three_pages_release_a_match_and_no_fewer(pooled, rater):
+    for item in "abc":
+        add_responses(pooled, [("sun", "1")] * 100, item=item)
+    grouped(pooled, ["moon"] * 30 + ["sun"] * 300, item="a")
+    coder, released = Coder(rater), []
+    for _page in range(3):
+        coder.give(coder.page(), "0")
+        score(pooled)
+        released.append(Response.objects.filter(text="moon", source="flm", code="0").count())
+    assert released == [0, 0, 6]
+    assert Subsample.objects.get(item__key="a").live_version.evidence["sample_size"] == 100
