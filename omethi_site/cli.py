@@ -10,6 +10,7 @@ COMMANDS = {
     "worker": "start workers alone",
     "import": "load responses and items from a file",
     "configure": "choose an assessment's policy",
+    "plan": "set targets and floors against the raters' hours",
     "score": "train what is stale and route what waits",
     "status": "count an assessment's responses by source",
     "close": "make a batch's codes final",

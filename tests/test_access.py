@@ -40,6 +40,7 @@ MEMBERS_ONLY = {
     " human_agreement floors history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"
     " import_mapping import_bad_rows import_result:import remove_batch:batch exports studies study:study"
+    " staffing_plan choose_row:staffing"
     " study_file:study study_technique:study study_delete:study archive quality_report:batch api_assessment"
     " api_status api_items api_responses api_response:response api_imports api_import:batch api_import_close:batch"
     " api_jobs api_job:export api_job_cancel:export api_job_retry:export api_exports api_export:export"
@@ -106,6 +107,7 @@ class World:
         self.users = users
         newcomer = add_member(assessment, "newcomer", "rater")
         ended = {"assessment": assessment, "state": "failed", "title": MARKUP, "error": MARKUP}
+        plan = {"study": "plan", "responses": 1}
         self.objects = {
             "item": subsample.item,
             "subsample": subsample,
@@ -117,6 +119,7 @@ class World:
             "tried": tried,
             "import": Job.objects.create(kind="import", params={"upload": "0", "dry_run": False}, **ended),
             "people": Job.objects.create(kind="import", params={"people": "0"}, **ended),
+            "staffing": Job.objects.create(kind="study", params={"request": plan}, **ended),
             "study": Job.objects.create(kind="study", params={"study": "compare"}, **ended),
             "assignment": assignment,
             "token": rater.tokens.get(),

@@ -36,14 +36,7 @@ class StudyCommand(OmethiCommand):
         request, path = self.request(**options), options["file"]
         predictions, report = options["predictions"], options["report"]
         _check_outputs(predictions, report, inputs=[path, options["items"]])
-        source = TableSource(
-            columns=column_roles(options["column"]),
-            keep=tuple(options.get("keep", ())),
-            missing=tuple(options["missing"]),
-            scores=tuple(options["score"]),
-            **{name: options[name] for name in ("language", "item", "encoding", "sheet", "separator")},
-        )
-        table = source.read(path, options["items"], request)
+        table = table_source(options).read(path, options["items"], request)
         if request.study != Study.COMPARE and wants_transformer(request.policy):
             self.stderr.write("Fine-tuning takes minutes for each subsample on a CPU. --components can leave it out.")
         result = request.run(table, resources(), self.progress)
@@ -88,6 +81,16 @@ class CascadeStudyCommand(StudyCommand):
         )
         technique = options.get("technique")
         return StudyRequest(self.study, policy, options["seed"], (technique,) if technique else ())
+
+
+def table_source(options: Json) -> TableSource:
+    return TableSource(
+        columns=column_roles(options["column"]),
+        keep=tuple(options.get("keep", ())),
+        missing=tuple(options["missing"]),
+        scores=tuple(options["score"]),
+        **{name: options[name] for name in ("language", "item", "encoding", "sheet", "separator")},
+    )
 
 
 def _check_outputs(predictions: Path | None, report: Path | None, inputs: list[Path | None]) -> None:

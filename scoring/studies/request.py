@@ -10,6 +10,7 @@ from scoring.cascade.records import COMPONENTS, Json, Policy, Progress
 from scoring.cascade.reference.graders import TECHNIQUES, Task
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
+from scoring.studies.plan.projection import DoubleCoding
 from scoring.studies.reports.report import StudyResult
 from scoring.tables.names import fold
 from scoring.tables.reading.coded import CodedTable, read_coded_table
@@ -18,6 +19,7 @@ from scoring.tables.reading.options import code_scores, missing_codes
 from scoring.tables.reading.responses import open_responses
 
 POLICIES = ("assured", "paper")
+MAX_RESPONSES = 100_000
 MAX_SEED = 2**31 - 1
 USUAL_SUBGROUPS = ("gender", "sex", "age", "country")
 
@@ -26,6 +28,7 @@ class Study(StrEnum):
     EVALUATE = "evaluate"
     SIMULATE = "simulate"
     COMPARE = "compare"
+    PLAN = "plan"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class StudyRequest:
     techniques: tuple[str, ...] = ()
     """Those to compare, or else the reference component's one. None named means the default."""
     task: str | None = None
+    responses: int = 0
+    """For a plan: the new ones in each subsample."""
+    double_coding: DoubleCoding = field(default_factory=DoubleCoding)
 
     def __post_init__(self) -> None:
         policy = self.policy
@@ -52,6 +58,8 @@ class StudyRequest:
             raise OmethiError(f"The audit rate is a share from 0 to 1, and cannot be {policy.audit_rate:g}.")
         if policy.floor is not None and not 0 <= policy.floor <= policy.target:
             raise OmethiError(f"The floor is a share from 0 to the target, and cannot be {policy.floor:g}.")
+        if self.study == Study.PLAN and not 0 < self.responses <= MAX_RESPONSES:
+            raise OmethiError(f"A plan takes 1 to {MAX_RESPONSES:,} responses a subsample, not {self.responses}.")
         if not 0 <= self.seed <= MAX_SEED:
             raise OmethiError(f"The seed is a whole number from 0 to {MAX_SEED}, and cannot be {self.seed}.")
 
@@ -66,7 +74,8 @@ class StudyRequest:
     @classmethod
     def from_json(cls, saved: Json) -> Self:
         policy = Policy(**saved["policy"] | {"components": tuple(saved["policy"]["components"])})
-        return cls(Study(saved["study"]), policy, saved["seed"], tuple(saved["techniques"]), saved["task"])
+        planned = saved.get("responses", 0), DoubleCoding(**saved.get("double_coding", {}))
+        return cls(Study(saved["study"]), policy, saved["seed"], tuple(saved["techniques"]), saved["task"], *planned)
 
     def run(self, table: CodedTable, resources: Resources, progress: Progress) -> StudyResult:
         if self.study == Study.COMPARE:

@@ -5,7 +5,6 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from scoring.errors import OmethiError
@@ -16,30 +15,10 @@ from scoring.services.studies import job as service
 from scoring.studies.reports.rendering import CONTENT_SECURITY_POLICY
 from scoring.studies.request import Study
 from scoring.views.access import requires
-from scoring.views.forms.studies import UPLOAD, StudyForm
+from scoring.views.forms.studies import KINDS, StudyForm
 from scoring.views.showing import page_of, refusals
+from scoring.views.staffing_plan import choose_row, staffing_plan
 
-KINDS = {
-    Study.EVALUATE: (
-        gettext_lazy("Evaluate"),
-        gettext_lazy(
-            "With this history, how much would the machine code, and how well? "
-            "Trains on four fifths of the coded responses and tests on the rest."
-        ),
-    ),
-    Study.SIMULATE: (
-        gettext_lazy("Simulate"),
-        gettext_lazy(
-            "With no history, how many codes would raters have to give? Replays the responses as if none were coded."
-        ),
-    ),
-    Study.COMPARE: (
-        gettext_lazy("Compare"),
-        gettext_lazy(
-            "Which technique grades best against a reference answer? For items with too little history of their own."
-        ),
-    ),
-}
 FILES = {"report": service.REPORT, "predictions": service.PREDICTIONS, "summary": service.SUMMARY}
 
 
@@ -48,30 +27,19 @@ def studies(request: HttpRequest, member: Member) -> HttpResponse:
     """Lists the studies, above the form for the kind that `?study=` names."""
     assessment = member.assessment
     kind = Study(request.GET["study"]) if request.GET.get("study") in KINDS else Study.EVALUATE
+    if kind == Study.PLAN:
+        return redirect("staffing_plan", assessment.key)
     form = StudyForm(kind, assessment, *((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         with refusals(form):
-            return redirect("study", assessment.key, _start(form, member).pk)
+            return redirect("study", assessment.key, form.start(member.user).pk)
     context = {
         "kind": kind,
         "kinds": KINDS,
-        "question": KINDS[kind][1],
         "form": form,
         "page": page_of(request, service.studies_of(assessment).select_related("created_by"), size=20),
     }
     return render(request, "studies/list.html", context)
-
-
-def _start(form: StudyForm, member: Member) -> Job:
-    given, assessment = form.cleaned_data, member.assessment
-    if given["data_from"] != UPLOAD:
-        batch = form.batches.get(given["data_from"])
-        return service.study_history(assessment, request=form.request(), batch=batch, actor=member.user)
-    items = given["items"] and service.StudyFile(given["items"].name, given["items"])
-    table = service.StudyFile(given["table"].name, given["table"])
-    return service.study_upload(
-        assessment, request=form.request(), table=table, items=items, source=form.source(), actor=member.user
-    )
 
 
 def _study(member: Member, pk: int) -> Job:
@@ -80,6 +48,8 @@ def _study(member: Member, pk: int) -> Job:
 
 @requires(Role.COORDINATOR)
 def study(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
+    if service.plans_of(member.assessment).filter(pk=pk).exists():
+        return redirect("staffing_plan", member.assessment.key)
     job = _study(member, pk)
     kept = [name for name, file in FILES.items() if (job.folder / file).is_file()]
     return render(request, "studies/study.html", {"job": job, "kept": kept})
@@ -124,6 +94,8 @@ def study_delete(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 urlpatterns = [
     path("", studies, name="studies"),
+    path("plan/", staffing_plan, name="staffing_plan"),
+    path("plan/<int:pk>/choose/", choose_row, name="choose_row"),
     path("<int:pk>/", study, name="study"),
     path("<int:pk>/files/<slug:name>/", study_file, name="study_file"),
     path("<int:pk>/technique/", study_technique, name="study_technique"),

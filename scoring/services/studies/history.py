@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 
-from django.utils.translation import gettext as _
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import Answer
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Purpose, Rating, Response, Subsample
+from scoring.models import Assessment, Batch, Purpose, Rating, Response, Subsample
 from scoring.services.learning.cascades import examples_of
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
+NO_SAMPLE = _(
+    "There are no human-coded responses here that form a random sample. "
+    "Import a coded batch, choose another one, or upload a coded table."
+)
 
-def has_history(assessment: Assessment) -> bool:
-    return Response.objects.voting().filter(batch__assessment=assessment).exists()
+
+def sampled_batches(assessment: Assessment) -> QuerySet[Batch]:
+    """Those with history or a calibration sample, and so with something to study."""
+    return assessment.batches.filter(Exists(Response.objects.voting().filter(batch=OuterRef("pk"), in_sample=True)))
 
 
 def history_table(assessment: Assessment, batch: int | None = None) -> CodedTable:
@@ -35,12 +42,7 @@ def history_table(assessment: Assessment, batch: int | None = None) -> CodedTabl
             if key not in questions:
                 questions[key], domains[key[0]] = subsample.question(), subsample.item.domain
     if not rows:
-        raise OmethiError(
-            _(
-                "There are no human-coded responses here that form a random sample. "
-                "Import a coded batch, choose another one, or upload a coded table."
-            )
-        )
+        raise OmethiError(NO_SAMPLE)
     warning = (
         f"Human codes that are no random sample, such as those of deferred responses, were left out: {left_out:,}."
     )

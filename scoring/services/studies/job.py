@@ -20,7 +20,8 @@ from scoring.services.jobs.apart import read_apart
 from scoring.services.jobs.queue import enqueue
 from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import resources
-from scoring.services.studies.history import has_history, history_table
+from scoring.services.studies.history import NO_SAMPLE, history_table, sampled_batches
+from scoring.services.studies.planning import work_out
 from scoring.studies.reports.rendering import write_report
 from scoring.studies.request import Study, StudyRequest, TableSource
 from scoring.tables import limits
@@ -39,12 +40,18 @@ class StudyFile:
 
 
 def studies_of(assessment: Assessment) -> QuerySet[Job]:
-    return assessment.jobs.filter(kind=Job.Kind.STUDY)
+    return assessment.jobs.filter(kind=Job.Kind.STUDY).exclude(pk__in=plans_of(assessment))
+
+
+def plans_of(assessment: Assessment) -> QuerySet[Job]:
+    """Newest first. A finished one removes those before it."""
+    return assessment.jobs.filter(kind=Job.Kind.STUDY, params__request__study=Study.PLAN.value)
 
 
 def study_history(assessment: Assessment, *, request: StudyRequest, batch: Batch | None, actor: User | None) -> Job:
-    if not has_history(assessment):
-        raise OmethiError(_("This assessment has no human-coded responses yet. Import some, or upload a coded table."))
+    sampled = sampled_batches(assessment)
+    if not (sampled.filter(pk=batch.pk) if batch else sampled).exists():
+        raise OmethiError(NO_SAMPLE)
     with transaction.atomic():
         table = batch.name if batch else f"all human codes of {assessment.name}"
         return _enqueue(assessment, request, table, {"batch": batch and batch.pk}, actor)
@@ -103,13 +110,18 @@ def run(job: Job, progress: Progress) -> Json:
 def _study(job: Job, progress: Progress) -> Json:
     progress(0.0, "Reading the table")
     request = StudyRequest.from_json(job.params["request"])
+    assessment, uploaded = Assessment.objects.get(jobs=job), None
     if "upload" in job.params:
-        table = TableSource(**job.params["source"]).read(*_uploaded(job.folder / UPLOADS, job.params), request)
-    else:
-        table = history_table(Assessment.objects.get(jobs=job), job.params["batch"])
-    result = request.run(table, resources(), progress)
-    report = replace(result.report, settings={"Table": job.params["name"], **result.report.settings})
+        uploaded = TableSource(**job.params["source"]).read(*_uploaded(job.folder / UPLOADS, job.params), request)
     job.folder.mkdir(parents=True, exist_ok=True)
+    if request.study == Study.PLAN:
+        found = work_out(assessment, request, uploaded, progress)
+        for earlier in plans_of(assessment).filter(pk__lt=job.pk):
+            shutil.rmtree(earlier.folder, ignore_errors=True)
+            earlier.delete()
+        return found
+    result = request.run(uploaded or history_table(assessment, job.params["batch"]), resources(), progress)
+    report = replace(result.report, settings={"Table": job.params["name"], **result.report.settings})
     write_report(job.folder / REPORT, report)
     write_table(job.folder / PREDICTIONS, result.prediction_header, result.predictions)
     (job.folder / SUMMARY).write_text(json.dumps(result.summary, indent=2, ensure_ascii=False), encoding="utf-8")

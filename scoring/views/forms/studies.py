@@ -1,4 +1,4 @@
-"""The form that starts a study."""
+"""The form that starts a study, and the one for a plan's raters."""
 
 from typing import Any
 
@@ -7,12 +7,45 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import Policy, Source
 from scoring.cascade.reference.graders import LOCAL_TECHNIQUES, TECHNIQUES, Task
-from scoring.models import Assessment, Batch
-from scoring.services.studies.history import has_history
-from scoring.studies.request import MAX_SEED, Study, StudyRequest, TableSource
-from scoring.views.forms.fields import COMPONENT_CHOICES, NOT_A_PERCENTAGE
+from scoring.models import Assessment, Job, User
+from scoring.services.studies.history import sampled_batches
+from scoring.services.studies.job import StudyFile, study_history, study_upload
+from scoring.services.studies.planning import plan_request
+from scoring.studies.request import MAX_RESPONSES, MAX_SEED, Study, StudyRequest, TableSource
+from scoring.views.forms.fields import COMPONENT_CHOICES, NOT_A_PERCENTAGE, offer
 
 HISTORY, UPLOAD = "history", "upload"
+KINDS = {
+    Study.PLAN: (
+        _("Staffing plan"),
+        _(
+            "How many codes and hours will each target and floor take? From this assessment’s history or, "
+            "with a table of similar items, as a rehearsal in which raters start from nothing."
+        ),
+    ),
+    Study.EVALUATE: (
+        _("Evaluate"),
+        _(
+            "With this history, how much would the machine code, and how well? "
+            "Trains on four fifths of the coded responses and tests on the rest."
+        ),
+    ),
+    Study.SIMULATE: (
+        _("Simulate"),
+        _("With no history, how many codes would raters have to give? Replays the responses as if none were coded."),
+    ),
+    Study.COMPARE: (
+        _("Compare"),
+        _("Which technique grades best against a reference answer? For items with too little history of their own."),
+    ),
+}
+FIELDS = {
+    Study.PLAN: {"responses"},
+    Study.EVALUATE: {"policy", "target", "floor", "assurance", "audit", "components", "seed", "keep"},
+    Study.SIMULATE: {"policy", "target", "floor", "assurance", "audit", "components", "seed"},
+    Study.COMPARE: {"techniques", "task", "seed"},
+}
+"""Those that not every study has."""
 
 
 class StudyForm(forms.Form):
@@ -37,6 +70,9 @@ class StudyForm(forms.Form):
     )
     encoding = forms.CharField(label=_("Encoding"), required=False)
 
+    responses = forms.IntegerField(
+        label=_("New responses for each item and language"), min_value=1, max_value=MAX_RESPONSES
+    )
     policy = forms.ChoiceField(label=_("Policy"), choices=Assessment.PolicyName.choices)
     target = forms.FloatField(
         label=_("Target (%)"),
@@ -94,16 +130,29 @@ class StudyForm(forms.Form):
         }
         super().__init__(data, files, initial=initial)
         self.study, self.assessment = study, assessment
-        self.batches = {str(batch.pk): batch for batch in assessment.batches.exclude(state=Batch.State.LOADING)}
+        self.batches = {str(batch.pk): batch for batch in sampled_batches(assessment)}
         own = [(HISTORY, str(_("All human codes of this assessment")))]
-        own += [(pk, _("Batch: %(name)s") % {"name": batch.name}) for pk, batch in self.batches.items()]
-        choices = [*(own if has_history(assessment) else []), (UPLOAD, _("A table that I upload"))]
-        self.fields["data_from"].choices = choices  # type: ignore[attr-defined]
-        cascade = ("policy", "target", "floor", "assurance", "audit", "components")
-        for name in cascade if study == Study.COMPARE else ("techniques", "task"):
+        if study != Study.PLAN:
+            own += [(pk, _("Batch: %(name)s") % {"name": batch.name}) for pk, batch in self.batches.items()]
+        offer(self, "data_from", [*(own if self.batches else []), (UPLOAD, _("A table that I upload"))])
+        for name in set().union(*FIELDS.values()) - FIELDS[study]:
             del self.fields[name]
-        if study != Study.EVALUATE:
-            del self.fields["keep"]
+
+    def start_from(self, plan: Job) -> None:
+        self.initial = {
+            "responses": plan.params["request"]["responses"],
+            "data_from": UPLOAD if "upload" in plan.params else HISTORY,
+        }
+
+    def start(self, actor: User) -> Job:
+        given, assessment = self.cleaned_data, self.assessment
+        if given["data_from"] != UPLOAD:
+            batch = self.batches.get(given["data_from"])
+            return study_history(assessment, request=self.request(), batch=batch, actor=actor)
+        table, items = (file and StudyFile(file.name, file) for file in (given["table"], given["items"]))
+        return study_upload(
+            assessment, request=self.request(), table=table, items=items, source=self.source(), actor=actor
+        )
 
     def clean(self) -> None:
         uploads = self.cleaned_data.get("data_from") == UPLOAD
@@ -117,6 +166,8 @@ class StudyForm(forms.Form):
 
     def request(self) -> StudyRequest:
         given, assessment = self.cleaned_data, self.assessment
+        if self.study == Study.PLAN:
+            return plan_request(assessment, given["responses"])
         if self.study == Study.COMPARE:
             return StudyRequest(self.study, Policy(), given["seed"], tuple(given["techniques"]), given["task"] or None)
         policy = Policy(
@@ -137,3 +188,25 @@ class StudyForm(forms.Form):
         keep = tuple(filter(None, map(str.strip, given.get("keep", "").split(","))))
         scores = tuple(filter(str.strip, given["scores"].splitlines()))
         return TableSource(columns, given["language"] or None, given["encoding"] or None, keep, scores=scores)
+
+
+class StaffingForm(forms.Form):
+    seconds = forms.FloatField(
+        label=_("Seconds a code"), help_text=_("Or your raters’ pace."), min_value=0.1, max_value=3600, required=False
+    )
+    hours_a_day = forms.FloatField(
+        label=_("Rater hours a day"),
+        help_text=_("In each language, Monday to Friday."),
+        min_value=0.01,
+        max_value=100_000,
+        required=False,
+    )
+    start = forms.DateField(
+        label=_("First day"), help_text=_("Or today."), required=False, widget=forms.DateInput({"type": "date"})
+    )
+    deadline = forms.DateField(
+        label=_("Deadline"),
+        help_text=_("Or the subsamples’ own."),
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+    )

@@ -112,7 +112,7 @@ def test_a_jobs_file_is_for_its_assessments_coordinators(client, assessment, coo
 
 
 def test_the_overview_names_the_next_step_from_history_to_export(as_coordinator, assessment, history, rater):
-    assert "Rehearse, then choose the target" in as_coordinator.get("assessment").text
+    assert "Plan the cycle, and choose the promise" in as_coordinator.get("assessment").text
     batch = add_responses(assessment, [("no idea", "")])
     score(assessment)
     assert as_coordinator.get("assessment").context["finished"] is None
