@@ -8,7 +8,7 @@ from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Missing
 from scoring.measures import Estimate
 from scoring.measures.means import Mean, correlation
 from scoring.models import Batch, Item
-from scoring.services.figures.scores import Place, ScoreTable, places_of, score_table
+from scoring.services.figures.scores import ScoredSubsample, ScoreTable, places_of, score_table
 
 PARTS: dict[str, Collection[str] | None] = {"all": None, "machine": COMPONENTS, "people": HUMAN_SOURCES}
 """Each with the sources of its codes."""
@@ -27,7 +27,7 @@ class Part:
 
 @dataclass(frozen=True)
 class ItemStatistics:
-    place: Place
+    place: ScoredSubsample
     parts: dict[str, Part]
     uncoded: int
     corrected: Estimate
@@ -59,7 +59,7 @@ def item_statistics(batch: Batch, item: Item | None = None) -> list[ItemStatisti
     return found
 
 
-def _statistics(place: Place, table: ScoreTable, pairs: list[tuple[str, float, float]]) -> ItemStatistics:
+def _statistics(place: ScoredSubsample, table: ScoreTable, pairs: list[tuple[str, float, float]]) -> ItemStatistics:
     parts = {}
     for name, sources in PARTS.items():
         codes: Counter[str] = Counter()
@@ -72,7 +72,7 @@ def _statistics(place: Place, table: ScoreTable, pairs: list[tuple[str, float, f
     return ItemStatistics(place, parts, sum(cell.n for cell in table.cells if not cell.code), table.corrected())
 
 
-def _with_rests(batch: Batch, pool: dict[int, Place]) -> Iterator[tuple[int, str, float, float]]:
+def _with_rests(batch: Batch, pool: dict[int, ScoredSubsample]) -> Iterator[tuple[int, str, float, float]]:
     """Each scored response's subsample, source and score, with its student's share of the points on the other items.
 
     A share and not a sum, since students get different items. Of two answers to one item, the last counts.

@@ -18,7 +18,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ScoredSubsample:
     """A subsample, with its item's codes."""
 
     pk: int
@@ -35,7 +35,7 @@ class Place:
 class ScoreCell:
     """Responses that are alike."""
 
-    place: Place
+    place: ScoredSubsample
     batch_id: int
     subgroups: Any
     code: str
@@ -52,7 +52,7 @@ class ScoreCell:
 
 @dataclass(frozen=True, slots=True)
 class AuditedScore:
-    place: Place
+    place: ScoredSubsample
     subgroups: Any
     pair: AuditedPair
 
@@ -64,7 +64,7 @@ class ScoreTable:
     audited: Collection[tuple[int, int]] = ()
     """The strata that have a counted audit, each as the ids of its subsample and batch."""
 
-    def by(self, keys: Callable[[Place, Any], Iterable[Key]]) -> dict[Key, "ScoreTable"]:
+    def by(self, keys: Callable[[ScoredSubsample, Any], Iterable[Key]]) -> dict[Key, "ScoreTable"]:
         """`keys` names the groups that a subsample and a response's subgroups belong to."""
         groups: dict[Key, ScoreTable] = defaultdict(lambda: ScoreTable(audited=self.audited))
         for cell in self.cells:
@@ -127,13 +127,13 @@ def pool_means(batch: Batch) -> list[PoolMean]:
     return [PoolMean(*name, pools[name].mean(), pools[name].corrected()) for name in sorted(pools)]
 
 
-def places_of(assessment_id: int) -> dict[int, Place]:
+def places_of(assessment_id: int) -> dict[int, ScoredSubsample]:
     codes: dict[int, dict[str, Code]] = defaultdict(dict)
     for code in Code.objects.filter(item__assessment=assessment_id).defer("description", "example"):
         codes[code.item_id][code.value] = code
     rows = Subsample.objects.filter(item__assessment=assessment_id)
     return {
-        pk: Place(pk, key, language, domain, codes[item])
+        pk: ScoredSubsample(pk, key, language, domain, codes[item])
         for pk, item, key, language, domain in rows.values_list("pk", "item", "item__key", "language", "item__domain")
     }
 
@@ -171,7 +171,7 @@ def score_table(
     return table
 
 
-def _add_audits(table: ScoreTable, scope: Q, places: dict[int, Place], *, weighted: bool) -> None:
+def _add_audits(table: ScoreTable, scope: Q, places: dict[int, ScoredSubsample], *, weighted: bool) -> None:
     counted = Audit.objects.sampled().filter(scope).exclude(human_code="")
     rows = counted.annotate(amended=Exists(Amendment.objects.filter(response=OuterRef("response")))).values_list(
         "subsample_id", "batch_id", "code", "human_code", "amended",

@@ -16,7 +16,7 @@ from scoring.services.assessments.settings import configure
 from scoring.services.figures.pace import seconds_per_code
 from scoring.services.learning.cascades import examples_of, load_cascade, resources, untrained_of
 from scoring.services.learning.languages import other_languages
-from scoring.studies.plan.outlook import Outlook, Stand
+from scoring.studies.plan.outlook import LiveEvidence, Outlook
 from scoring.studies.plan.projection import DoubleCoding
 from scoring.studies.plan.schedule import USUAL_SECONDS, Staffing
 from scoring.studies.plan.study import measure, plan, rehearse, with_stand_ins
@@ -57,10 +57,10 @@ def work_out(assessment: Assessment, request: StudyRequest, table: CodedTable | 
         known = wanted
     outlooks = with_stand_ins(wanted, known)
     if count := sum(one.by_people for one in outlooks):
-        warnings.append(f"Subsamples that are paused or human-only are counted as coded by people: {count:,}.")
+        warnings.append(f"Items that are paused or human-only count as coded by people, in each language: {count:,}.")
     if not table and (count := sum(not one.inherited for one in outlooks)):
         warnings.append(
-            f"Subsamples with fewer than {MIN_EXAMPLES} random human codes are taken to start from nothing, "
+            f"Items with fewer than {MIN_EXAMPLES} random human codes in a language are taken to start from nothing, "
             f"and to be as hard as the others: {count:,}."
         )
     found = plan(outlooks, request.responses, request.policy, request.double_coding, between(progress, 0.5, 1))
@@ -93,7 +93,7 @@ def _outlook(subsample: Subsample, request: StudyRequest, progress: Progress) ->
     """The live version's held-out counts serve, unless there are newer codes or it was kept over a refit."""
     progress(0.0, "Reading its evidence")
     version = None if subsample.stale or subsample.outdated else subsample.live_version
-    live = Stand.of(load_cascade(version)) if version else None
+    live = LiveEvidence.of(load_cascade(version)) if version else None
     if version and live and live.test.held_out.size == version.manifest.get("sample"):
         known = replace(_unmeasured(subsample), held_out=live.test.held_out, trained_on=version.trained_on, live=live)
         return known, ()

@@ -6,7 +6,16 @@ from scoring.cascade.records import Json
 from scoring.cascade.reference.graders import TECHNIQUES, Task
 from scoring.measures import Estimate
 from scoring.studies.reports.charts import Axis, bar_chart
-from scoring.studies.reports.report import UNDEFINED, Chart, Headline, Report, Section, Table, decimal, with_interval
+from scoring.studies.reports.report import (
+    UNDEFINED,
+    Chart,
+    Headline,
+    Report,
+    ReportTable,
+    Section,
+    decimal,
+    with_interval,
+)
 
 BASELINE = "baseline"
 GROUPS = {
@@ -52,7 +61,7 @@ def compare_report(summary: Json) -> Report:
     sections = [_group_section(group, summary["n_by_group"][group], task, rows) for group in groups]
     if sets := list(summary[BASELINE]["by_split"]):
         cells = [[name, *(_cell(row["by_split"][one], measure) for one in sets)] for name, row in rows.items()]
-        sections.append(Section("By test set", [Table(label, ["Technique", *sets], cells)]))
+        sections.append(Section("By test set", [ReportTable(label, ["Technique", *sets], cells)]))
     return Report(
         title="Comparison of techniques",
         lead=(
@@ -70,13 +79,13 @@ def _group_section(group: str, size: int, task: Task, rows: Mapping[str, Json]) 
     title, meaning = GROUPS[group]
     measure, label, better = MAIN_MEASURE[task]
     bars = {name: Estimate(**row[group][measure]) for name, row in rows.items()}
-    blocks: list[str | Table | Chart] = [
+    blocks: list[str | ReportTable | Chart] = [
         f"{meaning} Test rows: {size:,}.",
         bar_chart(f"{label} on {title.lower()}; {better} is better", bars, Axis(label)),
     ]
     for caption, columns in TABLES[task].items():
         cells = [[name, *(_cell(row[group], column) for column in columns)] for name, row in rows.items()]
-        blocks.append(Table(caption, ["Technique", *columns.values()], cells, NOTES.get(caption, "")))
+        blocks.append(ReportTable(caption, ["Technique", *columns.values()], cells, NOTES.get(caption, "")))
     return Section(title, blocks)
 
 
@@ -86,7 +95,9 @@ def _techniques_section(results: Mapping[str, Json]) -> Section:
         for name, result in results.items()
     ]
     note = "Training and prediction. Vectors that an earlier technique or run left in the cache cost no time."
-    return Section("Techniques", [Table("Time taken", ["Technique", "Reads", "Encoders", "Seconds"], cells, note, 3)])
+    return Section(
+        "Techniques", [ReportTable("Time taken", ["Technique", "Reads", "Encoders", "Seconds"], cells, note, 3)]
+    )
 
 
 def _cell(measures: Json, name: str) -> str:

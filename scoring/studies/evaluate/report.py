@@ -7,7 +7,7 @@ from scoring.cascade.records import Json, Policy, Source
 from scoring.cascade.storage.resources import Resources
 from scoring.studies.evaluate.validity_report import label_of, validity_sections
 from scoring.studies.reports.charts import Axis, flow_chart, line_chart, scatter_chart, strip_chart
-from scoring.studies.reports.report import Chart, Report, Section, Table, decimal, percent
+from scoring.studies.reports.report import Chart, Report, ReportTable, Section, decimal, percent
 from scoring.studies.reports.sections import (
     SOURCE_NAMES,
     agreement_cells,
@@ -46,7 +46,7 @@ def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resou
 
 
 def _effort(summary: Json, policy: Policy) -> Section:
-    blocks: list[str | Table | Chart] = []
+    blocks: list[str | ReportTable | Chart] = []
     machine, humans = summary["machine"], summary["human_human"]
     if policy.name == "assured" and machine["n"]:
         blocks.append(_against_target(machine, policy.target))
@@ -76,11 +76,11 @@ def _effort(summary: Json, policy: Policy) -> Section:
         blocks.append(flow_chart("The way that responses took through the components", coded, [*SOURCE_NAMES.values()]))
     header = ("Component", "Reached it", "Coded", "Not in use for the subsample", "Unlike the history")
     rows = [(SOURCE_NAMES[name], *(f"{count:,}" for count in step.values())) for name, step in summary["flow"].items()]
-    blocks.append(Table("Why components passed responses on", (*header, "No match, or unsure"), rows))
+    blocks.append(ReportTable("Why components passed responses on", (*header, "No match, or unsure"), rows))
     return Section("Effort and agreement", blocks)
 
 
-def _floors(floors: list[Json], policy: Policy) -> Table:
+def _floors(floors: list[Json], policy: Policy) -> ReportTable:
     rows = [
         (
             floor_name(one["floor"]) + " (this run)" * (one["floor"] == policy.own_target),
@@ -89,7 +89,7 @@ def _floors(floors: list[Json], policy: Policy) -> Table:
         for one in floors
     ]
     note = f"In each row the subsamples of one language and domain together are promised {percent(policy.target)}."
-    return Table(
+    return ReportTable(
         "What each floor saves", ("Floor", "Effort reduction", "Net of audits", "Machine agreement"), rows, note
     )
 
@@ -117,7 +117,9 @@ def _components(summary: Json) -> Section:
         "figures do not compare. “Alone” is the classifier on every response of the subsamples that could train it."
     )
     header = ("Domain", "Component", "Responses", "Agreement", "QWK")
-    blocks: list[str | Table | Chart] = [Table("Agreement of each component", header, rows, note, text_columns=2)]
+    blocks: list[str | ReportTable | Chart] = [
+        ReportTable("Agreement of each component", header, rows, note, text_columns=2)
+    ]
     if alone:
         note = "A point is a subsample."
         blocks += _scatter(summary, alone[0], None, f"{note} The cascade's figure counts its human codes as perfect.")
@@ -161,10 +163,12 @@ def _subsamples(summary: Json) -> Section:
         for figures in summary["subsamples"]
     ]
     header = ("Subsample", "What its training showed", "Trained on", "Tested on", "Effort reduction")
-    blocks: list[Table | Chart] = [
+    blocks: list[ReportTable | Chart] = [
         strips("Effort reduction", Axis("Effort reduction", True, 0, 1), lambda f: f["effort_reduction"]),
         strips("Machine agreement", Axis("Machine agreement", True, high=1), lambda f: f["machine"]["accuracy"]),
         strips("Overall QWK", Axis("QWK, counting human codes as perfect", high=1), lambda f: f["overall"]["qwk"]),
-        Table("Each subsample", (*header, "Machine agreement", "Machine QWK", "Overall QWK"), rows, text_columns=2),
+        ReportTable(
+            "Each subsample", (*header, "Machine agreement", "Machine QWK", "Overall QWK"), rows, text_columns=2
+        ),
     ]
     return Section("By subsample", blocks)

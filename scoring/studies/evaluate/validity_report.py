@@ -5,7 +5,7 @@ from scoring.measures import Estimate
 from scoring.measures.fairness import SMALLEST_CELL
 from scoring.studies.evaluate.validity import SMALLEST_SCREENED
 from scoring.studies.reports.charts import Axis, bar_chart
-from scoring.studies.reports.report import UNDEFINED, Section, Table, decimal, percent, with_interval
+from scoring.studies.reports.report import UNDEFINED, ReportTable, Section, decimal, percent, with_interval
 from scoring.studies.reports.sections import agreement_cells
 
 MAX_BARS = 30
@@ -38,7 +38,7 @@ def _shift(summary: Json) -> Section:
         for figures in subsamples
     ]
     header = ("Subsample", "Human mean", "Shift over all responses", "Shift over machine codes")
-    return Section("Shift in mean score", [chart, Table("Shift of each subsample", header, rows)])
+    return Section("Shift in mean score", [chart, ReportTable("Shift of each subsample", header, rows)])
 
 
 def _humans(summary: Json) -> Section:
@@ -62,7 +62,7 @@ def _humans(summary: Json) -> Section:
         f"responses that it coded. PRMSE compares those codes with true scores, and needs {SMALLEST_SCREENED} of them "
         "coded twice."
     )
-    return Section(title, [Table("Two people, and the machine", header, rows, note)])
+    return Section(title, [ReportTable("Two people, and the machine", header, rows, note)])
 
 
 def _screen(summary: Json) -> Section:
@@ -85,7 +85,7 @@ def _screen(summary: Json) -> Section:
         f"even at high agreement. Only subgroups with {SMALLEST_SCREENED} machine codes in the subsample are screened. "
         "A criterion with a dash was not applied."
     )
-    table = Table("Each automated subsample", (*header, f"|Subgroup difference| ≤ {subgroups}"), rows, note, 2)
+    table = ReportTable("Each automated subsample", (*header, f"|Subgroup difference| ≤ {subgroups}"), rows, note, 2)
     return Section(title, [f"Automated subsamples that fail a criterion: {failed:,} of {len(automated):,}.", table])
 
 
@@ -94,7 +94,7 @@ def _subgroups(summary: Json) -> Section:
         return Section("Subgroups", ["The table has no subgroups. Keep a column such as gender to compare them."])
     header = ("Responses", "Effort reduction", "Machine agreement (95% interval)", "Difference")
     tables = [
-        Table(
+        ReportTable(
             f"By {column}",
             (column, *header),
             [

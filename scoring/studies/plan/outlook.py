@@ -23,7 +23,7 @@ PRIOR_PRECISION = np.diag([1.0, 10.0])
 FLM_PRIOR = (0.5, 25.0)
 
 
-class Stand(NamedTuple):
+class LiveEvidence(NamedTuple):
     """Where a subsample's live version has got to."""
 
     terms: Json
@@ -33,7 +33,7 @@ class Stand(NamedTuple):
     foreseen: int
 
     @classmethod
-    def of(cls, cascade: Cascade) -> "Stand | None":
+    def of(cls, cascade: Cascade) -> "LiveEvidence | None":
         if cascade.floor_test is None:
             return None
         saved = cascade.manifest
@@ -54,7 +54,7 @@ class Outlook:
     written: float = 1.0
     """The share of responses that are not blank."""
     by_people: bool = False
-    live: Stand | None = None
+    live: LiveEvidence | None = None
 
     @property
     def measured(self) -> bool:

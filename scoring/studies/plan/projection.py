@@ -46,7 +46,7 @@ class Workload(NamedTuple):
     """The audited ones too."""
 
 
-class _Version(NamedTuple):
+class _MadeUpVersion(NamedTuple):
     test: FloorTest
     limit: int | None
     cuts: np.ndarray
@@ -77,12 +77,12 @@ class SubsampleProjection:
         self.calibration_codes = self.audit_codes = 0
         self.paused = outlook.by_people
         self.trained_on = self.votes
-        self.version: _Version | None = None
+        self.version: _MadeUpVersion | None = None
         live = outlook.live
         self._first_look, self._foreseen = (live.first_look, live.foreseen) if live else (None, 0)
         self.due = not self.paused
         if live and live.terms == policy.terms and not self.paused:
-            self.version = _Version(live.test, live.limit, *made.after(self.votes))
+            self.version = _MadeUpVersion(live.test, live.limit, *made.after(self.votes))
             self.due = self.version.cut is None
 
     @property
@@ -110,7 +110,9 @@ class SubsampleProjection:
         test = FloorTest.of(held_out, policy, first_look=self._first_look is not None)
         if not old or policy.shares_evidence or old.test.held_out.share(old.cut) <= held_out.share(test.cut):
             limit = limit_before_pooling(test, pool_size, policy)
-            self.version = _Version(test, old.limit if limit is None and pool_size > 1 and old else limit, cuts, wrong)
+            self.version = _MadeUpVersion(
+                test, old.limit if limit is None and pool_size > 1 and old else limit, cuts, wrong
+            )
         assert self.version
         cleared = test.first_look and test.cut is not None
         wanted = 0 if cleared else looks.sample_wanted(held_out, self.version.cut, open_, pool_size, policy)

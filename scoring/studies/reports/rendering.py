@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from scoring.studies.reports.report import UNDEFINED, Report, Section, Table
+from scoring.studies.reports.report import UNDEFINED, Report, ReportTable, Section
 from scoring.tables.writing.formats import replacing
 
 CONTENT_SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -17,7 +17,7 @@ def write_report(path: Path, report: Report) -> None:
 
 
 def render_report(report: Report) -> str:
-    settings = Table("What was run", ("Setting", "Value"), list(report.settings.items()), text_columns=2)
+    settings = ReportTable("What was run", ("Setting", "Value"), list(report.settings.items()), text_columns=2)
     sections = [*report.sections, Section("Settings", [settings])]
     return TEMPLATES.get_template("report.html").render(
         report=report, sections=sections, dash=UNDEFINED, policy=CONTENT_SECURITY_POLICY

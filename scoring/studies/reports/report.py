@@ -22,7 +22,7 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -43,7 +43,7 @@ class Chart:
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[str | Table | Chart]
+    blocks: Sequence[str | ReportTable | Chart]
     """A string is a paragraph."""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from scoring.cascade.languages import language_name
 from scoring.cascade.records import Json, Policy
 from scoring.studies.reports.charts import share_chart
-from scoring.studies.reports.report import Chart, Headline, Section, Table, decimal, percent, with_error
+from scoring.studies.reports.report import Chart, Headline, ReportTable, Section, decimal, percent, with_error
 
 SOURCE_NAMES = {"flm": "FLM", "transformer": "Transformer", "svm": "SVM", "reference": "Reference", "rater": "Raters"}
 AGREEMENT_COLUMNS = ("Machine agreement", "Machine QWK", "Overall agreement", "Overall QWK")
@@ -70,9 +70,9 @@ def breakdown_sections(summary: Json) -> list[Section]:
     return sections
 
 
-def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None = None) -> Table:
+def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None = None) -> ReportTable:
     rows = [*groups.items(), *([("All", total)] if total and len(groups) > 1 else [])]
-    return Table(
+    return ReportTable(
         f"Agreement and effort reduction by {kind}",
         (kind.capitalize(), "Responses", "Effort reduction", *AGREEMENT_COLUMNS),
         [
@@ -94,11 +94,11 @@ def agreement_cells(figures: Json) -> tuple[str, str]:
     return accuracy, with_error(figures["qwk"], figures["qwk_se"])
 
 
-def _shares(kind: str, groups: Mapping[str, Json], total: Json) -> Chart | Table:
+def _shares(kind: str, groups: Mapping[str, Json], total: Json) -> Chart | ReportTable:
     caption = f"Who coded, by {kind}"
     if kind == "item":
         rows = {name: [figures["shares"][source] for source in SOURCE_NAMES] for name, figures in groups.items()}
         return share_chart(caption, rows, list(SOURCE_NAMES.values()))
     named = [*groups.items(), *([("All", total)] if len(groups) > 1 else [])]
     cells = [(name, *(percent(figures["shares"][source]) for source in SOURCE_NAMES)) for name, figures in named]
-    return Table(caption, (kind.capitalize(), *SOURCE_NAMES.values()), cells)
+    return ReportTable(caption, (kind.capitalize(), *SOURCE_NAMES.values()), cells)

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.cascade.records import Json, Policy, Reason
 from scoring.studies.outcomes import Outcome
 from scoring.studies.reports.charts import Axis, line_chart
-from scoring.studies.reports.report import Chart, Report, Section, Table, percent
+from scoring.studies.reports.report import Chart, Report, ReportTable, Section, percent
 from scoring.studies.reports.sections import breakdown_sections, headlines, policy_settings
 from scoring.tables.reading.coded import CodedTable
 
@@ -80,17 +80,17 @@ def _chart(summary: Json) -> Chart:
     )
 
 
-def _reasons(outcomes: Sequence[Outcome], total: int) -> Table:
+def _reasons(outcomes: Sequence[Outcome], total: int) -> ReportTable:
     counts = Counter(Reason.AUDIT if outcome.audited else outcome.verdict.reason for outcome in outcomes)
     rows = [(why, f"{counts[key]:,}", percent(counts[key] / total)) for key, why in REASONS.items() if counts[key]]
-    return Table("Why people coded", ("Reason", "Codes", "Share"), rows)
+    return ReportTable("Why people coded", ("Reason", "Codes", "Share"), rows)
 
 
-def _endings(runs: Mapping[tuple[str, str], Json]) -> Table:
+def _endings(runs: Mapping[tuple[str, str], Json]) -> ReportTable:
     paused = "The audit fell below the target, so automation paused and people coded the rest."
     rows = [
         (item, language, paused if run["paused"] else run["summary"], run["versions"], f"{len(run['backlog']) - 1:,}")
         for (item, language), run in runs.items()
     ]
     header = ("Item", "Language", "Last version", "Versions", "Human codes")
-    return Table("The last cascade version of each subsample", header, rows, text_columns=3)
+    return ReportTable("The last cascade version of each subsample", header, rows, text_columns=3)

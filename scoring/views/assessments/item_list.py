@@ -25,11 +25,11 @@ COLUMNS = {
     "agreement": (_("Agreement"), "audit.agreement.value"),
     "shift": (_("Shift in mean score"), "audit.shift.value"),
 }
-"""The figures that it sorts by, each with its heading and its place in a `Line`."""
+"""The figures that it sorts by, each with its heading and its place in a `SubsampleLine`."""
 
 
 @dataclass(frozen=True)
-class Line:
+class SubsampleLine:
     subsample: Subsample
     automated: bool
     expected: float | None
@@ -48,7 +48,7 @@ def items(request: HttpRequest, member: Member) -> HttpResponse:
         stopped = one.paused or one.human_only
         share = 0.0 if stopped else expected.get(one.pk, 0.0 if one.live_version_id else None)
         counts, audit = figures.by_subsample.get(one.pk, Counts()), figures.measured.by_subsample.get(one.pk)
-        lines[one.item_id].append(Line(one, one.pk in expected, share, counts, audit or AuditFigures()))
+        lines[one.item_id].append(SubsampleLine(one, one.pk in expected, share, counts, audit or AuditFigures()))
     named = sorted(found.only("key", "domain", "assessment"), key=lambda item: natural(item.key))
     rows, size = [(item, lines[item.pk]) for item in named], 20
     if sort.removeprefix("-") in COLUMNS:

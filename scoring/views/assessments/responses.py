@@ -61,11 +61,11 @@ def amend(request: HttpRequest, member: Member) -> HttpResponse:
     if ticked and not request.GET:
         back = reverse("response", args=[key, ticked[0]]) if found.exists() else back
     rows = closed.values_list("batch__name", "subsample__item__key", "code")
-    standing = list(rows.annotate(Count("pk")).order_by("batch__name", "subsample__item__key", "code"))
-    if not standing:
+    present_codes = list(rows.annotate(Count("pk")).order_by("batch__name", "subsample__item__key", "code"))
+    if not present_codes:
         messages.warning(request, _("Nothing was amended. Choose responses of a closed batch."))
         return redirect(back)
-    count = sum(size for *_where, size in standing)
+    count = sum(size for *_where, size in present_codes)
     seen = f"{count}:{closed.aggregate(last=Max('amendments'))['last']}"
     form = AmendForm(request.POST if "seen" in request.POST else None, closed)
     if form.is_valid() and request.POST["seen"] != seen and closed.exclude(code=form.cleaned_data["code"]).exists():
@@ -78,7 +78,14 @@ def amend(request: HttpRequest, member: Member) -> HttpResponse:
             else:
                 messages.info(request, _("They have that code already."))
             return redirect(back)
-    context = {"form": form, "ticked": ticked, "seen": seen, "count": count, "standing": standing, "back": back}
+    context = {
+        "form": form,
+        "ticked": ticked,
+        "seen": seen,
+        "count": count,
+        "present_codes": present_codes,
+        "back": back,
+    }
     context |= {"left_out": found.count() - count, "only": closed.first() if count == 1 else None}
     return render(request, "responses/amend.html", context)
 

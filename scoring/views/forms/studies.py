@@ -206,7 +206,7 @@ class StaffingForm(forms.Form):
     )
     deadline = forms.DateField(
         label=_("Deadline"),
-        help_text=_("Or the subsamples’ own."),
+        help_text=_("Or the items’ own."),
         required=False,
         widget=forms.DateInput({"type": "date"}),
     )

@@ -14,7 +14,7 @@ from scoring.studies.reports.charts import (
     strip_chart,
 )
 from scoring.studies.reports.rendering import render_report
-from scoring.studies.reports.report import Headline, Report, Section, Table, decimal, percent
+from scoring.studies.reports.report import Headline, Report, ReportTable, Section, decimal, percent
 
 MARKUP = '"><script>$\\x$</script>'
 
@@ -32,7 +32,7 @@ def charts(name, values):
 
 
 def test_users_text_stays_text_and_the_page_loads_nothing():
-    blocks = [MARKUP, Table(MARKUP, [MARKUP], [[MARKUP]], MARKUP), *charts(MARKUP, [0.2, 0.7])]
+    blocks = [MARKUP, ReportTable(MARKUP, [MARKUP], [[MARKUP]], MARKUP), *charts(MARKUP, [0.2, 0.7])]
     report = Report(MARKUP, MARKUP, [Headline(*[MARKUP] * 3)], [Section(MARKUP, blocks)], {MARKUP: MARKUP}, [MARKUP])
     tags, texts = [], []
     parser = HTMLParser()
