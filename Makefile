@@ -1,9 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-postgres lint install
+.PHONY: cpu run test test-postgres lint install
 # Many tests wait for other processes, so three at once keep two cores busy.
 PYTEST := $(BIN)/pytest --numprocesses=3 --dist=worksteal
+
+# On Linux, the package index has only the build of PyTorch that brings CUDA along.
+cpu:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt torch --index-url https://download.pytorch.org/whl/cpu
 
 run: install
 	$(BIN)/omethi serve --demo $(ARGS)

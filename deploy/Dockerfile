@@ -6,7 +6,9 @@ COPY scoring /source/scoring
 COPY raters /source/raters
 COPY templates /source/templates
 COPY static /source/static
-RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres,redis]" \
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN pip install --no-cache-dir --constraint /source/constraints.txt torch --index-url "$TORCH_INDEX" \
+    && pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres,redis]" \
     && useradd --create-home omethi \
     && install --directory --owner=omethi --mode=700 /data
 
