@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
-PRIVATE_FOLDERS = ("checkpoints", "jobs", "models", "uploads", "vectors")
+PRIVATE_FOLDERS = ("checkpoints", "jobs", "models", "uploads", "uploads/incoming", "vectors")
 
 
 def open_home() -> Path:

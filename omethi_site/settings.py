@@ -162,6 +162,8 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
+# Not the system's folder, where no erasure would find what a killed server left.
+FILE_UPLOAD_TEMP_DIR = OMETHI_HOME / "uploads" / "incoming"
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 2**20
 

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from scoring.models import Code, GuideVersion, Response, Stimulus, Subsample
+from scoring.models import Code, Stimulus, Subsample
 from scoring.services.coding.ledger import Ledger, codes_of, ledger_for
 
 
@@ -42,18 +41,6 @@ def guide_of(subsample: Subsample, known: list[Code] | None = None) -> Guide:
 
 def version_under(ledger: Ledger) -> int:
     return int(guide_of(ledger.subsample, ledger.codes).version)
-
-
-def forget_examples(responses: Iterable[Response]) -> None:
-    """Take these texts out of the examples of the versions that are kept."""
-    for response in responses:
-        quoted = {" ".join(text.split()) for text in (response.text, *response.text.splitlines())}
-        for version in GuideVersion.objects.filter(subsample__item=response.subsample.item_id):
-            for entry in version.content["codes"]:
-                lines = entry["example"].splitlines()
-                if (kept := [line for line in lines if " ".join(line.split()) not in quoted]) != lines:
-                    entry["example"] = "\n".join(kept)
-                    version.save(update_fields=["content"])
 
 
 def _publish(ledger: Ledger) -> Guide:

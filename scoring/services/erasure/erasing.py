@@ -13,11 +13,11 @@ from scoring.services.activity import log
 from scoring.services.archives.layout import HISTORY
 from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.coding.group_release import decide_group
-from scoring.services.coding.guides import forget_examples
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_verdicts, taught_by
 from scoring.services.coding.tallies import recount
 from scoring.services.erasure.files import delete_models, delete_working_files, model_files
+from scoring.services.erasure.quotations import forget_quotations, items_quoting
 from scoring.services.learning.cascades import resources
 
 FOR_ONE_SUBSAMPLE = (
@@ -64,12 +64,15 @@ def erase_person(assessment: Assessment, *, person_id: str, actor: User | None) 
         learners = [pk for place, responses in erased.items() for pk in _learners(place, responses)]
         # Files are named by their content, so a subsample that never saw the responses may have the very same one.
         learnt = model_files(Subsample.objects.filter(pk__in=learners))
-        learnt -= model_files(Subsample.objects.exclude(pk__in=learners))
+        in_use = model_files(Subsample.objects.exclude(pk__in=learners))
+        everywhere = [response for responses in erased.values() for response in responses]
+        quoting = items_quoting(everywhere)
         for place, responses in erased.items():
             _erase(place, responses, actor)
+        forget_quotations(everywhere, quoting)
         _forget(learners)
         # Before the commit: after it, retraining writes new files, and a failure here could not be tried again.
-        delete_models(learnt)
+        delete_models(learnt, in_use)
         resources().forget([Answer(one.text, one.context) for one in own])
         delete_working_files(list(erased))
     _empty_log()
@@ -90,7 +93,6 @@ def _learners(assessment: Assessment, erased: list[Response]) -> list[int]:
 
 
 def _erase(assessment: Assessment, erased: list[Response], actor: User | None) -> None:
-    forget_examples(erased)
     Response.objects.filter(pk__in=[response.pk for response in erased]).delete()
     forget_unused_spellings(assessment)
     for batch in Batch.objects.filter(pk__in={one.batch_id for one in erased}).exclude(state=Batch.State.LOADING):

@@ -10,7 +10,7 @@ from pathlib import Path
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables.problems import excerpt, listing
-from scoring.tables.writing.formats import format_of, replacing
+from scoring.tables.writing.formats import check_output, format_of, replacing
 from scoring.tables.writing.matrices import WAITING, Matrix
 
 FORMATS = ("zip", "dat", "cqc")
@@ -29,7 +29,8 @@ def write_conquest(path: Path, matrix: Matrix) -> None:
     stem = re.sub(r"[^\w-]", "_", path.stem, flags=re.ASCII)
     if not zipped and stem != path.stem:
         raise OmethiError(f"{path.name}: ConQuest needs a name of plain letters, digits, - and _, such as {stem}.dat.")
-    with tempfile.TemporaryDirectory() as scratch:
+    check_output(path, ())
+    with tempfile.TemporaryDirectory(suffix=".partial", dir=path.parent) as scratch:
         files = _write_files(Path(scratch), stem, matrix)
         if zipped:
             with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:

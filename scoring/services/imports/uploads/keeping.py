@@ -89,7 +89,7 @@ def discard_old_files() -> None:
     for folder in (*home.glob("uploads/*/*"), *scratch_folders()):
         try:
             if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(folder)
+                (shutil.rmtree if folder.is_dir() else Path.unlink)(folder)
         except FileNotFoundError:  # another process was quicker
             continue
 

@@ -48,8 +48,10 @@ def test_erasure_deletes_models_vectors_and_exports(as_coordinator, assessment, 
         computed.extend(texts)
         return np.ones((len(texts), 2))
 
-    weights, unrelated = (kept.store.put({"w": np.full(2, value)}) for value in (1, 2))
+    weights, unrelated, _orphan = (kept.store.put({"w": np.full(2, value)}) for value in (1, 2, 3))
     Subsample.objects.update(transformer_part={"weights": weights})
+    elsewhere = Assessment.objects.create(key="other").items.create(key="q1")
+    elsewhere.subsamples.create(language="en", transformer_part={"weights": unrelated})
     kept.vectors.fetch("space", ["it is wet", "the sun"], embed)
     export = Job.objects.create(assessment=assessment, kind="export", state="done", result={"file": "long.csv"})
     export.folder.mkdir(parents=True)
@@ -61,7 +63,7 @@ def test_erasure_deletes_models_vectors_and_exports(as_coordinator, assessment, 
     kept.vectors.fetch("space", ["it is wet", "the sun"], embed)
     assert computed == ["it is wet"]
     assert [path.name for path in kept.store.folder.iterdir()] == [unrelated]
-    assert (Subsample.objects.get().transformer_part, export.file) == (None, None)
+    assert (Subsample.objects.get(pk=subsample.pk).transformer_part, export.file) == (None, None)
     assert not subsample.versions.filter(pruned=False).exists()
 
 
