@@ -9,9 +9,9 @@ from dataclasses import replace
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.policies.training import Training
 from scoring.cascade.records import Answer, Example, Json, Verdict
-from scoring.cascade.routing.sequential import refutes
 from scoring.cascade.storage.fingerprints import fingerprint, pack, unpack
 from scoring.errors import ModelUnavailable
+from scoring.measures.sequential import refutes
 
 FINGERPRINT_BYTES = 5
 REFUTATION_RATE = 0.05

@@ -5,7 +5,6 @@ from math import ceil
 from scoring.cascade.policies.held_out import HeldOut
 from scoring.cascade.policies.threshold import Rule
 from scoring.cascade.records import Policy
-from scoring.cascade.routing.calibration import GAP_SHARE
 
 LATER_SHARE = 0.5
 """Of the error rate. People go on coding until a look passes, so each later look is another chance to pass by luck."""
@@ -15,6 +14,9 @@ LATER_POOL_SHARE = 0.15
 
 SAME_LOOK = 0.1
 """The share by which the examples may change, as through corrections, before a refit is a later look."""
+
+GAP_SHARE = 0.03
+"""The share of the sample that may lack a code, so that a flag or a forgotten lease does not hold up the rest."""
 
 MIN_SAMPLE = 8
 SAMPLED_PER_PICKED = 0.4

@@ -12,7 +12,6 @@ from scoring.cascade.reference.component import Reference, part_for
 from scoring.cascade.reference.graders import Grader, Pair, Task
 from scoring.cascade.reference.graders.pairs import evenly_over_items
 from scoring.cascade.reference.graders.techniques import technique_named
-from scoring.cascade.routing.retraining import RETRAIN_GROWTH
 from scoring.cascade.storage.fingerprints import fingerprint
 from scoring.cascade.storage.resources import Resources
 
@@ -37,11 +36,6 @@ class Grades(NamedTuple):
 
 def wants_reference(policy: Policy) -> bool:
     return policy.name == "assured" and Source.REFERENCE in policy.components
-
-
-def should_train_reference(trained_on: int | None, votes: int) -> bool:
-    """For the first time, or when the votes over all items have grown by a fifth."""
-    return votes >= MIN_EXAMPLES if trained_on is None else votes > (1 + RETRAIN_GROWTH) * trained_on
 
 
 def train_reference(

@@ -6,10 +6,8 @@ from heapq import nsmallest
 from operator import attrgetter
 
 from scoring.cascade.evidence import Evidence
+from scoring.cascade.policies.looks import GAP_SHARE
 from scoring.cascade.records import Answer, Case, Example, Policy
-
-GAP_SHARE = 0.03
-"""The share of the sample that may lack a code, so that a flag or a forgotten lease does not hold up the rest."""
 
 _by_draw = attrgetter("draw", "id")
 

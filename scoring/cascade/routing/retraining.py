@@ -3,6 +3,7 @@
 from collections import Counter
 
 from scoring.cascade.records import Reason
+from scoring.cascade.reference.training import MIN_EXAMPLES
 
 RETRAIN_GROWTH = 0.2
 RETRAIN_STEP = 10
@@ -25,3 +26,8 @@ def should_fine_tune(trained_on: int | None, votes: int, *, waiting: int) -> boo
     if not waiting or votes < FINE_TUNE_VOTES:
         return False
     return trained_on is None or votes >= (1 + FINE_TUNE_GROWTH) * trained_on
+
+
+def should_train_reference(trained_on: int | None, votes: int) -> bool:
+    """For the first time, or when the votes over all items have grown by a fifth."""
+    return votes >= MIN_EXAMPLES if trained_on is None else votes > (1 + RETRAIN_GROWTH) * trained_on

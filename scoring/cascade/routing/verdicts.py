@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from scoring.cascade.records import Policy
 from scoring.cascade.routing.draws import redraw
-from scoring.cascade.routing.sequential import TOLERANCE, confirms, refutes
+from scoring.measures.sequential import TOLERANCE, confirms, refutes
 
 POOL_ERROR_RATE, SUBSAMPLE_ERROR_RATE = 0.04, 0.01
 """The chances of refuting a sound pool, and any of its subsamples: one in twenty together."""

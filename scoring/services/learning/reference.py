@@ -6,7 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from scoring.cascade.records import HUMAN_SOURCES, Json, Progress
-from scoring.cascade.reference.training import MAX_HISTORY, should_train_reference, train_reference, wants_reference
+from scoring.cascade.reference.training import MAX_HISTORY, train_reference, wants_reference
+from scoring.cascade.routing.retraining import should_train_reference
 from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from scoring.cascade.cascade import pooled
 from scoring.cascade.records import Example, Policy, Progress, Question, no_progress
-from scoring.cascade.reference.training import MAX_HISTORY, should_train_reference, train_reference, wants_reference
+from scoring.cascade.reference.training import MAX_HISTORY, train_reference, wants_reference
+from scoring.cascade.routing.retraining import should_train_reference
 from scoring.cascade.routing.verdicts import VerdictState, next_audits, refuted_alone, verdict_on
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable

@@ -8,7 +8,6 @@ from statistics import fmean
 import pytest
 
 from scoring.cascade.records import Policy
-from scoring.cascade.routing.sequential import confirms
 from scoring.cascade.routing.verdicts import (
     DrawnAudit,
     MachineCode,
@@ -19,6 +18,7 @@ from scoring.cascade.routing.verdicts import (
     refuted_alone,
     verdict_on,
 )
+from scoring.measures.sequential import confirms
 
 RUNS = 500
 

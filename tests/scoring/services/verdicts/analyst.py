@@ -7,7 +7,7 @@ from statistics import fmean
 
 import pytest
 
-from scoring.cascade.routing.sequential import confirms
+from scoring.measures.sequential import confirms
 from scoring.services.exports import ExportRequest, export
 from scoring.services.figures.humans import human_agreement
 from scoring.services.figures.overview import overview
