@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import date
+from random import Random
 
 from django.db.models import Min, Sum
 from django.utils import timezone
@@ -16,10 +17,11 @@ from scoring.services.assessments.settings import configure
 from scoring.services.figures.pace import seconds_per_code
 from scoring.services.learning.cascades import examples_of, load_cascade, resources, untrained_of
 from scoring.services.learning.languages import other_languages
+from scoring.studies.plan.learning import learning_rate
 from scoring.studies.plan.outlook import LiveEvidence, Outlook
 from scoring.studies.plan.projection import DoubleCoding
 from scoring.studies.plan.schedule import USUAL_SECONDS, Staffing
-from scoring.studies.plan.study import measure, plan, rehearse, with_stand_ins
+from scoring.studies.plan.study import lessons_in, measure, plan, rehearse, with_stand_ins
 from scoring.studies.request import Study, StudyRequest
 from scoring.tables.reading.coded import CodedTable
 
@@ -43,7 +45,7 @@ def work_out(assessment: Assessment, request: StudyRequest, table: CodedTable | 
     """From the assessment's history or, with a `table`, as a rehearsal in which the history counts for nothing."""
     subsamples = Subsample.objects.filter(item__assessment=assessment).select_related("item__assessment")
     subsamples = subsamples.defer(*Subsample.LARGE).order_by("pk")
-    measuring, warnings = between(progress, 0, 0.5), []
+    measuring, warnings = between(progress, 0, 0.3), []
     if table:
         known, warnings = rehearse(table, request.policy, resources(), measuring)
         wanted = [_unmeasured(subsample) for subsample in subsamples] or known
@@ -63,7 +65,11 @@ def work_out(assessment: Assessment, request: StudyRequest, table: CodedTable | 
             f"Items with fewer than {MIN_EXAMPLES} random human codes in a language are taken to start from nothing, "
             f"and to be as hard as the others: {count:,}."
         )
-    found = plan(outlooks, request.responses, request.policy, request.double_coding, between(progress, 0.5, 1))
+    shuffled = Random(0).sample(list(subsamples), len(subsamples))
+    sampled = ((one.question(), [e for e in examples_of(one) if e.representative]) for one in shuffled)
+    lessons = lessons_in(table) if table else sampled
+    rate = learning_rate(lessons, request.policy, resources(), between(progress, 0.3, 0.5))
+    found = plan(outlooks, rate, request.responses, request.policy, request.double_coding, between(progress, 0.5, 1))
     return found | {"rehearsal": bool(table), "warnings": list(dict.fromkeys(warnings))}
 
 

@@ -1,7 +1,7 @@
 """Sets targets and floors against the codes that raters will owe."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -19,18 +19,19 @@ from scoring.studies.outcomes import is_blank
 from scoring.studies.plan.outlook import MadeUpResponses, Outlook
 from scoring.studies.plan.projection import DoubleCoding, SubsampleProjection, Workload, project
 from scoring.studies.subsamples import by_subsample
-from scoring.tables.reading.coded import CodedTable
+from scoring.tables.reading.coded import CodedRow, CodedTable
 
 TARGETS = (0.97, 0.95, 0.93, 0.9)
 RUNS = 24
 RANGE = (0.1, 0.9)
-LEARNING_RATES = (0.15, 0.45)
-"""The odds of an error fall with a power of the codes learnt. Each run takes one from this range."""
+RATE_SPREAD = (0.6, 1.4)
+"""The runs' learning rates, as multiples of the measured one."""
 PARTS = ("calibration", "deferred", "audits", "double_coding")
 
 
 def plan(
     outlooks: Sequence[Outlook],
+    learning_rate: float,
     responses: int,
     policy: Policy,
     double: DoubleCoding,
@@ -43,7 +44,7 @@ def plan(
         pools[outlook.language, outlook.domain].append(outlook)
     languages = sorted({outlook.language for outlook in outlooks})
     found = np.zeros((len(choices), len(languages), RUNS, len(Workload._fields)))
-    for run, rate in enumerate(np.linspace(*LEARNING_RATES, RUNS).tolist()):
+    for run, rate in enumerate((learning_rate * np.linspace(*RATE_SPREAD, RUNS)).tolist()):
         for number, ((language, _), pool) in enumerate(pools.items()):
             random = np.random.default_rng([run, number])
             made = [MadeUpResponses.draw(one, round(responses * one.written), rate, random) for one in pool]
@@ -53,7 +54,7 @@ def plan(
                 members = [SubsampleProjection(*pair, choice, double, random) for pair in zip(pool, made, strict=True)]
                 found[row, languages.index(language), run] += project(members, choice)
     rows = [_row(choice, dict(zip(languages, runs, strict=True))) for choice, runs in zip(choices, found, strict=True)]
-    return {"responses": responses, "subsamples": len(outlooks), "rows": rows}
+    return {"responses": responses, "subsamples": len(outlooks), "learning_rate": learning_rate, "rows": rows}
 
 
 def promises(policy: Policy) -> list[Policy]:
@@ -121,12 +122,20 @@ def rehearse(
     outlooks, warnings, groups = [], list(table.warnings), by_subsample(table.rows)
     for number, (key, rows) in enumerate(groups.items()):
         step = between(progress, number / len(groups), (number + 1) / len(groups), f"{key[0]} ({key[1]})")
-        examples = [Example(row.answer, row.code) for row in rows if not is_blank(row)]
+        examples = _examples(rows)
         domain = table.domains.get(key[0]) or ""
         outlook, own = measure(table.questions[key], domain, examples, policy, resources, progress=step)
         outlooks.append(replace(outlook, inherited=False, written=len(examples) / len(rows)))
         warnings += own
     return outlooks, warnings
+
+
+def lessons_in(table: CodedTable) -> Iterator[tuple[Question, list[Example]]]:
+    return ((table.questions[key], _examples(rows)) for key, rows in by_subsample(table.rows).items())
+
+
+def _examples(rows: Sequence[CodedRow]) -> list[Example]:
+    return [Example(row.answer, row.code) for row in rows if not is_blank(row)]
 
 
 def with_stand_ins(wanted: Sequence[Outlook], known: Sequence[Outlook]) -> list[Outlook]:
