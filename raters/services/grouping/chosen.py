@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Min
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -20,6 +21,8 @@ from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ledger import ledger_for
 
 MOST_EXAMPLES = 5
+MOST_CODED = 300
+"""In one decision, during which the raters' codes wait."""
 
 
 class Coded(NamedTuple):
@@ -58,11 +61,13 @@ def give_code(subsample: Subsample, ids: Collection[int], *, code: str, actor: U
 
 
 def make_exemplars(subsample: Subsample, ids: Collection[int], *, code: str, use: str, actor: User) -> Coded:
-    """Of those that have the code, or can be given it."""
+    """Of those that have the code, or can be given it: one of each text."""
     with ledger_for(subsample.pk):
         coded = give_code(subsample, ids, code=code, actor=actor)
-        exemplars.mark(subsample.responses.filter(pk__in=coded.ids), use=use, code=code, actor=actor)
-    return coded
+        texts = subsample.responses.filter(pk__in=coded.ids).values("text", "context")
+        firsts = list(texts.annotate(first=Min("pk")).values_list("first", flat=True))
+        exemplars.mark(subsample.responses.filter(pk__in=firsts), use=use, code=code, actor=actor)
+    return coded._replace(ids=firsts)
 
 
 @transaction.atomic

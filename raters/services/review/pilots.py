@@ -47,6 +47,10 @@ class Row:
         return len(set(self.codes)) > 1
 
     @property
+    def flagged(self) -> bool:
+        return any(hasattr(answer, "flag") for answer in self.answers)
+
+    @property
     def agreed(self) -> str:
         """The code that every rater gave, if they all have."""
         return self.codes[0] if self.codes and len(self.codes) == len(self.answers) and not self.split else ""

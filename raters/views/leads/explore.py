@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from raters.services.grouping import chosen
+from raters.services.grouping.found import distinct_texts, equal_to, rows_of
 from raters.views.leads.exemplar_forms import USES
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
@@ -41,11 +42,12 @@ def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     """The themes or, with `theme`, `q` or `ids` in the query, responses."""
     subsample = get_object_or_404(Subsample.objects.select_related("item"), item__assessment=member.assessment, pk=pk)
     form, ticked = ActionForm(posted(request), subsample), _ids(request.POST.getlist("ticked"))
+    search, ids, theme = search_term(request), _ids(request.GET.get("ids", "").split(",")), request.GET.get("theme", "")
+    found = _found(subsample, search, ids, theme)
     if form.is_valid():
         with refusals(form):
-            _act(request, member, subsample, ticked, **form.cleaned_data)
+            _act(request, member, subsample, found, ticked, **form.cleaned_data)
             return redirect(request.get_full_path())
-    search, ids, theme = search_term(request), _ids(request.GET.get("ids", "").split(",")), request.GET.get("theme", "")
     context = {"subsample": subsample, "guide": guide_of(subsample), "search": search}
     if not (search or ids or theme or form.is_bound):
         job = job_for_themes(subsample)
@@ -56,8 +58,9 @@ def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         themes = themes_in(subsample) if job.state == Job.State.DONE else []
         context |= {"job": job, "attended": job.queue in live_queues(), "themes": themes}
         return render(request, "raters/groups/themes.html", context)
-    found = _found(subsample, search, ids, theme)
-    context |= {"form": form, "page": page_of(request, found, MOST_TICKED), "ticked": ticked if form.is_bound else ids}
+    page = page_of(request, distinct_texts(found), MOST_TICKED)
+    context |= {"form": form, "page": page, "rows": rows_of(found, page), "total": found.count()}
+    context["ticked"] = ticked if form.is_bound else ids
     return render(request, "raters/groups/responses.html", context)
 
 
@@ -81,12 +84,19 @@ def _found(subsample: Subsample, search: str, ids: list[int], theme: str) -> Que
     found = subsample.responses.visible().exclude(source=Source.BLANK).filter(text__icontains=search)
     if theme:
         found = found.filter(meaning__theme__in=_ids([theme[:4]]))
-    return (
-        (found.filter(pk__in=ids) if ids else found).select_related("exemplar").order_by("-meaning__typicality", "pk")
-    )
+    return found.filter(pk__in=ids) if ids else found
 
 
-def _act(request: HttpRequest, member: Member, subsample: Subsample, ids: list[int], *, code: str, use: str) -> None:
+def _act(
+    request: HttpRequest,
+    member: Member,
+    subsample: Subsample,
+    found: QuerySet[Response],
+    ids: list[int],
+    *,
+    code: str,
+    use: str,
+) -> None:
     action = request.POST.get("action")
     if not ids:
         raise OmethiError(_("Tick at least one response."))
@@ -95,6 +105,13 @@ def _act(request: HttpRequest, member: Member, subsample: Subsample, ids: list[i
         done = _("Examples added to code %(code)s in the guide: %(count)d.")
         messages.success(request, done % {"code": code, "count": count})
         return
+    equal = equal_to(found, ids)
+    ids = equal[: chosen.MOST_CODED]
+    if len(equal) > len(ids):
+        more = _(
+            "The ticked rows hold %(all)d responses, and a press takes %(count)d. Press again for any that wait."
+        )
+        messages.warning(request, more % {"all": len(equal), "count": len(ids)})
     if action == "exemplars":
         coded = chosen.make_exemplars(subsample, ids, code=code, use=use, actor=member.user)
         done = _("Exemplars with code %(code)s: %(count)d.")

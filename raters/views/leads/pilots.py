@@ -63,7 +63,7 @@ def pilot(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             return redirect(request.get_full_path())
     # After a refusal the lead's choices stay, except where somebody else has settled since.
     chosen = {pk: code for pk, (seen, code) in posted.items() if code != seen}
-    rows = sorted(table.rows, key=lambda row: (bool(row.settled), not row.split))
+    rows = sorted(table.rows, key=lambda row: (bool(row.settled), not row.flagged, not row.split))
     context = {
         "subsample": subsample,
         "guide": guide_of(subsample),

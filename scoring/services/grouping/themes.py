@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, Q
+from django.db.models import Avg, Count, Max, Q, QuerySet
 
 from scoring.cascade.grouping.telling import telling_words
 from scoring.cascade.records import COMPONENTS
-from scoring.models import Job, Subsample
+from scoring.models import Job, Response, Subsample
 from scoring.services.grouping.meanings import fingerprint_of, last_job, request_meanings
 
 TYPICAL = 3
@@ -57,7 +57,7 @@ def themes_in(subsample: Subsample) -> list[Theme]:
             size=size,
             share=size / total,
             words=words[number],
-            typical=_distinct(list(members[number].order_by("-meaning__typicality", "pk")[:READ_FOR_WORDS])),
+            typical=_typical(members[number]),
             codes=codes[number].most_common(),
             machine=machine,
             waiting=waiting,
@@ -67,8 +67,9 @@ def themes_in(subsample: Subsample) -> list[Theme]:
     ]
 
 
-def _distinct(texts: list[str]) -> list[str]:
+def _typical(texts: "QuerySet[Response, str]") -> list[str]:
+    """Those nearest to the theme's middle that differ in more than case and punctuation."""
     forms: dict[str, str] = {}
-    for text in texts:
-        forms.setdefault(" ".join(text.casefold().split()), text)
+    for text in texts.alias(nearest=Max("meaning__typicality")).order_by("-nearest", "text")[:READ_FOR_WORDS]:
+        forms.setdefault("".join(filter(str.isalnum, text.casefold())), text)
     return list(forms.values())[:TYPICAL]

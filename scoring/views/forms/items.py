@@ -30,7 +30,7 @@ class ItemForm(GuideForm):
         label=_("Code by groups"),
         help_text=_("Raters get pages of like responses, give each page one code, and mark its exceptions."),
         widget=forms.Select(
-            choices=[("", _("Only while I am the one member")), (True, _("Yes")), (False, _("No, one by one"))]
+            choices=[("", _("Only while one person works alone")), (True, _("Yes")), (False, _("No, one by one"))]
         ),
     )
     field_order = ["key", "domain", "by_groups"]

@@ -116,3 +116,17 @@ pages.next_page(pages.similarities([pages.Answer("a")], "en", numpy.ones((1, 2))
 telling.telling_words({0: ["a"]}, "en")
 print({"torch", "sklearn"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_equal_responses_share_a_row_a_tick_and_one_exemplar(assessment, client, url, monkeypatch):
+    add_responses(assessment, [(DRYING[0], "")] * 4 + [(DOGS[0], "")] * 2)
+    page = client.get(url, {"q": " 0"})
+    drying, dog = page.context["rows"]
+    assert (page.context["total"], drying.size, drying.codes, dog.size) == (8, 5, [("1", "imported", 1)], 3)
+    sent = {"code": "1", "use": "practice"}
+    client.post(f"{url}?q=0", sent | {"action": "exemplars", "ticked": dog.first})
+    assert (Exemplar.objects.count(), Response.objects.filter(text=DOGS[0], code="1").count()) == (1, 3)
+    monkeypatch.setattr("raters.services.grouping.chosen.MOST_CODED", 3)
+    for coded in (4, 5):
+        told = client.post(f"{url}?q=0", sent | {"action": "code", "ticked": drying.first}, follow=True).text
+        assert ("hold 5 responses" in told, Response.objects.filter(text=DRYING[0], code="1").count()) == (True, coded)
