@@ -106,6 +106,11 @@ def table_of(subsample: Subsample, number: int) -> RoundTable:
     )
 
 
+def answers_to(response: Response) -> QuerySet[Assignment]:
+    answers = response.assignments.filter(kind=PILOT).exclude(code="")
+    return answers.select_related("user").order_by("user__username")
+
+
 def settle(subsample: Subsample, number: int, choices: Mapping[int, tuple[str, str]], *, actor: User) -> int:
     """Rule on responses, all or none. Each id has the settled code that the lead saw, and the one they chose."""
     with ledger_for(subsample.pk):

@@ -38,7 +38,7 @@ def write_reply(response: Response, text: str, *, with_ruling: bool) -> None:
 
 
 def replies_to(member: Member) -> list[LeadReply]:
-    """The unread first, then the newest. They are derived from the rulings, by whichever door a lead gave them."""
+    """The unread first, led by those in words, then the newest. They follow the rulings, whichever door gave them."""
     user, since = member.user.pk, timezone.now() - KEPT
     own = Assignment.objects.filter(user=user, subsample__item__assessment=member.assessment_id)
     # A ruling or a sending back ends a flag on live work, even where nobody closed it.
@@ -56,7 +56,9 @@ def replies_to(member: Member) -> list[LeadReply]:
         ruled_at = None if one.withheld else one.ruled_at
         at = max(filter(None, (one.flag.created_at, one.flag.resolved_at, ruled_at)))
         replies[one.pk] = LeadReply(one, at, one.response.code if ruled_at else "")
-    return sorted(replies.values(), key=lambda reply: (reply.unread, reply.at), reverse=True)
+    return sorted(
+        replies.values(), key=lambda one: (one.unread, one.unread and bool(one.assignment.reply), one.at), reverse=True
+    )
 
 
 def read_replies(member: Member) -> tuple[list[LeadReply], int]:

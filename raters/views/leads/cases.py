@@ -132,6 +132,7 @@ def case_of(response: Response) -> dict[str, Any]:
         "closed": response.batch.state == Batch.State.CLOSED,
         "guide": guide,
         "opinions": [(rating, labels.get(rating.code, "")) for rating in live_ratings(response.pk)],
+        "pilot_answers": list(pilots.answers_to(response)),
         "audit": Audit.objects.filter(response=response).exclude(human_code="").first(),
         "longest_reply": LONGEST_COMMENT,
         "flags": list(rulings.flags_on(response)),

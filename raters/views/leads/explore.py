@@ -108,9 +108,7 @@ def _act(
     equal = equal_to(found, ids)
     ids = equal[: chosen.MOST_CODED]
     if len(equal) > len(ids):
-        more = _(
-            "The ticked rows hold %(all)d responses, and a press takes %(count)d. Press again for any that wait."
-        )
+        more = _("The ticked rows hold %(all)d responses, and a press takes %(count)d. Press again for any that wait.")
         messages.warning(request, more % {"all": len(equal), "count": len(ids)})
     if action == "exemplars":
         coded = chosen.make_exemplars(subsample, ids, code=code, use=use, actor=member.user)
