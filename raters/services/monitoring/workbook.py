@@ -18,7 +18,7 @@ from scoring.measures.reliability.agreement import Agreement, pairs_of
 from scoring.models import Batch, Subsample
 from scoring.models.assessments import SETTINGS
 from scoring.services.figures.audit import AuditFigures
-from scoring.tables.writing.formats import Cell, Sheet
+from scoring.tables.writing.xlsx import Cell, Sheet
 
 Row = dict[str, Any]
 

@@ -12,7 +12,7 @@ from raters.services.monitoring.workbook import sheets_of
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.measures.fairness import SMALLEST_CELL
 from scoring.models import Batch, Member, Role
-from scoring.tables.writing.formats import write_workbook
+from scoring.tables.writing.xlsx import write_workbook
 from scoring.views.access import requires
 from scoring.views.showing import natural
 

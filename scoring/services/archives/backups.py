@@ -11,15 +11,16 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
-from scoring.models import Activity, Assessment, Invitation, Job, User
+from scoring.models import Assessment, Job, User
 from scoring.services.activity import log
-from scoring.services.archives.snapshots import load_snapshot, write_snapshot
+from scoring.services.archives.snapshots import SNAPSHOT, load_snapshot, opened_snapshot, write_snapshot
 from scoring.services.jobs.queue import enqueue
 from scoring.services.jobs.scratch import scratch_folder
 from scoring.services.learning.cascades import resources
@@ -91,17 +92,15 @@ def restore_backup(path: Path, *, progress: Progress = no_progress) -> Json:
             progress(0.0, "Unpacking")
             snapshot = Path(backup.extract(DATABASE, folder))
             backup.extractall(home, [name for name in backup.namelist() if BESIDE_THE_DATABASE.fullmatch(name)])
-            with transaction.atomic():
-                for leftover in (Invitation, Activity, Job):
-                    leftover.objects.all().delete()
-                load_snapshot(snapshot, progress)
-                running = Job.objects.filter(state=Job.State.RUNNING)
-                (running.filter(queue="") | Job.objects.filter(kind=Job.Kind.BACKUP)).delete()
-                running.update(state=Job.State.QUEUED, sent_at=None)
-                log(None, None, "backup.restored", f"Restored the backup {path.name}.")
+            with opened_snapshot(snapshot):
+                jobs = Job.objects.using(SNAPSHOT)
+                jobs.filter(Q(state=Job.State.RUNNING, queue="") | Q(kind=Job.Kind.BACKUP)).delete()
+                jobs.filter(state=Job.State.RUNNING).update(state=Job.State.QUEUED, sent_at=None)
+                load_snapshot(progress)
     except (*UNREADABLE_ZIP, sqlite3.Error, DatabaseError) as error:
         raise OmethiError(
             _("%(file)s is no Omethi backup, or it is damaged (%(error)s). Nothing was restored.")
             % {"file": path, "error": error}
         ) from error
+    log(None, None, "backup.restored", f"Restored the backup {path.name}.")
     return {"assessments": Assessment.objects.count(), "users": User.objects.count()}

@@ -15,12 +15,14 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Progress
 from scoring.errors import OmethiError
-from scoring.models import Worker
+from scoring.models import Activity, Invitation, Job, Worker
 from scoring.services.bulk import insert_rows
 from scoring.services.consistent import consistent_read
 
 SNAPSHOT = "snapshot"
 CHUNK = 2000
+MADE_BY_MIGRATING = ("auth", "contenttypes")
+SIGNING_IN = ("axes", "sessions")
 
 
 def write_snapshot(path: Path, progress: Progress) -> None:
@@ -28,50 +30,72 @@ def write_snapshot(path: Path, progress: Progress) -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM INTO %s", [str(path)])
-    else:
-        with _opened(path), consistent_read(progress) as report:
-            _copy(DEFAULT_DB_ALIAS, SNAPSHOT, report)
-
-
-def load_snapshot(path: Path, progress: Progress) -> None:
-    """Fill the empty database, whole or not at all. A snapshot from an earlier release is migrated first."""
-    with _opened(path):
-        _copy(SNAPSHOT, DEFAULT_DB_ALIAS, progress)
+        return
+    with opened_snapshot(path), consistent_read(progress) as report, transaction.atomic(using=SNAPSHOT):
+        for model in _each_table(report):
+            _save_table(model)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[None]:
+def opened_snapshot(path: Path) -> Iterator[None]:
+    """Meanwhile it is the database `SNAPSHOT`. One from an earlier release is migrated first."""
     own = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": {}}
     connections.settings[SNAPSHOT] = connections.settings[DEFAULT_DB_ALIAS] | own
     try:
         loader = MigrationLoader(connections[SNAPSHOT])
         if set(loader.applied_migrations) - set(loader.disk_migrations):
             raise OmethiError(_("This backup comes from a later release. Upgrade Omethi, then restore it."))
-        call_command("migrate", database=SNAPSHOT, verbosity=0, interactive=False, skip_checks=True)
+        if set(loader.disk_migrations) - set(loader.applied_migrations):
+            call_command("migrate", database=SNAPSHOT, verbosity=0, interactive=False, skip_checks=True)
         yield
     finally:
         connections[SNAPSHOT].close()
         del connections[SNAPSHOT], connections.settings[SNAPSHOT]
 
 
-def _copy(source: str, target: str, progress: Progress) -> None:
-    ours = (apps.get_app_config(label).get_models(include_auto_created=True) for label in ("scoring", "raters"))
-    models = [model for of_app in ours for model in of_app if model is not Worker]
-    with transaction.atomic(using=target), connections[target].cursor() as cursor:
-        for position, model in enumerate(models):
-            progress(position / len(models), f"Copying {model._meta.verbose_name_plural}")
-            _copy_table(model, source, target)
-        for statement in connections[target].ops.sequence_reset_sql(no_style(), models):
-            cursor.execute(statement)
+def load_snapshot(progress: Progress) -> None:
+    """Fill the database, which has no assessment or account, from the opened snapshot: whole or not at all."""
+    for model in apps.get_models():
+        if model is Worker or model._meta.app_label in SIGNING_IN:
+            model._base_manager.using(SNAPSHOT).all().delete()
+    if connection.vendor == "sqlite":
+        progress(0.5, "Copying the database")
+        connection.ensure_connection()
+        connections[SNAPSHOT].connection.backup(connection.connection)
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        for leftover in (Invitation, Activity, Job):
+            leftover.objects.all().delete()
+        for model in _each_table(progress):
+            _load_table(model)
+            for statement in connection.ops.sequence_reset_sql(no_style(), [model]):
+                cursor.execute(statement)
 
 
-def _copy_table(model: type[Model], source: str, target: str) -> None:
+def _each_table(progress: Progress) -> Iterator[type[Model]]:
+    """Whatever is installed, as Django's own dump takes it."""
+    installed, left_out = apps.get_models(include_auto_created=True), (*MADE_BY_MIGRATING, *SIGNING_IN)
+    models = [model for model in installed if model is not Worker and model._meta.app_label not in left_out]
+    for position, model in enumerate(models):
+        progress(position / len(models), f"Copying {model._meta.verbose_name_plural}")
+        yield model
+
+
+def _save_table(model: type[Model]) -> None:
     """Not `bulk_create`, which would stamp each row with the time of the copy."""
-    database = connections[target]
-    fields = model._meta.concrete_fields
-    rows = model._base_manager.using(source).order_by("pk").values_list(*(f.attname for f in fields)).iterator(CHUNK)
+    database, fields = connections[SNAPSHOT], model._meta.concrete_fields
+    rows = model._base_manager.order_by("pk").values_list(*(field.attname for field in fields)).iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
         prepared = [
             [f.get_db_prep_save(value, database) for f, value in zip(fields, row, strict=True)] for row in chunk
         ]
-        insert_rows(model, [str(field.column) for field in fields], prepared, using=target)
+        insert_rows(model, [str(field.column) for field in fields], prepared, using=SNAPSHOT)
+
+
+def _load_table(model: type[Model]) -> None:
+    """PostgreSQL reads SQLite's own values: 0 and 1 for truth, JSON as text, and times in its connection's UTC."""
+    columns = [str(field.column) for field in model._meta.concrete_fields]
+    with connections[SNAPSHOT].cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(map(connection.ops.quote_name, columns))} FROM {model._meta.db_table}")
+        while rows := cursor.fetchmany(10 * CHUNK):
+            insert_rows(model, columns, rows)

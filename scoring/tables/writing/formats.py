@@ -7,23 +7,12 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
 
 from scoring.errors import OmethiError
 from scoring.tables.spreadsheet_text import escape
-
-Cell = str | int | float | bool | None
-Rows = Iterable[Sequence[Cell]]
+from scoring.tables.writing.xlsx import Cell, Rows, Sheet, write_workbook
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "sav")
-_XLSX_ROWS, _XLSX_COLUMNS = 1_048_576, 16_384
-_XLSX_TEXT = 32_767
-
-
-class Sheet(NamedTuple):
-    name: str
-    header: Sequence[str]
-    rows: Rows
 
 
 def write_table(path: Path, header: Sequence[str], rows: Rows, *, empty: str = "") -> None:
@@ -104,44 +93,3 @@ def _write_json_lines(path: Path, header: Sequence[str], rows: Rows) -> None:
             if not line.isascii():  # JSON allows these raw, but many readers end a line at them.
                 line = line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
             file.write(line + "\n")
-
-
-def write_workbook(file: IO[bytes], sheets: Iterable[Sheet], *, empty: str = "") -> None:
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        for sheet in sheets:
-            _write_sheet(book, *sheet, empty)
-
-
-def _write_sheet(book: Any, title: str, header: Sequence[str], rows: Rows, empty: str) -> None:
-    too_large = OmethiError(
-        f"An xlsx sheet holds {_XLSX_ROWS - 1:,} rows and {_XLSX_COLUMNS:,} columns, and this table has more. "
-        "Write it as CSV, or filter it."
-    )
-    if len(header) > _XLSX_COLUMNS:
-        raise too_large
-    sheet = book.add_worksheet(title)
-    sheet.freeze_panes(1, 0)
-    bold = book.add_format({"bold": True})
-    for column, name in enumerate(header):
-        sheet.write_string(0, column, name, bold)
-    for number, row in enumerate(rows, 1):
-        if number >= _XLSX_ROWS:
-            raise too_large
-        for column, value in enumerate(row):
-            cell = empty if value is None else value
-            if isinstance(cell, bool):
-                sheet.write_boolean(number, column, cell)
-            elif not isinstance(cell, str):
-                sheet.write_number(number, column, cell)
-            elif 2 * len(cell) > _XLSX_TEXT and len(cell.encode("utf-16-le")) > 2 * _XLSX_TEXT:
-                raise OmethiError(
-                    f"Row {number + 1}, column {header[column]}: an xlsx cell holds {_XLSX_TEXT:,} characters, "
-                    "with an emoji counting as two, and this text is longer. Write the table as CSV or JSON Lines."
-                )
-            elif cell.startswith("<r>") and cell.endswith("</r>"):
-                # XlsxWriter would take such a text for its own markup, and write it unescaped.
-                sheet.write_rich_string(number, column, cell[0], cell[1], cell[2:])
-            elif cell:
-                sheet.write_string(number, column, cell)
