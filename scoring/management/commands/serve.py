@@ -10,13 +10,13 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from omethi_site.launcher import workers_running
+from omethi_site.threads import ReadersAndWriters
 from scoring.errors import OmethiError
 from scoring.management.base import OmethiCommand
 from scoring.services.accounts.invitations import first_administrator_link
 from scoring.services.jobs.queue import QUEUES
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-THREADS = 8
 LARGEST_UPLOAD = 8 * 2**30
 
 
@@ -63,7 +63,7 @@ class Command(OmethiCommand):
                 get_wsgi_application(),
                 host=host,
                 port=port,
-                threads=THREADS,
+                _dispatcher=ReadersAndWriters(),
                 connection_limit=900,
                 asyncore_use_poll=True,
                 max_request_body_size=LARGEST_UPLOAD,

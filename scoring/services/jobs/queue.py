@@ -3,6 +3,7 @@
 import logging
 import uuid
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from django.db import transaction
@@ -20,6 +21,9 @@ WORKER_SILENCE = timedelta(seconds=30)
 RESEND_AFTER = timedelta(seconds=10)
 PEOPLE_FIRST = 1_000_000_000
 """Added to the priority of a job that somebody asked for, and so waits for."""
+
+_SENDERS = ThreadPoolExecutor(len(QUEUES), "sender")
+"""A broker that is down takes seconds to say so, and no request should wait for that."""
 
 logger = logging.getLogger(__name__)
 
@@ -115,7 +119,7 @@ def send_due() -> None:
     for queue in set(idle):
         for pk in claimable().filter(queue=queue).values_list("pk", flat=True)[: idle.count(queue)]:
             if Job.objects.filter(unsent, pk=pk).update(sent_at=now):
-                _send(pk, queue)
+                _SENDERS.submit(_send, pk, queue)
 
 
 def _send(job_id: int, queue: str) -> None:
