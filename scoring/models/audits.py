@@ -45,8 +45,9 @@ class Refutation(models.Model):
     audits = models.PositiveIntegerField()
     agreed = models.PositiveIntegerField()
     target = models.FloatField()
-    # The machine codes that went back to people. Empty until they have.
+    # The machine codes that went back to people. Empty until the first have.
     returned = models.PositiveIntegerField(null=True)
+    carried_out = models.BooleanField(default=False)
     created_at = models.DateTimeField()
 
     class Meta:

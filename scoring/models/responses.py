@@ -147,7 +147,7 @@ class Response(models.Model):
             ),
         ]
         indexes = [
-            models.Index(name="response_group", fields=["subsample", "match_key"]),
+            models.Index(name="response_group", fields=["subsample", "match_key", "source", "code"]),
             models.Index(name="response_person", fields=["subsample", "batch", "person_id"]),
             models.Index(name="response_queue", fields=["subsample", "rank"], condition=Q(wanted__gt=0)),
             models.Index(

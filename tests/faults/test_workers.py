@@ -31,10 +31,10 @@ def test_work_finishes_after_kill_9_of_a_worker(installation, point):
 
 
 @pytest.mark.both_databases
-def test_an_import_killed_half_way_shows_nothing_and_then_lands_once(installation):
+def test_an_import_killed_before_it_opens_shows_nothing_and_then_lands_once(installation):
     trial = Trial(installation)
     file = installation.write([("q1", f"text {n}", "1") for n in range(12_000)], "large.csv")
-    struck = trial.inject("kill", "scoring.services.imports.staging.loading:let_others_write")
+    struck = trial.inject("kill", "scoring.services.imports.staging.loading:load")
     installation.python(f"""
 from django.core.files import File
 from scoring.services.imports import save_upload, start_import

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Missing, Source
 from scoring.errors import OmethiError
-from scoring.models import Audit, Batch, Code, Item, Rating, Response, User
+from scoring.models import Audit, Batch, Code, Item, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.items import revise_guides
-from scoring.services.coding.ledger import Ledger, ledger_for, lock_subsamples
+from scoring.services.coding.ledger import lock_subsamples
+from scoring.services.coding.merging import finish_merges
 from scoring.services.coding.rescoring import forget_learning, train_anew
-from scoring.services.coding.settling import settle
 from scoring.tables.codes import canonical_code
 
 code_merged = Signal()
@@ -94,12 +94,20 @@ def remove_code(code: Code, *, actor: User | None) -> None:
     forget_learning(item.subsamples.all())
 
 
-@transaction.atomic
 def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
     """Replace the code in open batches, and retire it. Returns how many responses changed.
 
     Closed batches keep the code, and teach the one that it is merged into.
     """
+    merged = Response.objects.open().filter(subsample__item=code.item, code=code.value).count()
+    _retire(code, into, merged, actor)
+    for subsample in code.item.subsamples.defer(*Subsample.LARGE):
+        finish_merges(subsample)
+    return merged
+
+
+@transaction.atomic
+def _retire(code: Code, into: Code, merged: int, actor: User | None) -> None:
     item = code.item
     subsamples = lock_subsamples(item.subsamples.all())
     into.refresh_from_db()
@@ -109,33 +117,15 @@ def merge_code(code: Code, *, into: Code, actor: User | None) -> int:
     if code.retired:
         raise OmethiError(_("Code '%(code)s' has been merged already.") % {"code": code.value})
     _check_no_credit_for_blanks(code, into.score)
-    merged = 0
-    for subsample in subsamples:
-        with ledger_for(subsample) as ledger:
-            merged += _merge(ledger, code.value, into.value)
+    # Otherwise an audit would count the two names of one code as a disagreement.
+    audits = Audit.objects.filter(subsample__in=subsamples, batch__state=Batch.State.OPEN)
+    audits.filter(code=code.value).update(code=into.value)
+    audits.filter(human_code=code.value).update(human_code=into.value)
     code_merged.send(Code, old=code, new=into)
     item.codes.filter(Q(pk=code.pk) | Q(merged_into=code.value)).update(retired=True, merged_into=into.value)
     forget_learning(item.subsamples.all())
     summary = f"Merged code {code.value} of item {item.key} into {into.value}: {merged} responses changed."
     _changed(item, actor, "code.merged", summary)
-    return merged
-
-
-def _merge(ledger: Ledger, old: str, new: str) -> int:
-    responses = ledger.subsample.responses.open()
-    given = Case(When(merged_from="", then=Value(old)), default="merged_from")
-    Rating.objects.filter(response__in=responses, code=old).update(code=new, merged_from=given)
-    # Otherwise an audit would count the two names of one code as a disagreement.
-    audits = Audit.objects.filter(subsample=ledger.subsample, batch__state=Batch.State.OPEN)
-    audits.filter(code=old).update(code=new)
-    audits.filter(human_code=old).update(human_code=new)
-
-    holders = ledger.states(responses.filter(code=old))
-    for state in holders:
-        ledger.change(state, state._replace(code=new, merged_into=""), evidence={"merged_from": old})
-    for state in ledger.states(responses.filter(disputed=True)):
-        settle(ledger, state)
-    return len(holders)
 
 
 def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:

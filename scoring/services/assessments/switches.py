@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from scoring.errors import OmethiError
 from scoring.models import Assessment, CascadeVersion, Subsample, User
 from scoring.services.activity import log
-from scoring.services.coding.audits import take_back_machine_codes
+from scoring.services.coding.audits import open_machine_codes, start_afresh, take_back_machine_codes
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import request_routing, train_anew
+from scoring.services.turns import in_turns
 from scoring.services.verdicts.refuting import carry_out
 
 
@@ -56,10 +57,17 @@ def set_human_only(subsample: Subsample, on: bool, *, actor: User | None) -> Non
     with ledger_for(subsample.pk) as ledger:
         if _only(subsample).exclude(human_only=on).update(human_only=on):
             if on:
-                take_back_machine_codes(ledger)
+                start_afresh(ledger)
             request_routing(_only(subsample))
             summary = f"Made {subsample} human-only." if on else f"Let the cascade code {subsample} again."
             log(ledger.assessment, actor, "subsample.human_only", summary)
+    # After a crash, the routing that was just asked for takes back the rest.
+    for turn in in_turns(open_machine_codes(subsample.pk)) if on else ():
+        with ledger_for(subsample.pk) as ledger:
+            if not ledger.subsample.human_only:
+                return
+            for ids in turn:
+                take_back_machine_codes(ledger, ids)
 
 
 def set_held(subsample: Subsample, on: bool, *, actor: User | None) -> None:

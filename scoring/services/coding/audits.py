@@ -1,7 +1,7 @@
 """Draws audits, notes their blind codes, and discards those that no longer speak for any machine code."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
@@ -60,24 +60,29 @@ def start_afresh(ledger: Ledger, batch_ids: Collection[int] | None = None) -> No
     audits.update(discarded=True)
 
 
-def discard_if_most_went(ledger: Ledger, returned: Iterable[State]) -> None:
-    """Otherwise the audits of the codes that were sent back would vouch for the rest of their pool."""
-    went = Counter(state.batch_id for state in returned if state.source in COMPONENTS)
+def discard_if_most_go(ledger: Ledger, returning: Iterable[State]) -> None:
+    """Otherwise the audits of the codes that are sent back would vouch for the rest of their pool."""
+    going = Counter(state.batch_id for state in returning if state.source in COMPONENTS)
     ledger.flush()
-    tallies = ledger.subsample.tallies.filter(batch__in=went, source__in=COMPONENTS)
-    left = dict(tallies.values_list("batch").annotate(Sum("count")))
-    if emptied := [batch for batch, count in went.items() if count > left.get(batch, 0)]:
+    tallies = ledger.subsample.tallies.filter(batch__in=going, source__in=COMPONENTS)
+    coded = dict(tallies.values_list("batch").annotate(Sum("count")))
+    if emptied := [batch for batch, count in going.items() if 2 * count > coded.get(batch, 0)]:
         start_afresh(ledger, emptied)
         request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
 
 
-def take_back_machine_codes(ledger: Ledger) -> int:
-    """Defer the subsample's open machine codes as `paused`, and discard their audits."""
-    start_afresh(ledger)
-    coded = ledger.states(Response.objects.open().filter(source__in=COMPONENTS))
+def open_machine_codes(subsample_id: int) -> list[int]:
+    coded = Response.objects.open().filter(subsample=subsample_id, source__in=COMPONENTS)
+    return sorted(coded.values_list("pk", flat=True))
+
+
+def take_back_machine_codes(ledger: Ledger, response_ids: Sequence[int]) -> int:
+    """Defer as `paused` those that still have an open machine code, and return their number."""
+    coded = [state for state in ledger.states_of(response_ids) if state.source in COMPONENTS and not state.closed]
     paused = Verdict(reason=Reason.PAUSED)
     placements = [(state, Placement(paused, Tier.SINGLES + state.draw)) for state in coded]
     place(ledger, placements, ledger.subsample.live_version_id)
+    ledger.flush()
     return len(coded)
 
 

@@ -1,21 +1,22 @@
 """The quick half of feedback: a changed vote decides its FLM group again at once."""
 
 from collections import Counter
+from collections.abc import Iterable
 
-from django.db.models import Q
 from django.utils import timezone
 
 from scoring.cascade.matching.flm import match
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Source, Verdict
 from scoring.cascade.routing.dispatch import UNDECIDED, place_group
-from scoring.models import Batch, Response, Subsample
+from scoring.models import Subsample
 from scoring.services.bulk import select_rows
 from scoring.services.coding.ledger import RESPONSES, Ledger, State
 from scoring.services.coding.placement import place
 from scoring.services.coding.rescoring import request_routing, request_verdict
 
-MOST_AT_ONCE = 200
+MOST_AT_ONCE = 100
 """The responses that one code moves while its rater waits."""
+_MEMBERS = f"FROM {RESPONSES} WHERE r.subsample_id = %(subsample)s AND r.match_key = %(key)s"
 
 
 def decide_group(ledger: Ledger, match_key: str) -> None:
@@ -24,23 +25,13 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
         return
     if Source.FLM not in ledger.assessment.components or not ledger.version_matches:
         return
-    votes, others = _group(ledger, match_key)
+    votes, has_flm_codes = _group(ledger, match_key)
     matched = match(votes)
-    if matched:
-        changes = any(
-            reason in UNDECIDED or (source in COMPONENTS and code != matched.code) for code, source, reason in others
-        )
-    else:
-        changes = any(source == Source.FLM for _code, source, _reason in others)
-    if not changes or (matched and subsample.outdated):
+    if subsample.outdated if matched else not has_flm_codes:
         return
-    # Only those that can change are read, since a group may have tens of thousands.
-    if matched:
-        changeable = Q(reason__in=UNDECIDED) | Q(source__in=COMPONENTS) & ~Q(code=matched.code)
-    else:
-        changeable = Q(source=Source.FLM)
-    members = subsample.responses.open().filter(changeable, match_key=match_key).values("pk")[: MOST_AT_ONCE + 1]
-    states, now = ledger.states(Response.objects.filter(pk__in=members)), timezone.now()
+    if not (states := _changeable(ledger, match_key, matched)):
+        return
+    now = timezone.now()
     placements = place_group(((state.case(now), _present(state)) for state in states), matched)
     place(ledger, [(state, placements[state.id]) for state in states if state.id in placements], version_id)
     if len(states) > MOST_AT_ONCE or (placements and not matched):
@@ -54,21 +45,31 @@ def _present(state: State) -> Verdict:
     return Verdict(state.code, Source(state.source)) if state.code else Verdict()
 
 
-def _group(ledger: Ledger, match_key: str) -> tuple[Counter[str], set[tuple[str, str, str]]]:
-    """Its votes, and the codes, sources and reasons that its other members have in open batches.
-
-    A decision on many responses is one vote.
-    """
+def _group(ledger: Ledger, match_key: str) -> tuple[Counter[str], bool]:
+    """Its votes, and whether FLM has coded any of it in an open batch. A decision on many responses is one vote."""
     ledger.flush()
-    columns = "r.code, r.source, r.reason, r.excluded, b.state"
-    sql = f"""SELECT {columns}, COUNT(*) - COUNT(r.page) + COUNT(DISTINCT r.page) FROM {RESPONSES}
-        WHERE r.subsample_id = %(subsample)s AND r.match_key = %(key)s AND b.state != 'loading' GROUP BY {columns}"""
+    sql = f"""SELECT r.code, COUNT(*) - COUNT(r.page) + COUNT(DISTINCT r.page) {_MEMBERS} AND b.state != 'loading'
+        AND r.source IN ({_listed(HUMAN_SOURCES)}) AND NOT r.excluded GROUP BY r.code
+        UNION ALL SELECT NULL, 0 WHERE EXISTS (SELECT 1 {_MEMBERS} AND b.state = 'open' AND r.source = 'flm')"""
+    counted = dict(select_rows(sql, subsample=ledger.subsample.pk, key=match_key))
     merges = {code.value: code.merged_into for code in ledger.codes if code.retired}
     votes: Counter[str] = Counter()
-    others = set()
-    for code, source, reason, excluded, state, count in select_rows(sql, subsample=ledger.subsample.pk, key=match_key):
-        if source in HUMAN_SOURCES and not excluded:
-            votes[merges.get(code, code)] += count
-        elif state == Batch.State.OPEN:
-            others.add((code, source, reason))
-    return votes, others
+    for code in counted.keys() - {None}:
+        votes[merges.get(code, code)] += counted[code]
+    return votes, None in counted
+
+
+def _changeable(ledger: Ledger, match_key: str, matched: Verdict | None) -> list[State]:
+    """Each condition is a range of the group's index, since a group may have tens of thousands that cannot change."""
+    conditions = ["r.source = 'flm'"]
+    if matched:
+        conditions = [f"r.source IN ({_listed(COMPONENTS)}) AND r.code {other} %(code)s" for other in "<>"]
+        conditions.append(f"r.source = '' AND r.reason IN ({_listed(UNDECIDED)})")
+    ids = " UNION ALL ".join(f"SELECT r.id {_MEMBERS} AND b.state = 'open' AND {one}" for one in conditions)
+    return ledger.states_where(
+        f"r.id IN ({ids} LIMIT {MOST_AT_ONCE + 1})", key=match_key, code=matched and matched.code
+    )
+
+
+def _listed(values: Iterable[str]) -> str:
+    return ", ".join(f"'{value}'" for value in sorted(values))

@@ -1,10 +1,9 @@
 """The one place where a response's state changes: under its subsample's lock, with its decision and its tally."""
 
 import json
-import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
@@ -17,6 +16,7 @@ from django.http import Http404
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Case, Json, Reason
 from scoring.models import Assessment, Batch, Code, Decision, Item, Response, Subsample, Tally
 from scoring.services.bulk import add_to_rows, in_utc, insert_rows, select_objects, select_rows, update_rows
+from scoring.services.turns import lined_up
 
 
 class State(NamedTuple):
@@ -122,7 +122,6 @@ DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "ve
 _TALLY_KEY = ("subsample_id", "batch_id", "imported", "source", "reason")
 _TALLIED = ("count", "audited", "second_codings", "codes_owed")
 
-_SQLITE_WRITER = threading.Lock()
 _OPEN: ContextVar["Ledger | None"] = ContextVar("ledger", default=None)
 
 
@@ -138,17 +137,22 @@ def read_states(subsample: Subsample, responses: QuerySet[Response] | None = Non
     ]
 
 
+def last_decision() -> int:
+    """Under a subsample's lock, every later decision on its responses has a higher id."""
+    return select_rows("SELECT coalesce(max(id), 0) FROM scoring_decision")[0][0]
+
+
 def codes_of(item: Item) -> list[Code]:
     order = "c.score IS NULL, c.score, c.value"
     rows = select_objects({"c": Code}, f"FROM scoring_code c WHERE c.item_id = %(item)s ORDER BY {order}", item=item.pk)
     return [code for (code,) in rows]
 
 
-def state_from(row: Sequence[Any]) -> State:
+def state_from(row: Sequence[Any], merged_into: str = "", before_refutation: bool = False) -> State:
     """From `STATE_COLUMNS`."""
     *columns, batch_state = row
     columns[_LEASED_UNTIL] = in_utc(columns[_LEASED_UNTIL])
-    return State._make((*columns, batch_state == Batch.State.CLOSED, "", False))
+    return State._make((*columns, batch_state == Batch.State.CLOSED, merged_into, before_refutation))
 
 
 class Ledger:
@@ -173,6 +177,40 @@ class Ledger:
         if not (rows := select_rows(sql, id=response_id, subsample=self.subsample.pk)):
             raise Http404
         return state_from(rows[0])
+
+    def states_of(self, ids: Sequence[int]) -> list[State]:
+        """Those that are still there."""
+        return self.states_where(f"r.id IN ({', '.join(map(str, ids))})") if ids else []
+
+    def decided_since(self, decision_id: int) -> list[State]:
+        return self.states_where("r.id IN (SELECT response_id FROM scoring_decision WHERE id > %(id)s)", id=decision_id)
+
+    def states_where(self, condition: str, **parameters: Any) -> list[State]:
+        """The SQL `condition` on `RESPONSES` must name ids. Adding 0 keeps the planner off the subsample's indexes."""
+        self.flush()
+        ours = "r.subsample_id + 0 = %(subsample)s AND b.state != 'loading'"
+        sql = f"SELECT {STATE_COLUMNS} FROM {RESPONSES} WHERE {condition} AND {ours} ORDER BY r.id"
+        merges = {code.value: code.merged_into for code in self.codes if code.retired}
+        rows = select_rows(sql, subsample=self.subsample.pk, **parameters)
+        return [
+            state_from(row, merges.get(row[_CODE], ""), row[1] < self.subsample.first_sampled_batch) for row in rows
+        ]
+
+    def rename_code(self, old: str, new: str, first_id: int, last_id: int) -> None:
+        """In the open responses with ids in this range. No tally counts by code."""
+        self.flush()
+        holders = """id BETWEEN %(first)s AND %(last)s AND subsample_id + 0 = %(subsample)s AND code = %(old)s
+            AND batch_id + 0 IN (SELECT id FROM scoring_batch WHERE state = 'open')"""
+        values: dict[str, Any] = {"first": first_id, "last": last_id, "subsample": self.subsample.pk}
+        values |= {"old": old, "new": new, "evidence": json.dumps({"merged_from": old})}
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "INSERT INTO scoring_decision (response_id, code, source, reason, confidence, version_id, evidence)"
+                " SELECT id, %(new)s, source, reason, confidence, version_id, %(evidence)s"
+                f" FROM scoring_response WHERE {holders}",
+                values,
+            )
+            cursor.execute(f"UPDATE scoring_response SET code = %(new)s WHERE {holders}", values)
 
     @cached_property
     def codes(self) -> list[Code]:
@@ -262,9 +300,7 @@ def ledger_for(subsample_id: int) -> Iterator[Ledger]:
         yield outer
         outer.flush()
         return
-    # SQLite's waiting writers sleep ever longer between tries, so this process's threads line up here instead.
-    lines_up = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _SQLITE_WRITER if lines_up else nullcontext(), transaction.atomic():
+    with lined_up(), transaction.atomic():
         ledger = _lock(subsample_id)
         opened = _OPEN.set(ledger)
         try:

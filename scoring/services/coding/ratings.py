@@ -1,6 +1,6 @@
 """What people do to a response: lease it, code it, correct it, settle it, send it back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
@@ -13,13 +13,14 @@ from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, UNROUTED_RANK, Re
 from scoring.errors import OmethiError
 from scoring.models import Purpose, Rating, Response, Role, Subsample, User
 from scoring.services.activity import log
-from scoring.services.coding.audits import discard_if_most_went, note_blind_code
+from scoring.services.coding.audits import discard_if_most_go, note_blind_code
 from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.guides import version_under
-from scoring.services.coding.ledger import Ledger, State, ledger_for
+from scoring.services.coding.ledger import Ledger, State, ledger_for, read_states
 from scoring.services.coding.rescoring import request_routing, request_training, request_verdict
 from scoring.services.coding.settling import live_ratings, settle, with_ratings
+from scoring.services.turns import in_turns
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
 _RULING = {"purpose": Purpose.ADJUDICATION, "first_blind": False}
@@ -122,31 +123,51 @@ def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
 
 def send_back(responses: QuerySet[Response], *, actor: User | None) -> int:
     """Return coded responses of open batches to the queue, whoever coded them. Returns how many went."""
-    sent, sender = 0, {"sent_back_by": actor.pk} if actor else None
-    for subsample_id in sorted(set(responses.order_by().values_list("subsample_id", flat=True).distinct())):
-        with ledger_for(subsample_id) as ledger:
-            chosen = Response.objects.filter(pk__in=responses.filter(subsample_id=subsample_id).values("pk"))
-            states = [s for s in ledger.states(chosen) if not s.closed and (s.code or s.disputed or s.flagged)]
-            if not states:
+    ids = set(responses.order_by().values_list("subsample_id", flat=True).distinct())
+    return sum(
+        _send_back(subsample, responses, actor)
+        for subsample in Subsample.objects.filter(pk__in=ids).defer(*Subsample.LARGE).order_by("pk")
+    )
+
+
+def _send_back(subsample: Subsample, responses: QuerySet[Response], actor: User | None) -> int:
+    """In short transactions, each of which stands by itself. A response that gets a new code meanwhile keeps it."""
+    chosen = Response.objects.filter(pk__in=responses.filter(subsample=subsample).values("pk"))
+    found = [s for s in sorted(read_states(subsample, chosen)) if not s.closed and (s.code or s.disputed or s.flagged)]
+    sent, entry = 0, None
+    for number, turn in enumerate(in_turns(found) if found else ()):
+        with ledger_for(subsample.pk) as ledger:
+            if not number:
+                discard_if_most_go(ledger, found)
+            if not (states := [state for step in turn for state in _return_to_queue(ledger, step, actor)]):
                 continue
-            for start in range(0, len(states), 900):
-                ids = [state.id for state in states[start : start + 900]]
-                _withdraw(Rating.objects.filter(response_id__in=ids))
-            untaught = set(chosen.exclude(copy_of="", never_teaches=False).values_list("pk", flat=True))
-            for state in states:
-                cleared = state._replace(flagged=False)
-                if state.id not in untaught:
-                    cleared = cleared._replace(excluded=False, still_evidence=False)
-                ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
-            discard_if_most_went(ledger, states)
-            if lost_votes := {state.match_key for state in states if state.vote is not None}:
-                for key in lost_votes & _keys_that_flm_coded(ledger):
-                    decide_group(ledger, key)
-                request_training(Subsample.objects.filter(pk=subsample_id))
+            if any(state.vote is not None for state in states):
+                request_training(Subsample.objects.filter(pk=subsample.pk))
             request_verdict(ledger.subsample)
-            log(ledger.assessment, actor, "code.returned", f"Sent back {len(states)} responses of {ledger.subsample}.")
             sent += len(states)
+            entry = entry or log(ledger.assessment, actor, "code.returned", "")
+            entry.summary = f"Sent back {sent} responses of {ledger.subsample}."
+            entry.save(update_fields=["summary"])
     return sent
+
+
+def _return_to_queue(ledger: Ledger, found: Sequence[State], actor: User | None) -> list[State]:
+    seen = {state.id: (state.code, state.source) for state in found}
+    states = [s for s in ledger.states_of(list(seen)) if not s.closed and (s.code, s.source) == seen[s.id]]
+    ids, sender = [state.id for state in states], {"sent_back_by": actor.pk} if actor else None
+    _withdraw(Rating.objects.filter(response_id__in=ids))
+    copies = set(Response.objects.filter(pk__in=ids).exclude(copy_of="").values_list("pk", flat=True))
+    for state in states:
+        cleared = state._replace(flagged=False)
+        if not (state.id in copies or state.never_teaches):
+            cleared = cleared._replace(excluded=False, still_evidence=False)
+        ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
+    ledger.flush()
+    lost_votes = {state.match_key for state in states if state.vote is not None}
+    coded = ledger.subsample.responses.filter(match_key__in=lost_votes, source=Source.FLM)
+    for key in set(coded.values_list("match_key", flat=True).distinct()):
+        decide_group(ledger, key)
+    return states
 
 
 def set_flagged(response_id: int, flagged: bool) -> None:
@@ -222,8 +243,3 @@ def _withdraw(ratings: QuerySet[Rating]) -> int:
 
 def _naming(ledger: Ledger, state: State) -> str:
     return f"response #{state.id} of {ledger.subsample}"
-
-
-def _keys_that_flm_coded(ledger: Ledger) -> set[str]:
-    ledger.flush()
-    return set(ledger.subsample.responses.filter(source=Source.FLM).values_list("match_key", flat=True).distinct())

@@ -1,6 +1,7 @@
 """Derives a response's code from its live ratings, and passes the change on to the cascade."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from scoring.cascade.records import COMPONENTS, Reason, Source
 from scoring.cascade.routing.queue_order import Tier
@@ -16,8 +17,11 @@ _OF_HISTORY = (Purpose.IMPORTED, Purpose.ADJUDICATION)
 
 
 def live_ratings(response_id: int) -> list[Rating]:
-    """In the order in which they count: a corrected first code is still the first."""
-    ratings = Rating.objects.filter(response_id=response_id, withdrawn_at=None)
+    return counting_ratings(Rating.objects.filter(response_id=response_id, withdrawn_at=None))
+
+
+def counting_ratings(ratings: Iterable[Rating]) -> list[Rating]:
+    """Of one response's live ratings, in the order in which they count: a corrected first code is still the first."""
     # Further codes that came with history only show how far its raters agreed.
     counted = (rating for rating in ratings if rating.user_id or rating.purpose in _OF_HISTORY)
     return sorted(counted, key=lambda rating: (rating.purpose == Purpose.SECOND, rating.pk))

@@ -1,6 +1,7 @@
 """The export layouts, and one export from start to end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +9,9 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Missing, Progress, no_progress
 from scoring.errors import OmethiError
-from scoring.models import Assessment, User
+from scoring.models import Assessment, Subsample, User
 from scoring.services.activity import log
+from scoring.services.coding.merging import finish_merges, unfinished_merges
 from scoring.services.consistent import consistent_read
 from scoring.services.exports.changes import write_changes
 from scoring.services.exports.codebook import write_codebook
@@ -70,7 +72,7 @@ def export(
     progress: Progress = no_progress,
 ) -> ExportResult:
     """Writes the whole file or none, in the format of the path's extension, from one moment's data."""
-    with consistent_read(progress) as report:
+    with _between_merges(assessment, progress) as report:
         selection = select(assessment, path, request, report)
         layout, result = LAYOUTS[request.layout], selection.result
         layout.write(path, selection)
@@ -99,6 +101,18 @@ def export(
         )
     log(assessment, actor, "export.done", f"Exported the {request.layout} layout as {path.name}: {result.rows:,} rows.")
     return result
+
+
+@contextmanager
+def _between_merges(assessment: Assessment, progress: Progress) -> Iterator[Progress]:
+    """A consistent read at a moment when no code is half renamed."""
+    while True:
+        with consistent_read(progress) as report:
+            if not (unfinished := unfinished_merges(Subsample.objects.filter(item__assessment=assessment))):
+                yield report
+                return
+        for subsample in unfinished:
+            finish_merges(subsample)
 
 
 def select(assessment: Assessment, path: Path, request: ExportRequest, progress: Progress = no_progress) -> ExportScope:

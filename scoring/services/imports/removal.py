@@ -13,8 +13,8 @@ from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_routing
 from scoring.services.imports.repeats.copies import promote_copies
-from scoring.services.imports.staging.loading import let_others_write
 from scoring.services.jobs.queue import enqueue
+from scoring.services.turns import let_others_write
 
 _CHUNK = 900
 

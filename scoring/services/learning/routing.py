@@ -1,8 +1,8 @@
-"""Puts a cascade version live and places every open response by it, in one transaction."""
+"""Finds, without holding a lock, where a cascade version places every open response."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from django.utils import timezone
 
@@ -24,18 +24,15 @@ from scoring.cascade.routing.dispatch import dispatch
 from scoring.cascade.routing.double_coding import reliability_sample
 from scoring.cascade.routing.queue_order import Tier
 from scoring.cascade.routing.verdicts import outdates_audits
-from scoring.models import CascadeVersion, Response, Subsample
-from scoring.services.coding.audits import start_afresh
-from scoring.services.coding.ledger import Ledger, State
-from scoring.services.coding.placement import place
-from scoring.services.coding.rescoring import request_pooling, request_routing, request_verdict
+from scoring.models import Response, Subsample
+from scoring.services.coding.ledger import State, last_decision, ledger_for, read_states
 from scoring.services.learning.cascades import blind_codes, non_attempts_in
 from scoring.services.learning.pooling import pool_of
 
 
 @dataclass(frozen=True)
 class Readings:
-    """What a cascade makes of the responses' texts, by id. This is the slow part, so it is done before locking."""
+    """What a cascade makes of the responses' texts, by id."""
 
     keys: Mapping[int, str]
     verdicts: Mapping[int, Verdict]
@@ -49,9 +46,7 @@ def read(
     if subsample.paused or subsample.human_only:
         return Readings(keys, {})
     states = [state for state in states if state.id in answers]
-    pool = build_pool(one_vote_a_page((keys[s.id], s.vote, s.page) for s in states if s.vote is not None))
-    matches = cascade.matches and Source.FLM in subsample.item.assessment.components
-    matched = {key for key, votes in pool.items() if matches and match(votes)}
+    matched = _matched_groups(states, keys) if _matches(subsample, cascade) else {}
     unmatched = [s.id for s in states if not (s.closed or s.source in HUMAN_SOURCES or keys[s.id] in matched)]
     verdicts = cascade.classify([answers[pk] for pk in unmatched], progress)
     listed, scores = non_attempts_in(subsample.item.assessment, subsample.language), subsample.item.scores()
@@ -59,39 +54,73 @@ def read(
     return Readings(keys, {pk: listed.without_credit(answers[pk].text, verdict, scores) for pk, verdict in found})
 
 
-def route(ledger: Ledger, version: CascadeVersion, cascade: Cascade, readings: Readings) -> None:
+def course_of(subsample: Subsample) -> tuple[object, ...]:
+    """All that a routing rests on but the responses. Once it differs, what the routing found is out of date."""
+    versions = subsample.live_version_id, subsample.pinned_version_id
+    return *versions, subsample.forgettings, subsample.paused, subsample.human_only, subsample.item.assessment.policy
+
+
+@dataclass
+class RoutingPlan:
+    """Where every response goes, as the subsample stood after one decision."""
+
+    subsample_id: int
+    last_decision: int
+    found: dict[int, State]
+    keys: Mapping[int, str]
+    raters_needed: Mapping[int, int]
+    """For the members of the reliability sample."""
+    sample: frozenset[int] = frozenset()
+    prepared: dict[int, State] = field(default_factory=dict)
+    placements: Mapping[int, Placement] = field(default_factory=dict)
+    matches: Mapping[str, str | None] | None = None
+    """FLM's code for each eligible group, if it codes at all."""
+    replaced_batches: list[int] = field(default_factory=list)
+    calibrated_on: int | None = None
+
+    def prepare(self, state: State) -> State:
+        """With its key and its places in the samples, which it gets whatever has happened to it."""
+        after = state if state.match_key == self.keys[state.id] else state._replace(match_key=self.keys[state.id])
+        if not _may_be_drawn(state):
+            return after
+        after = _with_raters(after, self.raters_needed.get(state.id, 1))
+        return after._replace(in_sample=True) if state.id in self.sample else after
+
+
+def plan_routing(subsample: Subsample, cascade: Cascade, readings: Readings) -> RoutingPlan:
     """States are read again here, so a code that arrived while the cascade was reading outranks it."""
-    subsample = ledger.subsample
-    subsample.live_version = version
-    states = {
-        state.id: ledger.change(state, state._replace(match_key=readings.keys[state.id]))
-        for state in sorted(ledger.states())
-        if state.id in readings.keys
-    }
-    states |= _draw_reliability_sample(ledger, states)
-    now = timezone.now()
-    blind = blind_codes(subsample)
-    cases = [state.case(now, blind.get(state.id)) for state in states.values()]
-    paused = subsample.paused or subsample.human_only
-    result = dispatch(cases, readings.verdicts, cascade, ledger.assessment.policy, paused=paused)
-    for pk in result.sample:
-        states[pk] = ledger.change(states[pk], states[pk]._replace(in_sample=True))
-    if replaced := _replaced_batches(states, result.placements):
-        start_afresh(ledger, replaced)
-        request_routing(Subsample.objects.filter(pk=subsample.pk))
-    place(ledger, [(states[pk], placement) for pk, placement in result.placements.items()], version.pk)
-    calibrated_on = _calibrated_on(subsample, cascade, cases)
-    Subsample.objects.filter(pk=subsample.pk).update(live_version=version, calibrated_on=calibrated_on, outdated=False)
-    request_pooling(subsample)
-    request_verdict(subsample)
+    with ledger_for(subsample.pk):
+        seen = last_decision()
+    found = {state.id: state for state in sorted(read_states(subsample)) if state.id in readings.keys}
+    plan = RoutingPlan(subsample.pk, seen, found, readings.keys, _draw_reliability_sample(subsample, found))
+    states, now, blind = list(map(plan.prepare, found.values())), timezone.now(), blind_codes(subsample)
+    cases = [state.case(now, blind.get(state.id)) for state in states]
+    paused, policy = subsample.paused or subsample.human_only, subsample.item.assessment.policy
+    result = dispatch(cases, readings.verdicts, cascade, policy, paused=paused)
+    plan.sample, plan.placements = result.sample, result.placements
+    plan.prepared = {state.id: plan.prepare(state) if state.id in plan.sample else state for state in states}
+    if _matches(subsample, cascade):
+        plan.matches = _matched_groups(found.values(), readings.keys)
+    plan.replaced_batches = _replaced_batches(plan.prepared, plan.placements)
+    plan.calibrated_on = _calibrated_on(subsample, cascade, cases)
+    return plan
+
+
+def _matches(subsample: Subsample, cascade: Cascade) -> bool:
+    stopped = subsample.paused or subsample.human_only
+    return cascade.matches and Source.FLM in subsample.item.assessment.components and not stopped
+
+
+def _matched_groups(states: Iterable[State], keys: Mapping[int, str]) -> dict[str, str | None]:
+    pool = build_pool(one_vote_a_page((keys[s.id], vote, s.page) for s in states if (vote := s.vote) is not None))
+    return {key: matched.code for key, votes in pool.items() if (matched := match(votes))}
 
 
 def _replaced_batches(states: Mapping[int, State], placements: Mapping[int, Placement]) -> list[int]:
-    """Those whose audits no longer speak for their machine codes, because these all go or many change."""
-    audited = {state.batch_id for state in states.values() if state.audited}
+    """Those whose audits would no longer speak for their machine codes, because these all go or many change."""
     codes: dict[int, list[tuple[str, str | None]]] = defaultdict(list)
     for pk, placement in placements.items():
-        if states[pk].batch_id in audited and states[pk].source in COMPONENTS:
+        if states[pk].source in COMPONENTS:
             codes[states[pk].batch_id].append((states[pk].code, placement.verdict.code))
     return [batch for batch, pairs in codes.items() if outdates_audits(pairs)]
 
@@ -110,25 +139,28 @@ def _calibrated_on(subsample: Subsample, cascade: Cascade, cases: list[Case]) ->
     return None if subsample.refutations.filter(batch=batch).exists() else batch
 
 
-def _draw_reliability_sample(ledger: Ledger, states: Mapping[int, State]) -> dict[int, State]:
-    """Ask for several raters on a random sample of all that arrived uncoded, however easy. Returns the changes."""
-    assessment = ledger.assessment
-    candidates = [state for state in states.values() if not (state.imported or state.closed or state.page)]
-    chosen: set[int] = set()
-    if assessment.double_code_share or assessment.double_code_count:
-        draws = {state.id: state.draw for state in candidates}
-        chosen = reliability_sample(draws, assessment.double_code_share, assessment.double_code_count)
-    changed = {}
-    for state in candidates:
-        needed = assessment.double_code_raters if state.id in chosen else 1
-        if needed == state.raters_needed or state.source == Source.ADJUDICATION:
-            continue
-        owed = max(needed - state.codings, 0)
-        after = state._replace(raters_needed=needed, wanted=0 if state.flagged else owed)
-        if state.codings:
-            after = after._replace(reason=Reason.RELIABILITY.value if owed or state.disputed else "")
-        elif state.reason not in (Reason.AUDIT, Reason.CALIBRATION, Reason.RETURNED):
-            reason = Reason.RELIABILITY if needed > 1 else Reason.UNCERTAIN
-            after = after._replace(code="", source="", reason=reason.value, confidence=None)
-        changed[state.id] = ledger.change(state, after._replace(rank=Tier.RANDOM_SAMPLE + state.draw))
-    return changed
+def _may_be_drawn(state: State) -> bool:
+    return not (state.imported or state.closed or state.page)
+
+
+def _draw_reliability_sample(subsample: Subsample, states: Mapping[int, State]) -> dict[int, int]:
+    """Several raters code a random sample of all that arrived uncoded, however easy."""
+    assessment = subsample.item.assessment
+    if not (assessment.double_code_share or assessment.double_code_count):
+        return {}
+    draws = {state.id: state.draw for state in states.values() if _may_be_drawn(state)}
+    chosen = reliability_sample(draws, assessment.double_code_share, assessment.double_code_count)
+    return dict.fromkeys(chosen, assessment.double_code_raters)
+
+
+def _with_raters(state: State, needed: int) -> State:
+    if needed == state.raters_needed or state.source == Source.ADJUDICATION:
+        return state
+    owed = max(needed - state.codings, 0)
+    after = state._replace(raters_needed=needed, wanted=0 if state.flagged else owed)
+    if state.codings:
+        after = after._replace(reason=Reason.RELIABILITY.value if owed or state.disputed else "")
+    elif state.reason not in (Reason.AUDIT, Reason.CALIBRATION, Reason.RETURNED):
+        reason = Reason.RELIABILITY if needed > 1 else Reason.UNCERTAIN
+        after = after._replace(code="", source="", reason=reason.value, confidence=None)
+    return after._replace(rank=Tier.RANDOM_SAMPLE + state.draw)

@@ -14,10 +14,12 @@ from scoring.cascade.routing.retraining import should_retrain
 from scoring.errors import ModelUnavailable
 from scoring.models import CascadeVersion, Job, Subsample
 from scoring.services.coding.ledger import State, ledger_for, read_states
+from scoring.services.coding.merging import finish_merges
 from scoring.services.coding.rescoring import queue_scoring, request_training
 from scoring.services.coding.tallies import waiting_by_reason
 from scoring.services.learning import languages, pooling, routing, slow_training
 from scoring.services.learning.cascades import answers_of, cases_among, load_cascade, resources
+from scoring.services.learning.publishing import Publication
 
 VERSIONS_KEPT = 5
 """How many of a subsample's newest versions keep their model files, and so can be rolled back to."""
@@ -29,6 +31,8 @@ def run(job: Job, progress: Progress) -> Json:
     if subsample is None:
         return {}
     progress(0.0, "Reading responses")
+    if subsample.outdated:
+        finish_merges(subsample)
     states, answers = read_states(subsample), answers_of(subsample)
     cases = cases_among(subsample, states, answers)
     examples = calibration.examples_of(cases, answers)
@@ -53,28 +57,27 @@ def run(job: Job, progress: Progress) -> Json:
         readings = routing.read(subsample, cascade, states, answers, progress)
 
     progress(0.95, "Routing")
+    plan, publication, trained = routing.plan_routing(subsample, cascade, readings), None, version is None
     with ledger_for(subsample.pk) as ledger:
-        now = ledger.subsample
-        # Another run has published, or a coordinator has changed course: what this one found is out of date.
-        overtaken = _course(now) != _course(subsample)
-        if not overtaken:
-            trained = version is None
+        arrived = ledger.subsample.fresh_votes - subsample.fresh_votes
+        # Otherwise another run has published, or a coordinator has changed course.
+        if routing.course_of(ledger.subsample) == routing.course_of(subsample):
             if version is None:
                 version = _save_version(subsample, cascade, len(examples))
-                this.update(
-                    stale=Greatest(F("stale") - subsample.stale, 0),
-                    fresh_votes=F("fresh_votes") - subsample.fresh_votes,
-                    pinned_version=None,
-                )
+                this.update(stale=Greatest(F("stale") - subsample.stale, 0), fresh_votes=arrived, pinned_version=None)
             elif limited:
                 version = _save_version(subsample, cascade, version.trained_on)
                 this.update(allowance=None, pinned_version=version if subsample.pinned_version_id else None)
-            routing.route(ledger, version, cascade, readings)
+            publication = Publication(ledger, version.pk, plan)
+    placed = publication is not None and publication.place_all(progress)
+    with ledger_for(subsample.pk) as ledger:
+        now = ledger.subsample
+        overtaken = not (publication and placed and publication.finish(ledger))
+        if not overtaken:
             this.update(unrouted=F("unrouted") - subsample.unrouted)
-            ledger.flush()
-            if trained and _outgrown(subsample, cascade, len(examples), now.fresh_votes - subsample.fresh_votes):
+            if trained and not now.stale and _outgrown(subsample, cascade, len(examples), now.fresh_votes):
                 request_training(this)
-        if overtaken or now.stale > subsample.stale or now.unrouted > subsample.unrouted:
+        if overtaken or now.stale > (0 if trained else subsample.stale) or now.unrouted > subsample.unrouted:
             queue_scoring(this)
     if warnings:
         slow_training.drop_damaged_parts(subsample)
@@ -82,11 +85,6 @@ def run(job: Job, progress: Progress) -> Json:
         languages.retrain_borrowers(subsample)
     slow_training.queue_what_is_due(subsample, examples)
     return {"version": version.number if version else None, "warnings": warnings}
-
-
-def _course(subsample: Subsample) -> tuple[object, ...]:
-    versions = subsample.live_version_id, subsample.pinned_version_id
-    return *versions, subsample.forgettings, subsample.item.assessment.policy
 
 
 def _outgrown(subsample: Subsample, cascade: Cascade, trained_on: int, arrived: int) -> bool:

@@ -17,6 +17,7 @@ from scoring.models.assessments import SETTINGS
 from scoring.services.activity import log
 from scoring.services.coding.audits import restore_machine_codes, withheld_codes
 from scoring.services.coding.ledger import leave_queue, ledger_for, lock_subsamples
+from scoring.services.coding.merging import finish_merges, unfinished_merges
 from scoring.services.coding.rescoring import request_pooling, request_verdicts
 from scoring.services.coding.tallies import counts, counts_by
 from scoring.services.verdicts.pools import verdicts_of
@@ -92,6 +93,8 @@ def close_if_ready(batch: Batch, *, force: bool, actor: User | None) -> list[Con
 def close_batch(batch: Batch, *, actor: User | None) -> None:
     """Make its codes final, each machine code with its verdict. What still waits stays without a code."""
     _lock(batch)
+    for subsample in unfinished_merges(Subsample.objects.filter(tallies__batch=batch)):
+        finish_merges(subsample)
     restored = list(withheld_codes(batch).values_list("subsample", flat=True))
     verdicts = verdicts_of(batch, restored)
     for subsample_id in sorted(set(restored)):

@@ -1,15 +1,19 @@
 """What follows when a batch's audit refutes machine codes: they go back to people, and history is no evidence."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from scoring.cascade.routing.verdicts import AuditSample
 from scoring.models import Batch, Refutation, Response, Subsample
 from scoring.services.activity import log
-from scoring.services.coding.audits import take_back_machine_codes
+from scoring.services.coding.audits import open_machine_codes, start_afresh, take_back_machine_codes
 from scoring.services.coding.ledger import Ledger, ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import train_anew
+from scoring.services.turns import in_turns
 from scoring.services.verdicts.pools import Pool
 
 
@@ -40,19 +44,40 @@ def refute(batch: Batch, pool: Pool, sample: AuditSample, subsample_id: int | No
 
 
 def carry_out(refutations: QuerySet[Refutation]) -> None:
-    """One subsample at a time, so that raters never wait for a whole pool. What a crash left is finished later."""
-    for refutation in refutations.filter(returned=None):
+    """In short transactions, during which the subsample stays outdated. What a crash left is finished later."""
+    for refutation in refutations.filter(carried_out=False):
+        pending = Refutation.objects.filter(pk=refutation.pk, carried_out=False)
+        for turn in in_turns(_affected(refutation)):
+            with ledger_for(refutation.subsample_id) as ledger:
+                if not pending.exists():
+                    break
+                for ids in turn:
+                    _take_back(ledger, refutation, ids)
         with ledger_for(refutation.subsample_id) as ledger:
-            if (pending := Refutation.objects.filter(pk=refutation.pk, returned=None)).exists():
-                pending.update(returned=take_back_machine_codes(ledger))
+            if pending.update(carried_out=True):
+                _take_back(ledger, refutation, _affected(refutation))  # What a routing has placed meanwhile.
+                start_afresh(ledger)
                 _end_evidence(ledger, refutation.batch_id)
 
 
-def _end_evidence(ledger: Ledger, batch_id: int) -> None:
-    """Older codes go on training, but only this batch's own sample, or a later one's, can bring automation back."""
-    for state in ledger.states(Response.objects.filter(in_sample=True)):
-        if state.imported or state.batch_id < batch_id:
+def _affected(refutation: Refutation) -> list[int]:
+    older = Q(imported=True) | Q(batch__lt=refutation.batch_id)
+    sampled = Response.objects.visible().filter(older, subsample=refutation.subsample_id, in_sample=True)
+    return sorted({*open_machine_codes(refutation.subsample_id), *sampled.values_list("pk", flat=True)})
+
+
+def _take_back(ledger: Ledger, refutation: Refutation, ids: Sequence[int]) -> None:
+    """Older codes go on training, but leave the sample."""
+    returned = take_back_machine_codes(ledger, ids)
+    Refutation.objects.filter(pk=refutation.pk).update(returned=Coalesce("returned", 0) + returned)
+    for state in ledger.states_of(ids):
+        if state.imported or state.batch_id < refutation.batch_id:
             ledger.change(state, state._replace(in_sample=False))
+    ledger.flush()
+
+
+def _end_evidence(ledger: Ledger, batch_id: int) -> None:
+    """Only this batch's own sample, or a later one's, can bring automation back."""
     this = Subsample.objects.filter(pk=ledger.subsample.pk)
     first = max(batch_id, ledger.subsample.first_sampled_batch)
     this.update(first_sampled_batch=first, calibrated_on=None, outdated=True, forgettings=F("forgettings") + 1)

@@ -34,6 +34,7 @@ def test_the_next_command_clears_what_a_killed_one_left(assessment, settings, mo
     write_archive(assessment, tmp_path / "cycle.zip")
     before = everything(settings.OMETHI_HOME)
     monkeypatch.setattr(loading, "CHUNK", 2)
+    monkeypatch.setattr("scoring.services.turns.LONGEST_TURN", 0)
     connections.close_all()
     if not (child := os.fork()):
         try:

@@ -1,6 +1,5 @@
 """Copies staged responses into a batch that no reader sees yet, in short transactions."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,8 +11,11 @@ from scoring.cascade.records import UNROUTED_RANK, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.staging.rows import StagedRows
+from scoring.services.turns import in_turns
 
-CHUNK = 5_000
+Copier = Callable[[CursorWrapper, str], Any]
+
+CHUNK = 400
 _RESPONSES, _RATINGS, _DECISIONS = (model._meta.db_table for model in (Response, Rating, Decision))
 _WAITS = "(s.source = '' AND s.missing = '')"
 _VALUES = {
@@ -51,29 +53,26 @@ _ONE_RESPONSE = f"SELECT id FROM {_RESPONSES} WHERE subsample_id = %s AND extern
 
 def load(batch: Batch, stage: StagedRows, size: int, catalogue: Catalogue, progress: Progress) -> None:
     _aim(stage, batch, catalogue)
+    done = 0
     with _copier(stage) as copy:
-        for start in range(0, size, CHUNK):
-            if start:
-                let_others_write()
-            chunk = _STAGED.format(start, start + CHUNK)
-            named = stage.db.execute(
-                "SELECT t.subsample_id, s.response_id, s.rater, s.first_code, s.second_code"
-                f" {chunk} AND s.source = 'imported' AND (s.rater <> '' OR s.second_code <> '')"
-            ).fetchall()
+        for turn in in_turns(range(size), CHUNK):
             with transaction.atomic(), connection.cursor() as cursor:
-                cursor.execute(f"SELECT coalesce(max(id), 0) FROM {_RESPONSES}")
-                new = [cursor.fetchone()[0], batch.pk]
-                copy(cursor, f"SELECT {', '.join(_VALUES.values())} {chunk} ORDER BY l.turn")
-                _record(cursor, new)
-                _add_raters(cursor, named)
-            done = min(start + CHUNK, size)
+                for rows in turn:
+                    _insert(cursor, copy, stage, batch, _STAGED.format(done, done + len(rows)))
+                    done += len(rows)
             progress(done / size, f"Stored {done:,} responses")
 
 
-def let_others_write() -> None:
-    """SQLite's waiting writers poll for the lock, and would not find a short gap."""
-    if connection.vendor == "sqlite":
-        time.sleep(0.01)
+def _insert(cursor: CursorWrapper, copy: Copier, stage: StagedRows, batch: Batch, chunk: str) -> None:
+    named = stage.db.execute(
+        "SELECT t.subsample_id, s.response_id, s.rater, s.first_code, s.second_code"
+        f" {chunk} AND s.source = 'imported' AND (s.rater <> '' OR s.second_code <> '')"
+    ).fetchall()
+    cursor.execute(f"SELECT coalesce(max(id), 0) FROM {_RESPONSES}")
+    new = [cursor.fetchone()[0], batch.pk]
+    copy(cursor, f"SELECT {', '.join(_VALUES.values())} {chunk} ORDER BY l.turn")
+    _record(cursor, new)
+    _add_raters(cursor, named)
 
 
 def second_ratings(first_code: str, second_code: str) -> list[tuple[str, str]]:
@@ -100,7 +99,7 @@ def _aim(stage: StagedRows, batch: Batch, catalogue: Catalogue) -> None:
 
 
 @contextmanager
-def _copier(stage: StagedRows) -> Iterator[Callable[[CursorWrapper, str], Any]]:
+def _copier(stage: StagedRows) -> Iterator[Copier]:
     """The quickest way in this database to insert what a query on the stage selects."""
 
     def by_copy(cursor: CursorWrapper, query: str) -> None:

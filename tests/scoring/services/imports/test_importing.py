@@ -105,6 +105,7 @@ def test_an_import_that_stops_halfway_is_never_seen_and_leaves_nothing(bring, mo
     bring(FIRST)
     before = everything()
     monkeypatch.setattr(loading, "CHUNK", 2)
+    monkeypatch.setattr("scoring.services.turns.LONGEST_TURN", 0)
     with pytest.raises(KeyboardInterrupt):
         bring(HEADER + "".join(f"n{n},q{n % 2},en,x,2\n" for n in range(9)), key=key, progress=stop)
     assert everything() == before
@@ -290,6 +291,7 @@ def test_the_command_maps_reports_and_removes(assessment, tmp_path, capsys):
 @pytest.mark.django_db(transaction=True)
 def test_an_import_stores_the_same_inside_and_outside_a_transaction(bring, monkeypatch):
     monkeypatch.setattr(loading, "CHUNK", 2)
+    monkeypatch.setattr("scoring.services.turns.LONGEST_TURN", 0)
     content = (
         "item,language,text,code,source,confidence,rater,sex\n"
         "q1,en,007,00,,,Kim,f\nq2,en,,,,,,\nq1,en,b,1,svm,0.9,,\nq1,de,c,,,,,m\nq1,en,d,1,rater,,,\n"
