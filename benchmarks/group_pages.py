@@ -54,11 +54,13 @@ def measure(data: Path, size: int, folder: Path) -> dict[str, float]:
     site.run("import", folder / "item.csv", "-a", KEY, "--confirm")
     site.run("configure", "-a", KEY, "--policy", "paper", "--components", "flm")
     subsample = site.python("""
+from scoring.services.jobs.runner import run_pending
 from scoring.services.grouping.meanings import request_meanings
 Item.objects.update(by_groups=True)
 Subsample.objects.update(human_only=True)
-print(request_meanings(Subsample.objects.get()).params["subsample"])""")
-    site.run("score", "-a", KEY)
+request_meanings(Subsample.objects.get())
+run_pending()
+print(Job.objects.get(kind="group", state="done").params["subsample"])""")
     [lead], explore = site.add_members("lead", 1), f"/a/{KEY}/items/explore/{subsample}/"
     with site.serving("--no-workers"):
         return {

@@ -69,7 +69,7 @@ def sync(request: HttpRequest, key: str) -> HttpResponse:
         return HttpResponseBadRequest()
     receipts, dealt = [], None
     for count, entry in enumerate(body["answers"], 1):
-        receipt, dealt = _save(member, entry, deal=count == len(body["answers"]))
+        receipt, dealt = _save(member, entry, deal=count == len(body["answers"]) and not entry.get("page"))
         if "id" in receipt and ("refused" in receipt or body["inherited"]):
             receipt |= _what_stands(user, receipt["id"])
         receipts.append(receipt)

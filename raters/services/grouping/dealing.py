@@ -11,7 +11,7 @@ from raters.models import Assignment, Exemplar, Seat
 from raters.services.qualification.seeding import course_of
 from raters.services.queue import leases, pages
 from raters.services.queue.assigning import RaterQueue
-from raters.services.queue.candidates import Candidate, subsamples_of
+from raters.services.queue.candidates import subsamples_of, with_ids
 from raters.services.queue.own_work import RECENT_DAYS
 from scoring.cascade.grouping.pages import PAGE_SIZE, next_page, similarities
 from scoring.cascade.records import Answer
@@ -60,7 +60,8 @@ def deal(member: Member, *, coded: int = 0) -> Deal:
             free = set(pages.ordinary(member, subsample).filter(pk__in=chosen).values_list("pk", flat=True))
             ids = [pk for pk in chosen if pk in free]
             if ids or not chosen:
-                return Deal(page=[_lease(ledger, member, pk, page=ids[0]) for pk in ids])
+                found = with_ids(ids)
+                return Deal(page=[leases.lease_response(ledger, member.user, found[pk], page=ids[0]) for pk in ids])
     return Deal(preparing=True)
 
 
@@ -95,8 +96,7 @@ def _lease_singles(ledger: Ledger, member: Member, coded: int) -> list[Assignmen
     """What must be coded blind, shuffled with ordinary responses so that being single gives none of it away."""
     subsample, course = ledger.subsample, course_of(member, ledger.subsample.item)
     ordinary = pages.ordinary(member, subsample)
-    sampled = pages.free_for(member, subsample).filter(exemplar=None).exclude(pk__in=ordinary.values("pk"))
-    blind = list(sampled.values_list("pk", flat=True)[:LONGEST_RUN])
+    blind = list(pages.blind(member, subsample).values_list("pk", flat=True)[:LONGEST_RUN])
     seeded = {one for _response in range(coded + len(blind)) if (one := course.seeded())}
     if not (blind or seeded):
         return []
@@ -104,17 +104,14 @@ def _lease_singles(ledger: Ledger, member: Member, coded: int) -> list[Assignmen
     wanted = max(round(ORDINARY_PER_BLIND * (len(blind) + len(seeded))), FEWEST_ORDINARY)
     run: list[int | Exemplar] = [*blind, *seeded, *ordinary.order_by("-draw").values_list("pk", flat=True)[:wanted]]
     random.shuffle(run)
+    found = with_ids([one for one in run if isinstance(one, int)])
     leased = (
-        _lease(ledger, member, one) if isinstance(one, int) else leases.lease_exemplar(member.user, subsample, one, 0)
+        leases.lease_response(ledger, member.user, found[one])
+        if isinstance(one, int)
+        else leases.lease_exemplar(member.user, subsample, one, 0)
         for one in run
     )
     return list(filter(None, leased))
-
-
-def _lease(ledger: Ledger, member: Member, response_id: int, page: int | None = None) -> Assignment:
-    text, context = Response.objects.values_list("text", "context").get(pk=response_id)
-    candidate = Candidate(ledger.state(response_id), text, context, leased_before=True)
-    return leases.lease_response(ledger, member.user, candidate, page=page)
 
 
 def _choose(member: Member, subsample: Subsample) -> list[int] | None:

@@ -1,6 +1,7 @@
 """Which subsamples and responses a rater may be given, best first. Nothing here writes."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import date, timedelta
 from itertools import chain
 from typing import Any, NamedTuple
@@ -57,6 +58,7 @@ def subsamples_of(member: Member) -> QuerySet[Subsample]:
 
 
 def unseen_by(user_id: int, responses: QuerySet[Response]) -> QuerySet[Response]:
+    """Never use the result as a subquery: it names the outer query's row, and would be run again for each."""
     return responses.filter(RawSQL(_UNSEEN.format(r="scoring_response", user=int(user_id)), (), BooleanField()))
 
 
@@ -104,18 +106,25 @@ def subsamples_with_skips(member: Member, subsamples: QuerySet[Subsample]) -> li
     return list(waiting.order_by("skipped_at").values_list("subsample", flat=True))
 
 
+def with_ids(ids: Collection[int]) -> dict[int, Candidate]:
+    names = {f"id{number}": pk for number, pk in enumerate(ids)}
+    sql = f"FROM {RESPONSES} WHERE r.id IN ({', '.join(f'%({name})s' for name in names)})"
+    return {candidate.state.id: candidate for candidate in _candidates(sql, names)} if ids else {}
+
+
 def _parameters(member: Member) -> dict[str, Any]:
     now = timezone.now()
     return {"user": member.user_id, "now": now, "since": now - SKIP}
 
 
 def _first(sql: str, parameters: dict[str, Any]) -> Candidate | None:
+    return next(iter(_candidates(f"{sql} LIMIT 1", parameters)), None)
+
+
+def _candidates(sql: str, parameters: dict[str, Any]) -> list[Candidate]:
     leased = "EXISTS (SELECT 1 FROM raters_assignment WHERE response_id = r.id AND kind = 'live')"
-    for text, context, before, *state in select_rows(
-        f"SELECT r.text, r.context, {leased}, {STATE_COLUMNS} {sql} LIMIT 1", **parameters
-    ):
-        return Candidate(state_from(state), text, context, bool(before))
-    return None
+    rows = select_rows(f"SELECT r.text, r.context, {leased}, {STATE_COLUMNS} {sql}", **parameters)
+    return [Candidate(state_from(state), text, context, bool(before)) for text, context, before, *state in rows]
 
 
 def _left_to_others(member: Member, subsample: Subsample, keys: set[str]) -> set[str]:

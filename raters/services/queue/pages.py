@@ -1,6 +1,6 @@
 """Which responses a rater may be given on a page of like ones. Nothing here writes."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment
@@ -8,7 +8,9 @@ from raters.services.queue.candidates import unseen_by
 from scoring.cascade.records import UNROUTED_RANK, Reason
 from scoring.models import Item, Member, Response, Subsample
 
-ORDINARY = (Reason.UNTRAINED, Reason.UNCERTAIN, Reason.PAUSED)
+_UNSAMPLED = Q(reason__in=(Reason.UNTRAINED, Reason.UNCERTAIN, Reason.PAUSED)) & Q(
+    in_sample=False, audited=False, raters_needed=1, codings=0
+)
 
 
 def codes_by_groups(member: Member, item: Item) -> bool:
@@ -24,8 +26,12 @@ def free_for(member: Member, subsample: Subsample) -> QuerySet[Response]:
 
 def ordinary(member: Member, subsample: Subsample) -> QuerySet[Response]:
     """Those that are in no sample, and so may go on a page."""
-    unsampled = {"in_sample": False, "audited": False, "raters_needed": 1, "codings": 0}
-    return free_for(member, subsample).filter(reason__in=ORDINARY, exemplar=None, **unsampled)
+    return free_for(member, subsample).filter(_UNSAMPLED, exemplar=None)
+
+
+def blind(member: Member, subsample: Subsample) -> QuerySet[Response]:
+    """Those that must be coded singly."""
+    return free_for(member, subsample).filter(~_UNSAMPLED, exemplar=None)
 
 
 def offers_pages(member: Member, subsample: Subsample) -> bool:

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, Max, Q, QuerySet
+from django.db.models import Avg, Count, Max, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
 
 from scoring.cascade.grouping.telling import telling_words
 from scoring.cascade.records import COMPONENTS
@@ -48,16 +49,15 @@ def themes_in(subsample: Subsample) -> list[Theme]:
     by_people = read.exclude(code="").exclude(source__in=COMPONENTS).values_list("meaning__theme", "code")
     for number, code, count in by_people.annotate(Count("pk")).order_by("code"):
         codes[number][code] = count
-    members = {number: read.filter(meaning__theme=number).values_list("text", flat=True) for number, *_rest in figures}
-    samples = {number: list(texts.order_by("draw")[:READ_FOR_WORDS]) for number, texts in members.items()}
+    samples, typical = _samples(read), _typical(read)
     words, total = telling_words(samples, subsample.language), sum(row[1] for row in figures)
     return [
         Theme(
             number=number,
             size=size,
             share=size / total,
-            words=words[number],
-            typical=_typical(members[number]),
+            words=words.get(number, []),
+            typical=typical.get(number, []),
             codes=codes[number].most_common(),
             machine=machine,
             waiting=waiting,
@@ -67,9 +67,20 @@ def themes_in(subsample: Subsample) -> list[Theme]:
     ]
 
 
-def _typical(texts: "QuerySet[Response, str]") -> list[str]:
-    """Those nearest to the theme's middle that differ in more than case and punctuation."""
-    forms: dict[str, str] = {}
-    for text in texts.alias(nearest=Max("meaning__typicality")).order_by("-nearest", "text")[:READ_FOR_WORDS]:
-        forms.setdefault("".join(filter(str.isalnum, text.casefold())), text)
-    return list(forms.values())[:TYPICAL]
+def _samples(responses: QuerySet[Response]) -> dict[int, list[str]]:
+    """Random texts of each theme."""
+    placed = responses.annotate(place=Window(RowNumber(), partition_by="meaning__theme", order_by="draw"))
+    samples = defaultdict(list)
+    for number, text in placed.filter(place__lte=READ_FOR_WORDS).values_list("meaning__theme", "text"):
+        samples[number].append(text)
+    return samples
+
+
+def _typical(responses: QuerySet[Response]) -> dict[int, list[str]]:
+    """Those nearest to each theme's middle that differ in more than case and punctuation."""
+    texts = responses.values_list("meaning__theme", "text").alias(nearest=Max("meaning__typicality"))
+    forms: dict[int, dict[str, str]] = defaultdict(dict)
+    for number, text in texts.order_by("-nearest", "text").iterator():
+        if len(forms[number]) < TYPICAL:
+            forms[number].setdefault("".join(filter(str.isalnum, text.casefold())), text)
+    return {number: list(own.values()) for number, own in forms.items()}

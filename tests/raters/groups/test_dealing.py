@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from raters.models import Assignment, Qualification, QualificationRules
@@ -253,3 +254,19 @@ def test_a_pools_promise_lets_three_pages_release_a_match_and_no_fewer(pooled, r
         released.append(Response.objects.filter(text="moon", source="flm", code="0").count())
     assert released == [0, 0, 6]
     assert Subsample.objects.get(item__key="a").live_version.evidence["sample_size"] == 100
+
+
+@pytest.mark.matching_only
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts SQLite's steps.")
+def test_the_databases_work_for_a_page_grows_no_faster_than_the_item(assessment, rater):
+    def steps(size):
+        grouped(assessment, distinct(size))
+        coder, counted = Coder(rater), []
+        page = coder.page()
+        connection.connection.set_progress_handler(lambda: counted.append(1), 100)
+        assert coder.give(page)["page"]
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    small = steps(50)
+    assert steps(150) < 5 * small
