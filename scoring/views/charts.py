@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from scoring.cascade.evidence import Evidence
-from scoring.cascade.records import COMPONENTS, Json, Source
+from scoring.cascade.records import COMPONENTS, Json, Policy, Source
 from scoring.models import Assessment, Subsample
 from scoring.services.coding.tallies import Counts
 from scoring.templatetags.look import number
@@ -69,14 +69,18 @@ def effort_over_time(assessment: Assessment, counts: Counts) -> Json | None:
     }
 
 
-def trade_off(evidence: Evidence, target: float | None) -> Json | None:
+def trade_off(evidence: Evidence, policy: Policy | None) -> Json | None:
     if not evidence.curve:
         return None
+    rules: list[Json] = [{"y": policy.target, "label": _("Target")}] if policy else []
+    if policy and policy.shares_evidence:
+        rules = [{"y": policy.target, "label": _("Pool’s target")}]
+        rules += [{"y": policy.own_target, "label": _("Floor")}] if policy.own_target else []
     curve = sorted(evidence.curve, key=lambda point: point.effort)
     marks: list[Json] = []
     if evidence.automated and evidence.expected_effort is not None and evidence.agreement is not None:
         marks.append({"x": evidence.expected_effort, "y": evidence.agreement, "label": _("Threshold")})
-    lowest = min([point.agreement for point in curve] + [mark["y"] for mark in marks] + [target or 1])
+    lowest = min([point.agreement for point in curve] + [one["y"] for one in (*marks, *rules)])
     return {
         "kind": "line",
         "x": {"label": _("Effort reduction"), "format": "percent", "min": 0, "max": 1},
@@ -90,7 +94,7 @@ def trade_off(evidence: Evidence, target: float | None) -> Json | None:
             {"name": _("Agreement"), "points": [(point.effort, point.agreement) for point in curve]},
             {"name": _("Lower bound"), "points": [(point.effort, point.bound) for point in curve], "dashed": True},
         ],
-        "rules": [{"y": target, "label": _("Target")}] if target else [],
+        "rules": rules,
         "marks": marks,
     }
 

@@ -16,6 +16,9 @@ from scoring.models import Amendment, Audit, Batch, Code, Response, Subsample
 
 Key = TypeVar("Key", bound=Hashable)
 
+MOST_UNCODED = 0.05
+"""The machine codes first and takes the easier responses, so a mean says little until nearly all have their code."""
+
 
 @dataclass(frozen=True, slots=True)
 class ScoredSubsample:
@@ -84,7 +87,8 @@ class ScoreTable:
         covered = sum(cell.n for cell in machine if (cell.place.pk, cell.batch_id) in self.audited)
         places = {cell.place.pk: cell.place for cell in self.cells}.values()
         scores = [code.score for place in places for code in place.codes.values() if code.score is not None]
-        if not scores or 2 * covered < sum(cell.n for cell in machine):
+        unfinished = sum(cell.n for cell in self.cells if not cell.code) > MOST_UNCODED * sum(c.n for c in self.cells)
+        if not scores or unfinished or 2 * covered < sum(cell.n for cell in machine):
             return UNDEFINED
         return corrected_mean(
             [cell.alike(cell.code) for cell in self.cells if not cell.machine_code],

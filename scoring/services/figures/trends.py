@@ -11,10 +11,8 @@ from scoring.measures import Estimate
 from scoring.measures.means import Mean, change, corrected_change
 from scoring.models import Assessment, Batch, Item, Tally
 from scoring.services.figures.item_statistics import PARTS
-from scoring.services.figures.scores import ScoreTable, places_of, score_table
+from scoring.services.figures.scores import MOST_UNCODED, ScoreTable, places_of, score_table
 
-MOST_UNCODED = 0.05
-"""The machine codes first and takes the easier responses, so a mean says little until nearly all have their code."""
 SMALLEST_SHIFT = 0.2
 """In standard deviations of the scores."""
 FEWEST_SCORES = 10

@@ -22,6 +22,8 @@ def refute(batch: Batch, pool: Pool, sample: AuditSample, subsample_id: int | No
     assessment = batch.assessment
     whole = Subsample.objects.filter(item__assessment=assessment, language=pool.language, item__domain=pool.domain)
     automated = [subsample_id] if subsample_id else [stratum.subsample for stratum in pool.strata]
+    to_floor = subsample_id and assessment.policy.shares_evidence
+    name, share = ("floor", assessment.policy.own_target) if to_floor else ("target", assessment.target)
     with transaction.atomic():
         # The pool's other subsamples have the same history behind them, and must not be automated on it later.
         affected = lock_subsamples(whole.filter(pk=subsample_id) if subsample_id else whole)
@@ -30,13 +32,13 @@ def refute(batch: Batch, pool: Pool, sample: AuditSample, subsample_id: int | No
             return False
         Subsample.objects.filter(pk__in=automated).update(paused=True)
         Subsample.objects.filter(pk__in=affected).update(outdated=True)
-        found: dict[str, object] = {"audits": sample.coded, "agreed": sample.agreed, "target": assessment.target}
+        found: dict[str, object] = {"audits": sample.coded, "agreed": sample.agreed, "target": share}
         found |= {"whole_pool": subsample_id is None, "created_at": timezone.now()}
         Refutation.objects.bulk_create(Refutation(batch=batch, subsample_id=pk, **found) for pk in affected)
         what = whole.get(pk=subsample_id) if subsample_id else f"the pool {pool.language} {pool.domain}".strip()
         summary = (
             f"Paused {what}: in batch “{batch.name}” raters agreed with {sample.agreed} of {sample.coded} audited "
-            f"codes, which refutes the target of {100 * assessment.target:g}%. Its machine codes go back to people."
+            f"codes, which refutes the {name} of {100 * share:g}%. Its machine codes go back to people."
         )
         log(assessment, None, "subsample.paused", summary)
     carry_out(batch.refutations.all())

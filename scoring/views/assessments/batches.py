@@ -38,6 +38,7 @@ def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "batch": batch,
         "counts": total,
         "uncoded": total.deferred - withheld_codes(batch).count(),
+        "disputed": batch.responses.filter(disputed=True).count(),
         "verdicts": verdicts_of(batch),
         "refutations": refutations_of(batch),
         "shifted": shifted.select_related("item").defer(*Subsample.LARGE),

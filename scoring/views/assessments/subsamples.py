@@ -95,7 +95,7 @@ def _live_version(shown: Subsample, assessment: Assessment) -> dict[str, Any]:
     normaliser = Normaliser.from_json(shown.live_version.manifest["normaliser"])
     return {
         "evidence": evidence,
-        "curve": charts.trade_off(evidence, assessment.target if assured else None),
+        "curve": charts.trade_off(evidence, assessment.policy if assured else None),
         "confusion": confusion,
         "steps": [step.label for step in normaliser.steps],
         "stop_words": sorted(normaliser.stop_words),

@@ -192,7 +192,11 @@ class StudyForm(forms.Form):
 
 class StaffingForm(forms.Form):
     seconds = forms.FloatField(
-        label=_("Seconds a code"), help_text=_("Or your raters’ pace."), min_value=0.1, max_value=3600, required=False
+        label=_("Seconds a code"),
+        help_text=_("Or your raters’ pace, or 10."),
+        min_value=0.1,
+        max_value=3600,
+        required=False,
     )
     hours_a_day = forms.FloatField(
         label=_("Rater hours a day"),

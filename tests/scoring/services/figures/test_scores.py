@@ -10,7 +10,7 @@ from scoring.models import Assessment, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.coding.audits import draw_audits
 from scoring.services.coding.ledger import ledger_for
-from scoring.services.coding.ratings import record_rating
+from scoring.services.coding.ratings import record_rating, send_back
 from scoring.services.figures.audit import audit_cells, summarise
 from scoring.services.figures.fairness import comparisons
 from scoring.services.figures.item_statistics import item_statistics
@@ -110,6 +110,13 @@ def test_neither_a_like_batch_nor_a_half_coded_one_has_shifted(assessment):
     score(assessment)
     assert [trend.shifted for trend in trends(alike).values()] == [False]
     assert trends(half_coded) == {}
+
+
+def test_no_mean_is_corrected_while_the_harder_responses_wait(batch):
+    send_back(batch.responses.filter(text="wet"), actor=None)
+    assert pool_means(batch)[0].corrected.value == pytest.approx(72 / 40)
+    send_back(batch.responses.filter(pk=batch.responses.filter(source="flm").first().pk), actor=None)
+    assert pool_means(batch)[0].corrected.value is None
 
 
 def test_another_cycle_can_be_compared_only_by_those_who_lead_it(assessment, batch, lead, client):
