@@ -163,8 +163,8 @@ const readToEnd = () => (shown.read ||= byId("rows").getBoundingClientRect().bot
 
 function codePage(code) {
   const page = current();
-  if (performance.now() - codedAt < DOUBLE_PRESS_MS) return;
-  // One key must not code responses that nobody has seen.
+  // One key must not code responses that nobody has seen: those that have only just come, or lie further down.
+  if (performance.now() - (desk.earlier ? codedAt : shown.at) < DOUBLE_PRESS_MS) return;
   if (!desk.earlier && !readToEnd()) {
     shown.scrolledOn = true;
     return scrollBy({ top: innerHeight * SCROLL_SHARE, behavior: "instant" });
