@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -99,7 +100,10 @@ def corrected_mean(
     middle = value + (centre - average) * unaudited / weight
     margin = float(stdtrit(size + 1, _EACH_SIDE)) * math.sqrt(variance) * unaudited / weight
     ends = (value, min(middle - margin, value), max(middle + margin, value))
-    value, low, high = (min(max(end, scale[0]), scale[1]) for end in ends)
+    # People's own codes are certain, so the mean cannot go further than all machine codes at one end of the scale.
+    certain = [(cell.score, cell.weight) for cell in people if cell.score is not None]
+    least, most = (fmean(*zip(*certain, (end, unaudited), strict=True)) for end in scale)
+    value, low, high = (min(max(end, least), most) for end in ends)
     return Estimate(value, low, high, len(audits))
 
 

@@ -1,6 +1,7 @@
 """Reads a file of student variables: one row a person, with subgroups and a sampling weight."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ ROLES: Aliases = {
 }
 MOST_UNASKED = 20
 """A questionnaire has hundreds of columns, and each subgroup is stored with every response."""
+_MAY_BE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Student(NamedTuple):
@@ -81,10 +83,12 @@ def read_people(table: Table, given: ColumnMap, *, guess: bool = True) -> People
 def _students(table: Table, ids: str, kept: dict[str, str], weight: str) -> dict[str, Student]:
     problems, at, marks = Problems(table.name), table.positions, set()
     students: dict[str, Student] = {}
+    written: dict[str, int] = {}
     for row, cells in table.rows(problems):
         values = {name: tidy(cells[at[column]]) for column, name in kept.items() if cells[at[column]].strip()}
         cell = tidy(cells[at[weight]]) if weight and not is_no_code(cells[at[weight]]) else ""
         marks |= set(cell) & {",", "."}
+        written.setdefault(cell, row)
         person, student = person_id(cells[at[ids]]), Student(row, values, _weight(cell))
         if not person:
             problems.add(row, f"it has no {ids}.")
@@ -97,10 +101,23 @@ def _students(table: Table, ids: str, kept: dict[str, str], weight: str) -> dict
             break
         elif students.setdefault(person, student)[1:] != student[1:]:
             problems.add(row, f"its person is also in row {students[person].row}, with other values. Keep one.")
+    if doubtful := _in_thousands(list(written)):
+        problems.add(
+            written[doubtful],
+            f"the weight {doubtful} may have decimals or a thousands separator. "
+            "Write all weights without a thousands separator, or all with decimals.",
+        )
     problems.refuse_if_any()
     if not students:
         raise OmethiError(f"{table.name} has a header but no people.")
     return students
+
+
+def _in_thousands(cells: list[str]) -> str | None:
+    """One such as 1,234 beside 987. If all weights are written alike, either reading gives the same means."""
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    hundreds = any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    return marked[0] if marked and hundreds and all(map(_MAY_BE_THOUSANDS.fullmatch, marked)) else None
 
 
 def _weight(cell: str) -> float | None:

@@ -46,6 +46,11 @@ def test_the_audits_correct_points_and_the_number_of_scores():
     assert corrected_mean(people, [], [], (0, 1)).value == 1
 
 
+def test_the_interval_stays_within_what_the_machines_codes_could_change():
+    found = corrected_mean(cells([1] * 90), cells([0] * 10), [AuditedPair(0, 0, 1)] * 2, (0, 3))
+    assert (found.value, found.low, found.high) == pytest.approx((0.9, 0.9, 1.2))
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("audits", "errors", "top"), [(15, 0.1, 3), (40, 0.05, 1), (100, 0.04, 3), (40, 0.3, 3), (150, 0.1, 2)]

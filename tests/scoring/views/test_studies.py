@@ -134,3 +134,11 @@ def test_a_coordinator_starts_a_study_and_opens_its_report(live_server, browser_
     score(assessment)
     page.get_by_role("link", name="Open the report").click()
     page.get_by_role("heading", name="Effort and agreement").wait_for()
+
+
+def test_only_batches_with_a_random_sample_are_offered_and_a_share_is_no_percentage(client, assessment, start):
+    history, uncoded = add_responses(assessment, HISTORY), add_responses(assessment, [("fog", "")])
+    refused = start(target=0.95)
+    assert "90 rather than 0.9" in refused.text
+    assert list(refused.context["form"].batches) == [str(history.pk)]
+    assert "Select a valid choice" in start(data_from=uncoded.pk).text

@@ -59,6 +59,7 @@ def test_a_file_joins_only_the_batch_that_is_named(run, tmp_path):
     [
         ("person_id,weight\n1,2\n2,-1\n", "row 3: the weight"),
         ("person_id;weight\n1;950.5\n2;1,200\n", "thousands"),
+        ("person_id;weight\n1;950\n2;1,200\n", "row 3: the weight 1,200 may have"),
         ("person_id,sex\n1,f\n1,m\n", "also in row 2"),
         ("person_id,sex\n001,f\n", "leading zeros"),
         ("who,sex\n1,f\n", "no column person_id"),

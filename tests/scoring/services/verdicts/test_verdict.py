@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from scoring.cascade.routing.verdicts import AuditSample
 from scoring.models import Audit, Job, Refutation, Response, Subsample
 from scoring.services.assessments import switches
 from scoring.services.assessments.settings import configure
@@ -14,7 +15,7 @@ from scoring.services.jobs.runner import run_pending
 from scoring.services.learning.cascades import examples_of
 from scoring.services.verdicts import refuting
 from scoring.services.verdicts.closing import close_batch, close_if_ready
-from scoring.services.verdicts.pools import verdicts_of
+from scoring.services.verdicts.pools import Pool, verdicts_of
 from tests.builders import score
 from tests.raters.leads.centre import words
 from tests.scoring.services.verdicts.analyst import exported
@@ -90,6 +91,17 @@ def test_pools_are_languages_and_domains_and_are_refuted_apart(assessment, rater
         ratings.record_rating(response.pk, user=rater, code=code(response.text))
         score(assessment)
     assert [states(batch) for batch in batches] == [[], ["confirmed"]]
+
+
+def test_an_item_that_falls_alone_is_recorded_against_its_floor(assessment, page):
+    configure(assessment, actor=None, target=0.925, floor=0.8, agree_on_score=True)
+    batch = deliver(assessment, 10)
+    refuting.refute(batch, Pool("en", ""), AuditSample(10, 2, 8), Subsample.objects.get().pk)
+    score(assessment)
+    assert "2 of 10 audits, where 80.0% should agree" in page()
+    assert "Two codes with one score count as agreeing" in page()
+    assert "refutes the floor of 80%" in page("activity/")
+    assert "to 0.925" in page("activity/")
 
 
 def test_a_refuted_batch_goes_back_to_people_and_returns_only_on_its_own_sample(assessment, history, rater, page):
