@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
+from itertools import compress
+from operator import ne
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
@@ -116,7 +118,7 @@ COLUMNS = State._fields[: State._fields.index("closed")]
 STATE_COLUMNS = ", ".join(f'r."{column}"' for column in COLUMNS) + ", b.state"
 """For plain SQL, from `RESPONSES`."""
 RESPONSES = "scoring_response r JOIN scoring_batch b ON b.id = r.batch_id"
-_CODE, _LEASED_UNTIL = COLUMNS.index("code"), COLUMNS.index("leased_until")
+_CODE = COLUMNS.index("code")
 DECISION_COLUMNS = ("response_id", "code", "source", "reason", "confidence", "version_id", "rating_id", "evidence")
 
 _TALLY_KEY = ("subsample_id", "batch_id", "imported", "source", "reason")
@@ -127,14 +129,22 @@ _OPEN: ContextVar["Ledger | None"] = ContextVar("ledger", default=None)
 
 def read_states(subsample: Subsample, responses: QuerySet[Response] | None = None) -> list[State]:
     """The subsample's responses, or those among `responses`, less any that are still loading."""
+    if responses is None:  # The ORM would take as long again to convert their values.
+        return _select_states(subsample, subsample.item.merges(), "r.subsample_id = %(subsample)s")
     batches = dict(Batch.objects.filter(tallies__subsample=subsample).values_list("pk", "state").order_by())
-    rows = (Response.objects.all() if responses is None else responses).filter(subsample=subsample)
+    rows = responses.filter(subsample=subsample)
     merges, first = subsample.item.merges(), subsample.first_sampled_batch
     return [
         State._make((*row, batches[row[1]] == Batch.State.CLOSED, merges.get(row[_CODE], ""), row[1] < first))
         for row in rows.order_by().values_list(*COLUMNS)
         if batches.get(row[1], Batch.State.LOADING) != Batch.State.LOADING
     ]
+
+
+def _select_states(subsample: Subsample, merges: dict[str, str], condition: str, **parameters: Any) -> list[State]:
+    sql = f"SELECT {STATE_COLUMNS} FROM {RESPONSES} WHERE {condition} AND b.state != 'loading'"
+    rows, first = select_rows(sql, subsample=subsample.pk, **parameters), subsample.first_sampled_batch
+    return [state_from(row, merges.get(row[_CODE], ""), row[1] < first) for row in rows]
 
 
 def last_decision() -> int:
@@ -150,9 +160,8 @@ def codes_of(item: Item) -> list[Code]:
 
 def state_from(row: Sequence[Any], merged_into: str = "", before_refutation: bool = False) -> State:
     """From `STATE_COLUMNS`."""
-    *columns, batch_state = row
-    columns[_LEASED_UNTIL] = in_utc(columns[_LEASED_UNTIL])
-    return State._make((*columns, batch_state == Batch.State.CLOSED, merged_into, before_refutation))
+    state = tuple.__new__(State, (*row[:-1], row[-1] == "closed", merged_into, before_refutation))
+    return state._replace(leased_until=in_utc(state.leased_until)) if state.leased_until else state
 
 
 class Ledger:
@@ -188,13 +197,9 @@ class Ledger:
     def states_where(self, condition: str, **parameters: Any) -> list[State]:
         """The SQL `condition` on `RESPONSES` must name ids. Adding 0 keeps the planner off the subsample's indexes."""
         self.flush()
-        ours = "r.subsample_id + 0 = %(subsample)s AND b.state != 'loading'"
-        sql = f"SELECT {STATE_COLUMNS} FROM {RESPONSES} WHERE {condition} AND {ours} ORDER BY r.id"
         merges = {code.value: code.merged_into for code in self.codes if code.retired}
-        rows = select_rows(sql, subsample=self.subsample.pk, **parameters)
-        return [
-            state_from(row, merges.get(row[_CODE], ""), row[1] < self.subsample.first_sampled_batch) for row in rows
-        ]
+        ours = f"{condition} AND r.subsample_id + 0 = %(subsample)s"
+        return _select_states(self.subsample, merges, ours, **parameters)
 
     def rename_code(self, old: str, new: str, first_id: int, last_id: int) -> None:
         """In the open responses with ids in this range. No tally counts by code."""
@@ -278,15 +283,16 @@ def leave_queue(batch: Batch) -> None:
 
 def _update_responses(changes: list[tuple[State, State]]) -> None:
     """One statement for each set of changed columns, which spares the indexes on the others."""
-    statements: dict[tuple[str, ...], list[list[Any]]] = defaultdict(list)
+    statements: dict[tuple[bool, ...], list[list[Any]]] = defaultdict(list)
     for before, after in changes:
-        changed = {name: new for name, old, new in zip(COLUMNS, before, after, strict=False) if old != new}
-        if "leased_until" in changed:
-            changed["leased_until"] = connection.ops.adapt_datetimefield_value(after.leased_until)
-        if changed:
-            statements[tuple(changed)].append([*changed.values(), after.id])
-    for columns, rows in statements.items():
-        update_rows(Response, columns, rows)
+        changed = tuple(map(ne, before[: len(COLUMNS)], after))
+        values = [*compress(after, changed), after.id]
+        if after.leased_until:
+            values = list(map(connection.ops.adapt_unknown_value, values))
+        statements[changed].append(values)
+    for changed, rows in statements.items():
+        if any(changed):
+            update_rows(Response, list(compress(COLUMNS, changed)), rows)
 
 
 @contextmanager

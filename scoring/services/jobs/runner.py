@@ -1,5 +1,6 @@
 """Claims a job, runs its handler, and records how it ended. Running one twice at once is impossible."""
 
+import gc
 import logging
 import threading
 import time
@@ -99,7 +100,7 @@ def run_job(job_id: int, watcher: Progress = no_progress) -> bool:
         return False
     job = claim.job
     try:
-        with claim.beating(), for_a_page(job.params.get("from_page", False)):
+        with claim.beating(), _fewer_collections(), for_a_page(job.params.get("from_page", False)):
             result = resolve_name(HANDLERS[job.kind])(job, claim.progress)
         claim.finish(Job.State.DONE, progress=1, error="", result=result or {})
         if job.kind in LEARNING:
@@ -119,6 +120,17 @@ def run_job(job_id: int, watcher: Progress = no_progress) -> bool:
             close_old_connections()
         _give_back(claim.row, f"{type(error).__name__}: {error}")
     return True
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A job holds a few records for each response. Looking for cycles among them would take a fifth of its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def run_pending(

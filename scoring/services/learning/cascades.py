@@ -54,8 +54,10 @@ def blind_codes(subsample: Subsample) -> dict[int, str]:
 
 
 def cases_among(subsample: Subsample, states: list[State], answers: Mapping[int, Answer]) -> list[Case]:
+    """Those that train or are evidence: the votes, and the members of the sample."""
     now, blind = timezone.now(), blind_codes(subsample)
-    return [state.case(now, blind.get(state.id)) for state in sorted(states) if state.id in answers]
+    counting = (state for state in states if state.id in answers and (state.in_sample or state.vote is not None))
+    return [state.case(now, blind.get(state.id)) for state in sorted(counting)]
 
 
 def examples_of(subsample: Subsample) -> list[Example]:
