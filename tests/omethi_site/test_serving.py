@@ -1,12 +1,17 @@
 """`omethi serve` and its workers, as real processes."""
 
 import re
+import select
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import psutil
 
+from omethi_site.threads import READERS, WRITERS
 from tests.installation import Installation
 from tests.waiting import is_alive, wait_until
 
@@ -38,6 +43,21 @@ def test_an_empty_home_offers_a_link_and_workers_die_with_a_killed_launcher(tmp_
     workers = psutil.Process(server.pid).children()
     server.kill()
     assert wait_until(lambda: workers and not any(map(is_alive, workers)), 30)
+
+
+def test_a_page_is_served_while_more_writers_wait_than_there_are_threads(installation):
+    installation.run("import", installation.write([("q1", "sun", "")]), "-a", "trial")
+    token = installation.add_user("rita", "rater")
+    installation.serve("--no-workers")
+    with closing(sqlite3.connect(installation.home / "omethi.sqlite3")) as database, ExitStack() as writers:
+        database.execute("BEGIN IMMEDIATE")
+        for _ in range(2 * (READERS + WRITERS)):
+            writer = writers.enter_context(closing(HTTPConnection("127.0.0.1", installation.port)))
+            writer.request("POST", "/api/v1/assessments/trial/queue/next/", None, {"Authorization": f"Token {token}"})
+        assert installation.call("/login/")[0] == 200
+        assert not select.select([writer.sock], [], [], 0)[0]
+        database.rollback()
+        assert writer.getresponse().status in (200, 204)
 
 
 def test_the_web_process_loads_neither_torch_nor_scikit_learn(installation):

@@ -1,7 +1,9 @@
 """Claiming, cancelling and giving up on jobs, and training that goes wrong."""
 
+import queue
 import subprocess
 import sys
+import threading
 from datetime import timedelta
 
 import pytest
@@ -108,6 +110,15 @@ def test_an_idle_worker_is_sent_the_most_urgent_job_only(job, coordinator):
     upkeep.report_alive("quick")
     jobs.send_due()
     assert list(Job.objects.exclude(sent_at=None)) == [urgent]
+
+
+def test_nobody_waits_for_a_broker_that_does_not_answer(job, monkeypatch):
+    answers, sent = threading.Event(), queue.Queue()
+    monkeypatch.setattr(jobs, "_send", lambda *message: sent.put(answers.wait(20) and message))
+    upkeep.report_alive("quick")
+    jobs.send_due()
+    answers.set()
+    assert sent.get(timeout=20) == (job.pk, "quick")
 
 
 def test_trying_a_text_explains_its_code(assessment, job):
