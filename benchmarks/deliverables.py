@@ -56,7 +56,7 @@ def measure(folder: str) -> None:
     found = {}
 
     def timed(name: str, work: Callable[[], object]) -> None:
-        queries = []
+        queries: list[None] = []
         with connection.execute_wrapper(lambda run, *query: queries.append(None) or run(*query)):  # type: ignore[func-returns-value]
             started = time.process_time()
             if (status := getattr(work(), "status_code", 200)) != 200:

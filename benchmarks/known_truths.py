@@ -193,6 +193,9 @@ def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[flo
     def missed(found: Iterator[Run]) -> Iterator[float]:
         return (run.pool_misses() for run in found)
 
+    def automated(found: Iterator[Run]) -> Iterator[float]:
+        return (bool(run.coded.any()) for run in found)
+
     def false_share(found: Iterator[Run]) -> Iterator[float]:
         return (run.below(DEFAULT.target).sum() / max(np.count_nonzero(run.coded), 1) for run in found)
 
@@ -204,7 +207,7 @@ def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[flo
     uneven = [("93%", 100, 2000), *[("99%", 200, 200)] * 4]
     return {
         **{
-            f"one item, {truth}": lambda truth=truth: missed(history([(truth, 600, 600)], DEFAULT))  # type: ignore[misc]
+            f"one item, {truth}": lambda truth=truth: missed(history([(truth, 600, 600)], DEFAULT))
             for truth in ("94.9%", "calibrated", "overconfident", "worst where surest")
         },
         "pool, 94.9%": lambda: missed(history([("94.9%", 200, 200)] * 10, SHARED)),
@@ -212,8 +215,8 @@ def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[flo
         "pool without a floor, 94.9%": lambda: missed(history([("94.9%", 30, 30)] * 30, alone)),
         "pool ruled by one large 93% item": lambda: missed(history(uneven, alone)),
         "89.9% hidden among 99%": lambda: (run.below(0.9)[0] for run in history(hidden, SHARED)),
-        "100 items at 93%": lambda: (run.coded.any() for run in history([("93%", 200, 200)] * 100, DEFAULT)),
-        "100 items at 93%, floor": lambda: (run.coded.any() for run in history([("93%", 200, 200)] * 100, SHARED)),
+        "100 items at 93%": lambda: automated(history([("93%", 200, 200)] * 100, DEFAULT)),
+        "100 items at 93%, floor": lambda: automated(history([("93%", 200, 200)] * 100, SHARED)),
         "false among automated": lambda: false_share(history([("94.9%", 200, 200), ("99%", 200, 200)] * 10, DEFAULT)),
         "from nothing, 94.9%": lambda: missed(from_nothing(["94.9%"], 400, DEFAULT, runs)),
         "from nothing, calibrated": lambda: missed(from_nothing(["calibrated"], 400, DEFAULT, runs)),

@@ -25,7 +25,8 @@ class Installation:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder / "serve.log"
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("OMETHI_", "CELERY_", "DATABASE_"))}
+        own = ("OMETHI_", "CELERY_", "DATABASE_", "DJANGO_ALLOW_")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.environment = {**inherited, "OMETHI_HOME": str(self.home), "OMP_NUM_THREADS": "1", **environment}
         self.processes = []
 

@@ -47,8 +47,8 @@ MEMBERS_ONLY = {
     " api_export_file:export api_job_problems:export",
 }
 SITE_WIDE = {
-    "signed out": "healthz set_language login invitation api_schema",
-    "outsider": "home logout password_change tokens api_docs api_assessments",
+    "signed out": "healthz set_language login logout invitation api_schema",
+    "outsider": "home password_change tokens api_docs api_assessments",
     "admin": "users change_user:user all_jobs all_activity backup",
 }
 FOR_ANY_COORDINATOR = ["new_assessment", "unarchive"]

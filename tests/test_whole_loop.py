@@ -74,7 +74,7 @@ def test_a_coordinator_and_a_rater_walk_the_whole_loop(installation, browser, br
         if done.is_visible():
             break
         rater.keyboard.press("0" if response.inner_text() == "magic" else "1")
-        expect(rater.get_by_text("All saved")).to_be_visible()
+        expect(rater.get_by_text("All saved", exact=True)).to_be_visible()
 
     page.goto(f"{installation.url}/a/trial/imports/")
     go(page, "Close")

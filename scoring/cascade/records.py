@@ -134,8 +134,8 @@ class Policy:
 
     def asks_more_than(self, terms: Json) -> bool:
         """Whether a promise made on those terms falls short of this one."""
-        lower = terms["target"] < self.target or terms["assurance"] < self.assurance
-        lower = lower or terms.get("floor", terms["target"]) < self.own_target
+        floor: float = terms.get("floor", terms["target"])
+        lower = terms["target"] < self.target or terms["assurance"] < self.assurance or floor < self.own_target
         return lower or (terms["agree_on_score"] and not self.agree_on_score)
 
     def agrees(self, scores: Mapping[str, float | None], human: str, machine: str | None) -> bool:

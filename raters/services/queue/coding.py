@@ -106,8 +106,8 @@ def take_code(
                 % {"code": code, "item": assignment.subsample.item.key, "codes": ", ".join(known)}
             )
         # The rater may have had an older guide, as after coding offline.
-        had_older = guide_version in map(str, range(1, int(guide.version)))
-        assignment.guide_version = guide_version if guide_version and had_older else guide.version
+        older = map(str, range(1, int(guide.version)))
+        assignment.guide_version = guide_version if guide_version and guide_version in older else guide.version
         assignment.revision = revision or assignment.revision + 1
         if not (assignment.code or assignment.exemplar):
             assignment.page = page

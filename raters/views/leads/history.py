@@ -1,6 +1,7 @@
 """Human codes that look wrong: mixed FLM groups, and codes that a classifier doubts."""
 
 from collections import Counter
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -32,7 +33,8 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
     found = [group["first"] for group in history.mixed_groups(selection)]
-    place, shown = position_in(request, len(found)), {}
+    place = position_in(request, len(found))
+    shown: dict[str, Any] = {}
     if found:
         response = response_of(member, found[place.index])
         wordings = history.wordings(response)
@@ -62,7 +64,8 @@ def doubts(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
     selection = filters.selection()
     found = history.doubts(selection)
-    place, shown = position_in(request, len(found)), {}
+    place = position_in(request, len(found))
+    shown: dict[str, Any] = {}
     if found:
         response = response_of(member, found[place.index].response_id)
         shown = {"case": case_of(response), "doubt": found[place.index], "confirms": response.code}

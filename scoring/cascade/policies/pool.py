@@ -49,7 +49,8 @@ class FloorTest:
 
     @classmethod
     def from_json(cls, saved: Json) -> Self:
-        return cls(**saved | {"held_out": HeldOut.from_json(saved["held_out"])})
+        fields: Json = saved | {"held_out": HeldOut.from_json(saved["held_out"])}
+        return cls(**fields)
 
     def too_small(self, policy: Policy) -> bool:
         """Whether it could not clear the floor even without an error."""
@@ -86,7 +87,9 @@ def limits(tests: Sequence[FloorTest], responses: Sequence[int], policy: Policy)
     `responses` count those that arrived uncoded in open batches. Counting only those still uncoded would give most
     weight to the subsamples that cleared early by luck.
     """
-    found = _without_false_discoveries(tests, policy) if policy.own_target else [LAST_CUT] * len(tests)
+    found: list[int | None] = [LAST_CUT] * len(tests)
+    if policy.own_target:
+        found = _without_false_discoveries(tests, policy)
     if not policy.shares_evidence:
         return found
     sizes = responses if any(responses) else [test.held_out.size for test in tests]

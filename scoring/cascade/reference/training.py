@@ -126,7 +126,7 @@ def _held_out(
             )
         except TooFewExamples:
             continue
-        columns = [grader.classes.index(name) for name in without.classes]
+        columns = np.array([grader.classes.index(name) for name in without.classes])
         found[np.ix_(held, columns)] = without.model.predict([pairs[at] for at in held.tolist()], no_progress)
     return found
 

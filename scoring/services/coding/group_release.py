@@ -54,7 +54,7 @@ def _group(ledger: Ledger, match_key: str) -> tuple[Counter[str], bool]:
     counted = dict(select_rows(sql, subsample=ledger.subsample.pk, key=match_key))
     merges = {code.value: code.merged_into for code in ledger.codes if code.retired}
     votes: Counter[str] = Counter()
-    for code in counted.keys() - {None}:
+    for code in filter(None, counted):
         votes[merges.get(code, code)] += counted[code]
     return votes, None in counted
 

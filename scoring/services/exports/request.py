@@ -34,8 +34,8 @@ class ExportRequest:
     @classmethod
     def from_json(cls, saved: Json) -> "ExportRequest":
         values: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}
-        zero = None if saved.get("zero") is None else tuple(map(Missing, saved["zero"]))
-        return cls(**values | {"zero": zero})
+        values["zero"] = None if saved.get("zero") is None else tuple(map(Missing, saved["zero"]))
+        return cls(**values)
 
 
 @dataclass

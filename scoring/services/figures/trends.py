@@ -56,7 +56,8 @@ def shifted_in(assessment: Assessment, batch: Batch | None = None) -> set[int]:
 def _trends(batch: Batch, pairs: Pairs, compared: int, *, audits: bool) -> dict[int, Trend]:
     if not pairs:
         return {}
-    now, found = _tables(batch, pairs, audits), {}
+    now = _tables(batch, pairs, audits)
+    found: dict[int, Trend] = {}
     for earlier in {earlier for earlier, _ in pairs.values()}:
         own = {pk: then for pk, (one, then) in pairs.items() if one == earlier}
         before = _tables(earlier, list(own.values()), audits)

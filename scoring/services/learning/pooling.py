@@ -44,7 +44,7 @@ def pool_of(subsample: Subsample) -> QuerySet[Subsample]:
 
 
 def run(job: Job, progress: Progress) -> Json:
-    policy = Assessment.objects.get(pk=job.assessment_id).policy
+    policy = Assessment.objects.get(jobs=job).policy
     subsamples = Subsample.objects.filter(item__assessment=job.assessment_id, language=job.params["language"])
     allowances = {}
     for pool in _pools(subsamples, policy):

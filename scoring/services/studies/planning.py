@@ -45,7 +45,8 @@ def work_out(assessment: Assessment, request: StudyRequest, table: CodedTable | 
     """From the assessment's history or, with a `table`, as a rehearsal in which the history counts for nothing."""
     subsamples = Subsample.objects.filter(item__assessment=assessment).select_related("item__assessment")
     subsamples = subsamples.defer(*Subsample.LARGE).order_by("pk")
-    measuring, warnings = between(progress, 0, 0.3), []
+    measuring = between(progress, 0, 0.3)
+    warnings: list[str] = []
     if table:
         known, warnings = rehearse(table, request.policy, resources(), measuring)
         wanted = [_unmeasured(subsample) for subsample in subsamples] or known

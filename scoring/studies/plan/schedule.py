@@ -27,7 +27,7 @@ class Staffing:
         if not self.hours_a_day:
             return None
         days = min(ceil(round(self.hours(codes) / self.hours_a_day, 9)), MAX_DAYS)
-        return np.busday_offset(self.start, max(days - 1, 0), roll="forward").item()
+        return date.fromisoformat(str(np.busday_offset(self.start, max(days - 1, 0), roll="forward")))
 
     def hours(self, codes: int) -> float:
         return codes * self.seconds / 3600

@@ -81,7 +81,7 @@ def _join(job: Job, assessment: Assessment, upload: Upload, progress: Progress) 
     upload.discard()
     # The ids go into a file and not into the job's row, since erasing a person deletes the files.
     missed = {"unmatched": result.unmatched, "not_in_file": result.not_in_file}
-    summary = result.to_json() | {name: len(ids) for name, ids in missed.items()}
+    summary: Json = result.to_json() | {name: len(ids) for name, ids in missed.items()}
     rows = [
         *((one, "has no response") for one in result.unmatched),
         *((one, "is not in the file") for one in result.not_in_file),

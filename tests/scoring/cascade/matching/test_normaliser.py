@@ -62,7 +62,7 @@ def test_a_normaliser_survives_json():
 
 def test_stored_keys_hold_for_as_long_as_the_version_does():
     key = ENGLISH.key(Answer("The plants don't need 5 kg.", "Sam"))
-    assert (NORMALISER_VERSION, key) == (1, "7c13d0b5961c11e398206020")
+    assert (NORMALISER_VERSION, key) == (2, "7c13d0b5961c11e398206020")
 
 
 def test_a_damaged_normaliser_says_what_to_do():

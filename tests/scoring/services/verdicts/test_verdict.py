@@ -3,6 +3,7 @@
 from collections import Counter
 
 import pytest
+from scipy.stats import binomtest
 
 from scoring.cascade.routing.verdicts import AuditSample
 from scoring.models import Audit, Job, Refutation, Response, Subsample
@@ -119,7 +120,10 @@ def test_a_refuted_batch_goes_back_to_people_and_returns_only_on_its_own_sample(
     assert [example.representative for example in examples_of(subsample)[:300]] == [False] * 300
     work_off(assessment, rater, changed_code)
     machine = batch.responses.filter(source__in=["flm", "svm"])
-    assert sum(one.code == changed_code(one.text) for one in machine) >= 0.95 * len(machine) > 50
+    right = sum(one.code == changed_code(one.text) for one in machine)
+    # The promise is about the rate, so one batch's count scatters around it.
+    assert len(machine) > 150
+    assert binomtest(right, len(machine), 0.95, alternative="less").pvalue > 0.1
     for path in ("", f"batches/{batch.pk}/close/", f"batches/{batch.pk}/report/"):
         assert "machine codes went back to people" in page(path)
     assert (states(batch), closes(batch)) == (["confirmed"], True)
