@@ -134,7 +134,7 @@ class Policy:
 
     def asks_more_than(self, terms: Json) -> bool:
         """Whether a promise made on those terms falls short of this one."""
-        floor: float = terms.get("floor", terms["target"])
+        floor = terms["floor" if "floor" in terms else "target"]
         lower = terms["target"] < self.target or terms["assurance"] < self.assurance or floor < self.own_target
         return lower or (terms["agree_on_score"] and not self.agree_on_score)
 
