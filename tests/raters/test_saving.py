@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from raters.models import Assignment, Flag
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag, give_code
+from raters.services.review.pilots import start_round
 from raters.views.coding_sync import owner_of
 from scoring.errors import OmethiError
 from scoring.models import Batch, Code, Decision, Member, Rating, Response
@@ -225,3 +226,15 @@ def test_a_correction_after_a_leads_ruling_is_refused(response, sync, lead):
     [receipt] = sync(answer | {"code": "2", "revision": 2}).json()["receipts"]
     assert "A lead has settled" in receipt["refused"]
     assert (receipt["code"], receipt["text"], state_of(response)) == ("1", response.text, ("0", "adjudication"))
+
+
+@pytest.mark.parametrize("piloted", [False, True])
+def test_a_flagged_response_takes_no_code_once_its_rater_can_read_the_ruling(response, sync, lead, piloted):
+    if piloted:
+        start_round(response.subsample, size=1, actor=lead)
+    own = {"id": sync().json()["cards"][0]["id"]}
+    sync(own | {"action": "flag", "comment": "Which?"})
+    adjudicate(response.pk, user=lead, code="0")
+    [receipt] = sync(own | {"action": "code", "code": "0", "revision": 1}).json()["receipts"]
+    assert "A lead has settled" in receipt["refused"]
+    assert (receipt["code"], [rating.user for rating in Rating.objects.all()]) == ("", [lead])

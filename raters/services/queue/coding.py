@@ -180,6 +180,9 @@ def _record(turn: Turn, code: str, seconds: float | None) -> None:
         assignment.coded_at = now
     if code != assignment.code:
         if was_flagged:
+            # The rater can read the ruling under Replies, so this code would not be blind.
+            if assignment.kind in (Kind.LIVE, Kind.PILOT) and turn.response.source == Source.ADJUDICATION:
+                raise _settled()
             close_flag(assignment.flag, actor=member.user)
         if assignment.exemplar:
             _refuse_if_final(turn)
@@ -199,9 +202,7 @@ def _rate(turn: Turn, code: str) -> Rating:
     assignment, user, ledger = turn.assignment, turn.member.user, turn.ledger
     if assignment.rating:
         if assignment.rating.withdrawn_at or turn.response.source == Source.ADJUDICATION:
-            raise OmethiError(
-                _("A lead has settled this response or withdrawn your code, so it can no longer be corrected.")
-            )
+            raise _settled()
         return ratings.correct_rating(assignment.rating, code=code, actor=user)
     # Coding closes the rater's own flag, which changes the state.
     state = ledger.state(assignment.response_id) if assignment.state == State.FLAGGED else turn.response
@@ -210,6 +211,10 @@ def _rate(turn: Turn, code: str) -> Rating:
     if assignment.page:
         return ratings.add_group_rating(ledger, state, user, code, assignment.seconds, assignment.page)
     return ratings.add_rating(ledger, state, user, code, assignment.seconds)
+
+
+def _settled() -> OmethiError:
+    return OmethiError(_("A lead has settled this response or withdrawn your code, so it can no longer be corrected."))
 
 
 def _refuse_if_final(turn: Turn) -> None:
