@@ -77,6 +77,7 @@ function settle(answer, receipt) {
     Object.assign(card, { code: receipt.code, revision: receipt.revision });
   }
   if (page.cards.length && page !== desk.earlier) summarised(page);
+  else if (receipt.code && receipt.code !== answer.code) card.mark = card.code === page.code ? null : card.code;
   // It was coded under a guide that had already changed. The codes are safe, and the rater looks again.
   if (page.guide && receipt.guide_version && receipt.guide_version !== page.guide) {
     desk.guides[page.subsample] = receipt.guide_version;
@@ -124,7 +125,10 @@ function drawPage(page) {
   for (const row of byId("rows").children) {
     row.ariaCurrent = row.card === desk.selected;
     row.classList.toggle("marked", Boolean(row.card.mark));
-    for (const choice of row.querySelectorAll("button")) choice.ariaPressed = choice.mark === row.card.mark;
+    for (const choice of row.querySelectorAll("button")) {
+      choice.ariaPressed = choice.mark === row.card.mark;
+      choice.ariaCurrent = choice.mark === row.card.code;
+    }
   }
   for (const choice of codeButtons()) choice.ariaCurrent = choice.dataset.code === page.code;
   write(byId("page-size"), page.cards.length);
@@ -161,6 +165,15 @@ function update() {
 /** Whether the page's end has been on screen. */
 const readToEnd = () => (shown.read ||= byId("rows").getBoundingClientRect().bottom <= innerHeight + 1);
 
+const entryFor = ({ id, item }) => ({ id, item, at: Date.now() });
+
+/** Give one response its code. Returns the entry for the save queue. */
+function codeCard(card, code, seconds) {
+  if (!card.code) today += 1;
+  Object.assign(card, { code, revision: card.revision + 1 });
+  return { ...entryFor(card), action: "code", code, revision: card.revision, seconds, page: card.page, guide_version: guides.version };
+}
+
 function codePage(code) {
   const page = current();
   // One key must not code responses that nobody has seen: those that have only just come, or lie further down.
@@ -172,13 +185,11 @@ function codePage(code) {
   codedAt = performance.now();
   const seconds = Math.round((codedAt - shown.at) / page.cards.length) / 1000;
   const answers = page.cards.flatMap((card) => {
-    const [given, own] = [card.mark ?? code, { id: card.id, item: card.item, at: Date.now() }];
-    if (given === ASIDE) return { ...own, action: "skip" };
+    const given = card.mark ?? code;
+    if (given === ASIDE) return { ...entryFor(card), action: "skip" };
     // The same code under a newer guide confirms it.
     if (given === card.code && (page.guide ?? guides.version) === guides.version) return [];
-    if (!card.code) today += 1;
-    Object.assign(card, { code: given, revision: card.revision + 1 });
-    return { ...own, action: "code", code: given, revision: card.revision, seconds, page: card.page, guide_version: guides.version };
+    return codeCard(card, given, seconds);
   });
   Object.assign(page, { cards: page.cards.filter((card) => card.code), guide: guides.version, answeredHere: true });
   if (page.cards.length) summarised(page);
@@ -190,6 +201,12 @@ function codePage(code) {
 
 function mark(card, code) {
   if (card && !(code === ASIDE && card.code)) card.mark = card.mark === code ? null : code;
+  // On an earlier page a mark is a correction. Held back for the page's code, it would be lost by leaving.
+  const given = card?.mark ?? current().code;
+  if (card?.code && card.code !== given) {
+    current().answeredHere = true;
+    outbox.add(codeCard(card, given));
+  }
   desk.selected = null;
   // A mistyped letter must not leave a mark out of sight.
   byId("rows").children[current().cards.indexOf(card)]?.querySelector(".row-choices").scrollIntoView({ block: "nearest", behavior: "instant" });
@@ -217,7 +234,7 @@ function press(symbol) {
 }
 
 function open(page) {
-  // Marks that were not sent must not pass for its codes at the next visit.
+  // Corrections may have made another code its commonest.
   if (desk.earlier) summarised(desk.earlier);
   desk.earlier = page ?? null;
 }

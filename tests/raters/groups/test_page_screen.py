@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from raters.services.qualification.judging import pause
 from scoring.models import Item, Rating, Response
 from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import adjudicate
 from tests.raters.groups.coder import DOGS, DRYING, grouped
 from tests.raters.screen import assert_accessible, forget_network_errors, says
 from tests.raters.work import distinct
@@ -54,6 +55,27 @@ def test_a_page_by_keys_offline_and_corrected(assessment, open_screen):
     page.keyboard.press("1")
     expect(page.locator("#response")).to_have_text(first[0])
     forget_network_errors(page)
+
+
+def test_an_earlier_page_shows_its_codes_and_saves_a_mark_at_once(assessment, lead, open_screen):
+    grouped(assessment, DRYING + DOGS)
+    page = open_screen()
+    first = rows(page)
+    for key in ("q", "1"):
+        page.keyboard.press(key)
+    says(page, "All saved")
+    page.keyboard.press("Backspace")
+    standing = page.locator("#rows button[aria-current=true] bdi")
+    expect(standing).to_have_text(list("01111111"))
+    adjudicate(Response.objects.get(text=first[2]).pk, user=lead, code="1")
+    for key in ("q", "x", "e"):
+        page.keyboard.press(key)
+    says(page, "A lead has settled")
+    expect(standing).to_have_text(list("12111111"))
+    expect(page.locator("#rows .marked [data-part=text]")).to_have_text([first[1]])
+    page.keyboard.press("Escape")
+    page.click("[data-command=dismiss]")
+    assert saved(page, first) == "12111111"
 
 
 def test_singles_come_first_on_their_own_screen_and_many_codes_take_two_keys(assessment, open_screen):
