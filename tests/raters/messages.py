@@ -22,6 +22,7 @@ SOURCES = [
     "raters/services/queue/coding.py",
     "raters/services/queue/assigning.py",
     "raters/services/queue/own_work.py",
+    "raters/services/review/guide_versions.py",
     "raters/views/coding*.py",
     "scoring/services/accounts/invitations.py",
     "scoring/services/coding/ratings.py",

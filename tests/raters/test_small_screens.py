@@ -44,3 +44,17 @@ def test_a_tablet_has_the_codes_at_hand_and_a_phone_loses_nothing_off_its_edge(a
     for path in ("activity/", f"batches/{batch.pk}/report/"):
         page.goto(site + path)
         assert 0 < page.locator("main td").evaluate_all(widest) <= 375
+
+
+@pytest.mark.parametrize("language", ["de", "ar"])
+def test_on_a_phone_the_bar_is_short_and_the_guides_codes_stand_in_line(
+    assessment, open_screen, browser_page, language
+):
+    waiting(assessment, ["only"])
+    Item.objects.get().codes.filter(value="1").update(example="It melts.")
+    browser_page.set_viewport_size({"width": 375, "height": 740})
+    page = open_screen(language)
+    shows(page, "only")
+    assert page.locator(".coding-bar").bounding_box()["height"] < 130
+    lefts = page.locator(".guide-codes dt").evaluate_all("all => all.map(one => one.getBoundingClientRect().left)")
+    assert len(set(lefts)) == 1

@@ -20,6 +20,8 @@ class EqualResponses(NamedTuple):
     codes: list[tuple[str, str, int]]
     """Each with its source and its number of responses."""
     exemplars: int
+    waiting: int
+    first_waiting: int | None
 
 
 def distinct_texts(found: QuerySet[Response]) -> QuerySet[Any]:
@@ -31,14 +33,19 @@ def distinct_texts(found: QuerySet[Response]) -> QuerySet[Any]:
 def rows_of(found: QuerySet[Response], texts: Iterable[tuple[str, str, int, int]]) -> list[EqualResponses]:
     texts = list(texts)
     shown = found.filter(text__in={text for text, *_rest in texts}).values_list("text", "context", "code", "source")
-    counted = shown.annotate(size=Count("pk"), marked=Count("pk", filter=Q(exemplar__retired=False)))
+    counted = shown.annotate(size=Count("pk"), marked=Count("pk", filter=Q(exemplar__retired=False)), first=Min("pk"))
     codes, exemplars = defaultdict(list), defaultdict[tuple[str, str], int](int)
-    for text, context, code, source, size, marked in counted.order_by("-size", "code", "source"):
+    waiting: dict[tuple[str, str], tuple[int, int | None]] = defaultdict(lambda: (0, None))
+    for text, context, code, source, size, marked, first in counted.order_by("-size", "code", "source"):
         exemplars[text, context] += marked
         if code:
             codes[text, context].append((code, source, size))
+        else:
+            waiting[text, context] = (waiting[text, context][0] + size, first)
     return [
-        EqualResponses(first, text, context, size, codes[text, context], exemplars[text, context])
+        EqualResponses(
+            first, text, context, size, codes[text, context], exemplars[text, context], *waiting[text, context]
+        )
         for text, context, first, size in texts
     ]
 

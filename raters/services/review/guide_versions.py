@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import regex
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from scoring.models import Batch, GuideVersion, Purpose, Rating, Response, Subsample
 
@@ -63,8 +64,8 @@ def coded_before(subsample: Subsample, number: int, *, with_rulings: bool) -> Qu
 def _passages(content: dict[str, Any]) -> dict[tuple[Any, str], str]:
     passages = {("stem", ""): content["stem"], ("text", ""): content["text"]}
     for entry in content["codes"]:
-        head = entry["code"] if entry["score"] is None else f"{entry['code']} ({entry['score']:g})"
-        lines = (f"{head} {entry['label']}".strip(), entry["description"], entry["example"])
+        score = _("No score") if entry["score"] is None else _("Score %(score)s") % {"score": f"{entry['score']:g}"}
+        lines = (entry["label"], entry["description"], entry["example"], score)
         passages["code", entry["code"]] = "\n".join(filter(None, lines))
     return passages | {("references", ""): "\n".join(content["references"])}
 

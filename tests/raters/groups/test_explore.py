@@ -130,3 +130,16 @@ def test_equal_responses_share_a_row_a_tick_and_one_exemplar(assessment, client,
     for coded in (4, 5):
         told = client.post(f"{url}?q=0", sent | {"action": "code", "ticked": drying.first}, follow=True).text
         assert ("hold 5 responses" in told, Response.objects.filter(text=DRYING[0], code="1").count()) == (True, coded)
+
+
+def test_a_partly_coded_row_leads_to_a_response_that_waits(assessment, client, url):
+    waits = add_responses(assessment, [(DRYING[0], "")] * 2).responses.earliest("pk")
+    page = client.get(url, {"q": DRYING[0]})
+    assert [(row.size, row.waiting, row.first_waiting) for row in page.context["rows"]] == [(3, 2, waits.pk)]
+    assert f'/responses/{waits.pk}/"><bdi>Waiting: 2' in page.text
+
+
+def test_an_item_without_codes_says_who_adds_them(client, url):
+    assert "no codes yet" not in client.get(url, {"q": "e"}).text
+    Item.objects.get().codes.all().delete()
+    assert "no codes yet" in client.get(url, {"q": "e"}).text

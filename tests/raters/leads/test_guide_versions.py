@@ -56,7 +56,7 @@ def test_changes_are_marked_word_by_word_and_long_unchanged_passages_are_cut(res
     marked = [piece for piece in text.pieces if piece[0] != "same"]
     assert marked == [("removed", "rain"), ("added", "snow"), ("removed", "雨"), ("added", "雪")]
     assert len(text.pieces[0][1]) < 100
-    assert (code.code, code.pieces) == ("2", [("removed", "2 (2)")])
+    assert (code.code, code.pieces) == ("2", [("removed", "Score 2")])
 
 
 def test_a_lead_sends_back_what_was_coded_before_a_version(as_lead, responses, rater, lead):
