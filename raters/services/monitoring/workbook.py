@@ -122,13 +122,14 @@ def _scores(report: QualityReport) -> dict[str, Iterable[Row]]:
         for name, part in one.parts.items():
             where = {"item": place.item, "language": place.language, "coded_by": name}
             row: Row = {"codes": part.coded, "mean": part.mean and part.mean.value, "item_rest": part.item_rest}
-            row |= {"change": trend.changes[name] if trend else UNDEFINED, "against": trend and trend.earlier.name}
+            row |= {"change": trend.changes[name] if trend else UNDEFINED, "against": trend and trend.against}
             whole: Row = {
                 "corrected_mean": one.corrected,
                 "omission_rate": one.omission_rate,
                 "without_code": one.uncoded,
             }
             whole |= {"corrected_change": trend.corrected if trend else UNDEFINED, "shifted": trend and trend.shifted}
+            whole["change_weighted"] = trend and trend.weighting.used
             statistics.append(where | row | (whole if name == "all" else {}))
             frequencies += [
                 where | {"code": code, "score": place.score(code), "count": count, "share": count / part.coded}

@@ -12,7 +12,7 @@ from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate
 from scoring.measures.intervals import UNDEFINED
 from scoring.measures.means import Alike, AuditedPair, Mean, corrected_mean, mean_of
-from scoring.models import Amendment, Audit, Batch, Code, Response, Subsample
+from scoring.models import Amendment, Audit, Batch, Code, Item, Response, Subsample
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -120,10 +120,11 @@ def are_weighted(batches: Sequence[Batch]) -> bool:
     return bool(batches) and all(batch.weighted for batch in batches)
 
 
-def weighting_of(batches: Sequence[Batch]) -> Weighting:
+def weighting_of(batches: Sequence[Batch], item: Item | None = None) -> Weighting:
     if not are_weighted(batches):
         return Weighting(used=False, partial=any(batch.weighted for batch in batches))
-    return Weighting(used=True, left_out=Response.objects.filter(batch__in=batches, sampling_weight=None).count())
+    without = Response.objects.filter(batch__in=batches, sampling_weight=None)
+    return Weighting(used=True, left_out=(without.filter(subsample__item=item) if item else without).count())
 
 
 def pool_means(batch: Batch) -> list[PoolMean]:
@@ -143,13 +144,19 @@ def places_of(assessment_id: int) -> dict[int, ScoredSubsample]:
 
 
 def score_table(
-    batches: Sequence[Batch], *, subsamples: Collection[int] | None = None, subgroups: bool = False, audits: bool = True
+    batches: Sequence[Batch],
+    *,
+    subsamples: Collection[int] | None = None,
+    subgroups: bool = False,
+    audits: bool = True,
+    weights: bool = True,
 ) -> ScoreTable:
     """Of batches of one assessment. It reads all their responses, or those of these subsamples."""
     if not batches:
         return ScoreTable()
     scope = Q(batch__in=batches) & (Q() if subsamples is None else Q(subsample__in=subsamples))
-    weight = Coalesce(F("sampling_weight"), 0.0) if are_weighted(batches) else Value(1.0)
+    weighted = weights and are_weighted(batches)
+    weight = Coalesce(F("sampling_weight"), 0.0) if weighted else Value(1.0)
     responses, places = Response.objects.filter(scope).order_by(), places_of(batches[0].assessment_id)
     overruled = Amendment.objects.filter(batch__in=batches, old_source__in=COMPONENTS).order_by()
     was_machine = Q(pk__in=overruled.values("response"))
@@ -171,7 +178,7 @@ def score_table(
         ]
     )  # fmt: skip
     if audits:
-        _add_audits(table, scope, places, weighted=are_weighted(batches))
+        _add_audits(table, scope, places, weighted=weighted)
     return table
 
 

@@ -9,9 +9,9 @@ from django.db.models import Q, Sum
 
 from scoring.measures import Estimate
 from scoring.measures.means import Mean, change, corrected_change
-from scoring.models import Assessment, Batch, Item, Tally
+from scoring.models import Assessment, Batch, Item, Role, Tally
 from scoring.services.figures.item_statistics import PARTS
-from scoring.services.figures.scores import MOST_UNCODED, ScoreTable, places_of, score_table
+from scoring.services.figures.scores import MOST_UNCODED, ScoreTable, Weighting, are_weighted, places_of, score_table
 
 SMALLEST_SHIFT = 0.2
 """In standard deviations of the scores."""
@@ -20,7 +20,10 @@ FEWEST_SCORES = 10
 
 @dataclass(frozen=True)
 class Trend:
-    earlier: Batch
+    against: str
+    """The earlier batch's name, after its assessment's if that is another."""
+    weighting: Weighting
+    """Weights are used only if both batches have them, or the weights themselves would pass for a change."""
     before: Mean | None
     changes: dict[str, Estimate]
     """For each of `PARTS`."""
@@ -36,7 +39,7 @@ Pairs = dict[int, tuple[Batch, int]]
 def trends(batch: Batch, item: Item | None = None, against: Batch | None = None) -> dict[int, Trend]:
     """By subsample id. Each is set against its latest finished batch, or one chosen here or in another assessment."""
     complete = _complete(batch.assessment_id)
-    pairs = _chosen(batch, complete, against) if against else _latest(batch, complete, _finished(batch.assessment))
+    pairs = _by_name(batch, complete, against) if against else _latest(batch, complete, _finished(batch.assessment))
     # However few are asked for, a shift is judged among all that the batch can compare.
     compared = len(pairs)
     if item:
@@ -54,32 +57,31 @@ def shifted_in(assessment: Assessment, batch: Batch | None = None) -> set[int]:
 
 
 def _trends(batch: Batch, pairs: Pairs, compared: int, *, audits: bool) -> dict[int, Trend]:
-    if not pairs:
-        return {}
-    now = _tables(batch, pairs, audits)
     found: dict[int, Trend] = {}
     for earlier in {earlier for earlier, _ in pairs.values()}:
         own = {pk: then for pk, (one, then) in pairs.items() if one == earlier}
-        before = _tables(earlier, list(own.values()), audits)
-        found |= {pk: _trend(earlier, before[then], now[pk], 1 - 0.05 / compared) for pk, then in own.items()}
+        weighted, here = are_weighted([earlier, batch]), earlier.assessment_id == batch.assessment_id
+        weighting = Weighting(used=weighted, partial=earlier.weighted != batch.weighted)
+        name = earlier.name if here else f"{earlier.assessment.name}: {earlier.name}"
+        before, now = _tables(earlier, own.values(), audits, weighted), _tables(batch, own, audits, weighted)
+        found |= {pk: _trend(name, weighting, before[then], now[pk], 1 - 0.05 / compared) for pk, then in own.items()}
     return found
 
 
-def _trend(earlier: Batch, before: ScoreTable, after: ScoreTable, confidence: float) -> Trend:
+def _trend(against: str, weighting: Weighting, before: ScoreTable, after: ScoreTable, confidence: float) -> Trend:
     changes = {name: change(before.mean(sources), after.mean(sources)) for name, sources in PARTS.items()}
     first, second, shifted = before.mean(), after.mean(), False
     if first and second and min(first.n, second.n) >= FEWEST_SCORES:
         wide = change(first, second, confidence)
         large = abs(second.value - first.value) >= SMALLEST_SHIFT * math.sqrt((first.variance + second.variance) / 2)
         shifted = large and ((wide.low or 0) > 1e-9 or (wide.high or 0) < -1e-9)
-    return Trend(
-        earlier, first, changes, corrected_change(changes["all"], before.corrected(), after.corrected()), shifted
-    )
+    corrected = corrected_change(changes["all"], before.corrected(), after.corrected())
+    return Trend(against, weighting, first, changes, corrected, shifted)
 
 
-def _tables(batch: Batch, subsamples: Collection[int], audits: bool) -> dict[int, ScoreTable]:
-    found = score_table([batch], subsamples=list(subsamples), audits=audits).by(lambda place, _: [place.pk])
-    return defaultdict(ScoreTable, found)
+def _tables(batch: Batch, subsamples: Collection[int], audits: bool, weights: bool) -> dict[int, ScoreTable]:
+    table = score_table([batch], subsamples=list(subsamples), audits=audits, weights=weights)
+    return defaultdict(ScoreTable, table.by(lambda place, _: [place.pk]))
 
 
 def _complete(assessment_id: int) -> dict[int, set[int]]:
@@ -100,12 +102,37 @@ def _finished(assessment: Assessment) -> list[Batch]:
 
 
 def _latest(batch: Batch, complete: dict[int, set[int]], finished: list[Batch]) -> Pairs:
-    """An archive brings the human codes alone, which are the harder responses."""
-    earlier = [one for one in finished if one.pk < batch.pk and not one.mapping.get("archived")]
-    return {pk: (one, pk) for one in earlier for pk in complete[batch.pk] & complete[one.pk]}
+    """A subsample that has no finished batch here yet is set against the cycle that its archive came from."""
+
+    def earlier(batches: list[Batch]) -> list[Batch]:
+        return [one for one in batches if one.pk < batch.pk and not from_an_archive(one)]
+
+    pairs = {pk: (one, pk) for one in earlier(finished) for pk in complete[batch.pk] & complete[one.pk]}
+    if complete[batch.pk] - pairs.keys() and not from_an_archive(batch) and (cycle := _last_cycle(finished)):
+        for one in reversed(earlier(_finished(cycle))):
+            pairs = _by_name(batch, complete, one) | pairs
+    return pairs
 
 
-def _chosen(batch: Batch, complete: dict[int, set[int]], against: Batch) -> Pairs:
+def from_an_archive(batch: Batch) -> bool:
+    """It has the human codes alone, which are the harder responses, so its means compare with none."""
+    return bool(batch.mapping.get("archived"))
+
+
+def _last_cycle(batches: list[Batch]) -> Assessment | None:
+    """The assessment on this site whose key is before the archive's ids, if whoever opened it may see its figures."""
+    archived = next(filter(from_an_archive, batches), None)
+    if archived is None or (response := archived.responses.first()) is None:
+        return None
+    cycles = Assessment.objects.filter(key=response.external_id.partition("/")[0], pk__lt=archived.assessment_id)
+    if (opening := archived.assessment.activities.filter(action="archive.opened").first()) is None:
+        return None
+    if opening.user and not opening.user.is_superuser:
+        cycles = cycles.filter(pk__in=opening.user.memberships.exclude(role=Role.RATER).values("assessment"))
+    return cycles.first()
+
+
+def _by_name(batch: Batch, complete: dict[int, set[int]], against: Batch) -> Pairs:
     """Between assessments, items pair up by their name, if they have the same scores."""
 
     def names(one: Batch, subsamples: set[int]) -> dict[tuple[object, ...], int]:

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from scoring.models import Batch, Member, Role
 from scoring.services.figures.item_statistics import item_statistics
 from scoring.services.figures.scores import weighting_of
-from scoring.services.figures.trends import trends
+from scoring.services.figures.trends import from_an_archive, trends
 from scoring.views.access import requires
 
 
@@ -23,10 +23,11 @@ def statistics(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     context: dict[str, object] = {"item": item, "batches": batches}
     if batch := _chosen(batches, request.GET.get("batch")) or next(iter(batches), None):
         earlier = [one for one in known if one.pk < batch.pk or one.assessment_id != item.assessment_id]
+        earlier = [one for one in earlier if not from_an_archive(one)]
         against = _chosen(earlier, request.GET.get("against"))
         found, changes = item_statistics(batch, item), trends(batch, item, against)
         given = {code for one in found for code in one.parts["all"].codes}
-        context |= {"batch": batch, "earlier": earlier, "against": against, "weighting": weighting_of([batch])}
+        context |= {"batch": batch, "earlier": earlier, "against": against, "weighting": weighting_of([batch], item)}
         context["codes"] = [code.value for code in item.codes.all() if code.value in given or not code.retired]
         context["rows"] = [(one, changes.get(one.place.pk)) for one in found]
     return render(request, "items/statistics.html", context)

@@ -7,6 +7,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from scoring.models import Assessment, Response
+from scoring.services.archives.packing import write_archive
+from scoring.services.archives.unpacking import open_archive
 from scoring.services.assessments.amending import amend
 from scoring.services.coding.audits import draw_audits
 from scoring.services.coding.ledger import ledger_for
@@ -127,6 +129,44 @@ def test_another_cycle_can_be_compared_only_by_those_who_lead_it(assessment, bat
     for role, change in (("rater", "+0.86"), ("lead", "+1.86")):
         add_member(other, "lead", role)
         assert change in words(client.get(url))
+
+
+@pytest.mark.parametrize(("opener", "changes"), [("coordinator", [-78 / 42]), ("outsider", [])])
+def test_the_next_cycle_is_set_against_the_one_that_its_archive_came_from(request, batch, tmp_path, opener, changes):
+    close_batch(batch, actor=None)
+    write_archive(batch.assessment, tmp_path / "trial.zip")
+    open_archive(tmp_path / "trial.zip", "next", actor=request.getfixturevalue(opener))
+    cycle = Assessment.objects.get(key="next")
+    new = add_responses(cycle, [("cold", "")] * 20)
+    score(cycle)
+    found = trends(new).values()
+    assert [trend.changes["all"].value for trend in found] == pytest.approx(changes)
+    assert all(trend.against == f"{batch.assessment.name}: {batch.name}" for trend in found)
+    assert len(overview(cycle).measured.shifted) == len(changes)
+    assert trends(cycle.batches.first()) == {}
+
+
+def test_a_change_is_weighted_only_if_both_batches_are(assessment, batch, lead, client):
+    history = assessment.batches.first()
+    for one, expected in ((batch, 78 / 42 - 1), (history, 78 / 46 - 100 / 200)):
+        one.responses.update(sampling_weight=1)
+        one.responses.filter(code="0").update(sampling_weight=3)
+        assessment.batches.filter(pk=one.pk).update(weighted=True)
+        batch.refresh_from_db()
+        assert [trend.changes["all"].value for trend in trends(batch).values()] == pytest.approx([expected])
+        client.force_login(lead)
+        page = words(client.get(f"/a/trial/items/{assessment.items.get().pk}/statistics/"))
+        assert ("the change is unweighted" in page) == (one == batch)
+
+
+def test_an_items_page_counts_its_own_responses_without_a_weight(assessment, batch, lead, client):
+    other = add_responses(assessment, [("heat", "")] * 3, item="q0")
+    other.responses.update(batch=batch)
+    batch.responses.filter(subsample__item__key="q1").exclude(text="wet").update(sampling_weight=1)
+    assessment.batches.filter(pk=batch.pk).update(weighted=True)
+    client.force_login(lead)
+    page = client.get(f"/a/trial/items/{assessment.items.get(key='q1').pk}/statistics/")
+    assert "for want of a weight: 2." in words(page)
 
 
 def test_the_workbook_has_the_reports_figures(batch, coordinator, client):
