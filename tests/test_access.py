@@ -40,7 +40,7 @@ MEMBERS_ONLY = {
     " human_agreement floors history erase activity members plan member:member member_link:member member_remove:member"
     " jobs job_progress:export job_cancel:export job_retry:export job_download:export imports"
     " import_mapping import_bad_rows import_result:import remove_batch:batch exports studies study:study"
-    " staffing_plan choose_row:staffing"
+    " staffing_plan choose_row:staffing people_remove"
     " study_file:study study_technique:study study_delete:study archive quality_report:batch api_assessment"
     " api_status api_items api_responses api_response:response api_imports api_import:batch api_import_close:batch"
     " api_jobs api_job:export api_job_cancel:export api_job_retry:export api_exports api_export:export"

@@ -13,6 +13,7 @@ from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, Response, User
 from scoring.services.activity import log
+from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.bulk import update_rows
 from scoring.services.imports.memory import name_subgroups
 from scoring.services.jobs.runner import foreground_job
@@ -20,6 +21,8 @@ from scoring.tables.names import fold
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.reading.people import People, open_people, read_people
+
+_CHUNK = 5_000
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def join_people(
                 stored = stored or {}
                 merged, new = stored | student.subgroups, weight if student.weight is None else student.weight
                 if (merged, new) != (stored, weight):
-                    updates.append((json.dumps(merged, sort_keys=True) if merged else None, new, pk))
+                    updates.append((_stored(merged), new, pk))
                     if merged | stored != merged or weight not in (None, new):
                         overwritten.add(person)
     matched = {batch: own for batch, persons in seen.items() if (own := persons & people.students.keys())}
@@ -119,6 +122,41 @@ def join_people(
             if updates:
                 log(assessment, actor, "people.joined", f"{request.name}: {result.summary()}")
     return result
+
+
+def remove_variables(
+    assessment: Assessment, batches: Sequence[Batch], subgroups: Sequence[str], *, weight: bool, actor: User | None
+) -> None:
+    """For a wrong column, or a file that was joined to the wrong batch. No code changes."""
+    if assessment.jobs.filter(kind=Job.Kind.IMPORT, state__in=[Job.State.QUEUED, Job.State.RUNNING]).exists():
+        raise OmethiError(_("An import is under way, and may store them again. Wait until it has ended."))
+    for batch in batches:
+        if subgroups:
+            _remove_subgroups(batch, subgroups)
+        if weight:
+            with transaction.atomic():
+                batch.responses.exclude(sampling_weight=None).update(sampling_weight=None)
+                Batch.objects.filter(pk=batch.pk).update(weighted=False)
+    forget_unused_spellings(assessment)
+    what = listing([*subgroups, *(["the weight"] if weight else [])])
+    log(assessment, actor, "people.removed", f"Removed {what} from {listing([batch.name for batch in batches])}.")
+
+
+def _remove_subgroups(batch: Batch, names: Sequence[str]) -> None:
+    """In short transactions, so that raters do not wait. The names go last, so a broken run can be repeated."""
+    rows, last = batch.responses.filter(subgroups__isnull=False).order_by("pk").values_list("pk", "subgroups"), 0
+    while chunk := list(rows.filter(pk__gt=last)[:_CHUNK]):
+        left = [({name: value for name, value in stored.items() if name not in names}, pk) for pk, stored in chunk]
+        with transaction.atomic():
+            update_rows(Response, ["subgroups"], [(_stored(own), pk) for own, pk in left])
+        last = chunk[-1][0]
+    if known := batch.mapping.get("subgroups"):
+        batch.mapping["subgroups"] = [name for name in known if name not in names]
+        batch.save(update_fields=["mapping"])
+
+
+def _stored(subgroups: dict[str, str]) -> str | None:
+    return json.dumps(subgroups, sort_keys=True) if subgroups else None
 
 
 def _spelt_as_stored(people: People, batches: Iterable[Batch]) -> People:

@@ -92,7 +92,9 @@ def _students(table: Table, ids: str, kept: dict[str, str], weight: str) -> dict
         person, student = person_id(cells[at[ids]]), Student(row, values, _weight(cell))
         if not person:
             problems.add(row, f"it has no {ids}.")
-        elif any(len(value) > limits.NAME_LENGTH or "\0" in value for value in values.values()):
+        elif any("\0" in value for value in values.values()):
+            problems.add(row, "a subgroup's value has a NUL character.")
+        elif any(len(value) > limits.NAME_LENGTH for value in values.values()):
             problems.add(row, f"a subgroup's value is a text of at most {limits.NAME_LENGTH} characters.")
         elif cell and student.weight is None:
             problems.add(row, f"the weight {excerpt(cell)} is not a number from 0 to a billion.")

@@ -183,6 +183,7 @@ urlpatterns = [
     path("imports/uploads/<slug:token>/", mapping, name="import_mapping"),
     path("imports/uploads/<slug:token>/bad-rows.csv", bad_rows, name="import_bad_rows"),
     path("imports/people/<int:pk>/result/", people.result, name="people_result"),
+    path("imports/people/remove/", people.remove, name="people_remove"),
     path("imports/people/<slug:token>/", people.columns, name="people_columns"),
     path("imports/<int:pk>/", result, name="import_result"),
     path("batches/<int:pk>/remove/", remove, name="remove_batch"),

@@ -1,4 +1,4 @@
-"""Choosing the columns of a file of student variables, and the report on joining it."""
+"""Choosing the columns of a file of student variables, the report on joining it, and removing them again."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.errors import for_a_page
 from scoring.models import Assessment, Batch, Job, Member, Role
+from scoring.services.exports.selection import subgroups_of
+from scoring.services.imports.people import remove_variables
 from scoring.services.imports.uploads.job import start_joining
 from scoring.services.imports.uploads.keeping import find_upload
 from scoring.services.imports.uploads.preview import preview_people
@@ -51,6 +53,21 @@ class PeopleForm(forms.Form):
         )
 
 
+class RemovalForm(forms.Form):
+    subgroups = ticks(_("Subgroups"))
+    weight = forms.BooleanField(label=_("The sampling weight"), required=False)
+    batches = ticks(_("From these batches"), required=True)
+
+    def __init__(self, data: Any, batches: list[Batch]) -> None:
+        super().__init__(data)
+        offer(self, "subgroups", [(name, name) for name in subgroups_of(batches)])
+        offer(self, "batches", [(batch.pk, batch.name) for batch in batches])
+
+    def clean(self) -> None:
+        if not (self.cleaned_data.get("subgroups") or self.cleaned_data.get("weight")):
+            raise forms.ValidationError(_("Choose a subgroup or a weight."))
+
+
 @requires(Role.COORDINATOR)
 @for_a_page()
 def columns(request: HttpRequest, member: Member, token: str) -> HttpResponse:
@@ -76,3 +93,20 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     job = get_object_or_404(member.assessment.jobs, pk=pk, kind=Job.Kind.IMPORT, params__has_key="people")
     context = {"job": job, "upload": find_upload(member.assessment, job.params["people"])}
     return render(request, "imports/people_result.html", context)
+
+
+@requires(Role.COORDINATOR)
+def remove(request: HttpRequest, member: Member) -> HttpResponse:
+    assessment = member.assessment
+    batches = [
+        one for one in assessment.batches.exclude(state=Batch.State.LOADING) if one.weighted or subgroups_of([one])
+    ]
+    form = RemovalForm(posted(request), batches)
+    if form.is_valid():
+        with refusals(form):
+            given = form.cleaned_data
+            chosen = [batch for batch in batches if str(batch.pk) in given["batches"]]
+            remove_variables(assessment, chosen, given["subgroups"], weight=given["weight"], actor=member.user)
+            messages.success(request, _("Removed. Figures and new exports are without them."))
+            return redirect("imports", assessment.key)
+    return render(request, "imports/people_removal.html", {"form": form, "batches": batches})

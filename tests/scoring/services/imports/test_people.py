@@ -54,6 +54,22 @@ def test_a_file_joins_only_the_batch_that_is_named(run, tmp_path):
     assert list(Response.objects.exclude(sampling_weight=None).values_list("external_id", flat=True)) == ["z"]
 
 
+def test_variables_that_were_joined_to_the_wrong_batch_can_be_removed(assessment, run, tmp_path, client, coordinator):
+    run(saved(tmp_path, "response_id,person_id,item,language,text\nz,1,q2,en,sun\n"), "--batch", "second")
+    run("--people", saved(tmp_path, "person_id,gender,region,weight\n1,f,north,2\n"))
+    first, second = assessment.batches.all()
+    client.force_login(coordinator)
+    url = "/a/trial/imports/people/remove/"
+    assert "Choose a subgroup or a weight" in client.post(url, {"batches": first.pk}).text
+    client.post(url, {"batches": first.pk, "subgroups": "gender", "weight": "on"})
+    stored = Response.objects.filter(person_id="1").order_by("pk").values_list("subgroups", "sampling_weight")
+    assert list(stored) == [({"region": "north"}, None), ({"gender": "f", "region": "north"}, 2)]
+    assert [batch.weighted for batch in assessment.batches.all()] == [False, True]
+    client.post(url, {"batches": [first.pk, second.pk], "subgroups": ["gender", "region"]})
+    assert list(stored.all()) == [(None, None), (None, 2)]
+    assert not {"gender", "region"} & exported(assessment, tmp_path)[0].keys()
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
