@@ -25,7 +25,8 @@ def start_export(
             _("The %(layout)s layout comes as %(formats)s. Choose one of these.")
             % {"layout": request.layout, "formats": formats}
         )
-    name = f"{assessment.key}-{request.layout}.{'zip' if request.layout == 'conquest' else extension}"
+    state = "-at-closing" if request.state == "closing" else ""
+    name = f"{assessment.key}-{request.layout}{state}.{'zip' if request.layout == 'conquest' else extension}"
     selection = select(assessment, Path(name), request)
     size = Tally.objects.filter(batch__in=selection.batches).aggregate(size=Sum("count"))["size"] or 0
     return enqueue(

@@ -67,7 +67,8 @@ def _language(figures: Json, staffing: Staffing, deadline: date | None) -> Json:
         "finish": finish,
         "latest_finish": latest,
         "deadline": deadline,
-        "hours_a_day_needed": staffing.hours(figures["high"]) / days if days else None,
+        # Rounded up, so that the figure as shown meets the deadline.
+        "hours_a_day_needed": ceil(round(10 * staffing.hours(figures["high"]) / days, 9)) / 10 if days else None,
         "late": late,
         "at_risk": not late and bool(deadline and latest and latest > deadline),
     }

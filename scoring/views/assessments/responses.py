@@ -26,6 +26,7 @@ def responses(request: HttpRequest, member: Member) -> HttpResponse:
     subsamples = Subsample.objects.select_related("item").only("language", "item__key")
     found = form.results().prefetch_related(Prefetch("subsample", subsamples)).order_by("pk")
     context = {"form": form, "page": page_of(request, found), "searched": form.has_changed()}
+    context["any_open"] = found.filter(batch__state=Batch.State.OPEN).exists()
     context["amendable"] = member.role == Role.COORDINATOR and amending.amendable(found).exists()
     return render(request, "responses/list.html", context)
 

@@ -29,5 +29,6 @@ def test_a_deadline_is_missed_or_at_risk_and_says_what_it_needs():
     assert german(date(2027, 1, 7)) == (True, False, 3)
     assert german(date(2027, 1, 8)) == (False, True, 2.4)
     assert german(date(2027, 1, 11)) == (False, False, 2)
+    assert german(date(2027, 1, 12)) == (False, False, 1.8)  # 12 hours in 7 days, rounded up
     assert german(date(2027, 1, 7), None) == (False, False, 3)
     assert german(date(2027, 1, 3), None) == (True, False, None)

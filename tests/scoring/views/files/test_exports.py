@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.models import Job
-from scoring.services.exports import LAYOUTS
+from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.jobs.runner import run_pending
 from tests.builders import add_responses
 
@@ -41,3 +41,11 @@ def test_the_forms_choices_reach_the_file(client, batch):
         b"p2-1,NA",
     ]
     assert b"old" not in downloaded(client, "long", extension="csv", history="on", batches=f"#{batch.pk}")
+
+
+def test_the_state_at_closing_has_a_name_of_its_own(assessment, batch):
+    jobs = [
+        start_export(assessment, ExportRequest(layout="scores", state=state), extension="csv", actor=None)
+        for state in ("amended", "closing")
+    ]
+    assert [job.params["file"] for job in jobs] == ["trial-scores.csv", "trial-scores-at-closing.csv"]

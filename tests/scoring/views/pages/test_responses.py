@@ -46,6 +46,12 @@ def test_ticks_reach_neither_a_closed_batch_nor_another_assessment(as_coordinato
     assert as_coordinator.get("response", foreign.pk).status_code == 404
 
 
+def test_sending_back_is_offered_only_for_results_in_an_open_batch(as_coordinator, history, delivery):
+    close_batch(history, actor=None)
+    pages = [as_coordinator.get("responses", batch=batch.pk).text for batch in (history, delivery)]
+    assert [("Send ticked back" in page, "Amend ticked" in page) for page in pages] == [(False, True), (True, False)]
+
+
 def test_a_responses_page_explains_its_codes(as_coordinator, delivery, rater):
     response = delivery.responses.get(text="it is wet")
     record_rating(response.pk, user=rater, code="0")
