@@ -199,14 +199,18 @@ function codePage(code) {
   outbox.add(...answers);
 }
 
+/** On an earlier page a mark is a correction. Held back for the page's code, it would be lost by leaving. */
+function correct(card, code) {
+  if (code === ASIDE) return;
+  card.mark = code === desk.earlier.code ? null : code;
+  if (code === card.code) return;
+  desk.earlier.answeredHere = true;
+  outbox.add(codeCard(card, code));
+}
+
 function mark(card, code) {
-  if (card && !(code === ASIDE && card.code)) card.mark = card.mark === code ? null : code;
-  // On an earlier page a mark is a correction. Held back for the page's code, it would be lost by leaving.
-  const given = card?.mark ?? current().code;
-  if (card?.code && card.code !== given) {
-    current().answeredHere = true;
-    outbox.add(codeCard(card, given));
-  }
+  if (card && desk.earlier) correct(card, code);
+  else if (card) card.mark = card.mark === code ? null : code;
   desk.selected = null;
   // A mistyped letter must not leave a mark out of sight.
   byId("rows").children[current().cards.indexOf(card)]?.querySelector(".row-choices").scrollIntoView({ block: "nearest", behavior: "instant" });

@@ -4,8 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from raters.models import Flag
-from raters.services.qualification.judging import pause
+from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import pause, set_rules
 from scoring.models import Batch, Item, Member
+from scoring.services.coding.ratings import adjudicate
+from tests.builders import add_responses
 from tests.raters.screen import assert_accessible, code, codes, forget_network_errors, says, shows
 from tests.raters.work import distinct, waiting
 
@@ -94,3 +97,21 @@ def test_a_pause_is_told_and_another_items_code_opens_offline(assessment, rater,
     page.context.set_offline(False)
     shows(page, "second")
     forget_network_errors(page)
+
+
+def test_a_mended_check_does_not_pause_and_a_ruling_refuses_a_later_code(assessment, lead, open_screen):
+    asked, _next = waiting(assessment, ["asked", "next"])
+    mark(add_responses(assessment, [("the check", "1")]).responses.all(), use="check", actor=lead)
+    set_rules(Item.objects.get(), check_share=1, miss_limit=1, actor=lead)
+    page = open_screen()
+    code(page, "the check", "0", "Backspace", "1")
+    says(page, "All saved")
+    page.reload()
+    code(page, "asked", "f", "Enter")
+    says(page, "All saved")
+    adjudicate(asked.pk, user=lead, code="0")
+    code(page, "next", "Backspace")
+    code(page, "asked", "2")
+    expect(page.locator("#refusal-list")).to_contain_text("q1 asked 2A lead has settled this response")
+    page.click("[data-command=dismiss]")
+    assert codes(page) == ["0", ""]

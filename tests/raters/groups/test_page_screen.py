@@ -43,7 +43,7 @@ def test_a_page_by_keys_offline_and_corrected(assessment, open_screen):
 
     page.keyboard.press("Backspace")
     assert rows(page, 7) == first[1:]
-    page.keyboard.press("q")
+    page.keyboard.press("a")
     page.keyboard.press("2")
     assert rows(page) == second
     assert saved(page, first + second) == "-2222222" + "-" * 8
@@ -68,7 +68,7 @@ def test_an_earlier_page_shows_its_codes_and_saves_a_mark_at_once(assessment, le
     standing = page.locator("#rows button[aria-current=true] bdi")
     expect(standing).to_have_text(list("01111111"))
     adjudicate(Response.objects.get(text=first[2]).pk, user=lead, code="1")
-    for key in ("q", "x", "e"):
+    for key in ("a", "x", "x", "e"):
         page.keyboard.press(key)
     says(page, "A lead has settled")
     expect(standing).to_have_text(list("12111111"))
