@@ -44,6 +44,8 @@ def test_a_tablet_has_the_codes_at_hand_and_a_phone_loses_nothing_off_its_edge(a
     for path in ("activity/", f"batches/{batch.pk}/report/"):
         page.goto(site + path)
         assert 0 < page.locator("main td").evaluate_all(widest) <= 375
+    page.goto(site + "responses/")
+    assert page.locator(".results td", has_text=texts[0]).bounding_box()["width"] > 200
 
 
 @pytest.mark.parametrize("language", ["de", "ar"])
