@@ -10,11 +10,12 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress, no_progress
-from scoring.errors import OmethiError
+from scoring.errors import OmethiError, flag
 from scoring.models import Assessment, Batch, Job, Response, User
 from scoring.services.activity import log
 from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.bulk import update_rows
+from scoring.services.figures.trends import from_an_archive
 from scoring.services.imports.memory import name_subgroups
 from scoring.services.jobs.runner import foreground_job
 from scoring.tables.names import fold
@@ -31,7 +32,7 @@ class PeopleRequest:
     name: str
     mapping: ColumnMap
     batches: Sequence[Batch] = ()
-    """By default, all."""
+    """By default, those of `likely_batches`."""
     guess: bool = True
     dry_run: bool = False
 
@@ -64,6 +65,12 @@ class PeopleResult:
         )
 
 
+def likely_batches(assessment: Assessment) -> list[Batch]:
+    """An archive's history is an earlier cycle's, where the same ids are other students."""
+    batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+    return [batch for batch in batches if not from_an_archive(batch)] or batches
+
+
 def import_people(assessment: Assessment, request: PeopleRequest, *, progress: Progress = no_progress) -> PeopleResult:
     """Here and now, once no other import runs."""
     claim = foreground_job(
@@ -77,7 +84,7 @@ def join_people(
     assessment: Assessment, request: PeopleRequest, *, actor: User | None = None, progress: Progress = no_progress
 ) -> PeopleResult:
     """Only the assessment's one running import may call it. An empty cell leaves what is stored."""
-    batches = list(request.batches or assessment.batches.exclude(state=Batch.State.LOADING))
+    batches = list(request.batches or likely_batches(assessment))
     people = read_people(open_people(request.path, request.name, request.mapping), request.mapping, guess=request.guess)
     people = _spelt_as_stored(people, assessment.batches.all())
     result = PeopleResult(request.dry_run, people.subgroups, people.weight, warnings=people.notes)
@@ -107,10 +114,10 @@ def join_people(
     result.not_in_file = sorted({person for batch in matched for person in seen[batch]} - times.keys())
     if overwritten:
         result.warnings.append(f"People whose stored values the file replaces: {len(overwritten):,}.")
-    if not request.batches and (several := sum(count > 1 for count in times.values())):
+    if several := sum(count > 1 for count in times.values()):
         result.warnings.append(
             f"Ids that are in more than one batch: {several:,}. If they are other students there, "
-            "join each batch's own file to it alone (--batch)."
+            f"join each batch's own file to it alone{flag('--batch')}."
         )
     if not request.dry_run:
         with transaction.atomic():

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from scoring.errors import for_a_page
 from scoring.models import Assessment, Batch, Job, Member, Role
 from scoring.services.exports.selection import subgroups_of
-from scoring.services.imports.people import remove_variables
+from scoring.services.imports.people import likely_batches, remove_variables
 from scoring.services.imports.uploads.job import start_joining
 from scoring.services.imports.uploads.keeping import find_upload
 from scoring.services.imports.uploads.preview import preview_people
@@ -36,7 +36,10 @@ class PeopleForm(forms.Form):
         roles, columns = recognise(table.header, ROLES), [(name, name) for name in table.header]
         likely = likely_subgroups(table, list(roles.values()))
         batches = list(assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name"))
-        chosen = {"keep": likely if len(likely) <= MOST_UNASKED else [], "batches": [pk for pk, _name in batches]}
+        chosen = {
+            "keep": likely if len(likely) <= MOST_UNASKED else [],
+            "batches": [batch.pk for batch in likely_batches(assessment)],
+        }
         super().__init__(data, initial=roles | chosen)
         offer(self, "person_id", [("", ""), *columns])
         offer(self, "weight", [("", _("None")), *columns])

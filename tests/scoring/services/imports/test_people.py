@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from scoring.models import Job, Response, Spelling
 from scoring.services.erasure import erase_person
 from scoring.services.figures.fairness import comparisons
+from scoring.services.jobs.runner import run_pending
 from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import words
@@ -52,6 +53,24 @@ def test_a_file_joins_only_the_batch_that_is_named(run, tmp_path):
     run(saved(tmp_path, "response_id,person_id,item,language,text\nz,1,q2,en,sun\n"), "--batch", "second")
     run("--people", saved(tmp_path, PEOPLE), "--batch", "second")
     assert list(Response.objects.exclude(sampling_weight=None).values_list("external_id", flat=True)) == ["z"]
+
+
+def test_an_archives_history_is_joined_only_if_it_is_named(assessment, run, tmp_path, client, coordinator):
+    assessment.batches.update(mapping={"archived": True})
+    run(saved(tmp_path, "response_id,person_id,item,language,text\nz,1,q2,en,sun\n"), "--batch", "second")
+    people = saved(tmp_path, PEOPLE)
+    assert run("--people", people)["batches"] == ["second"]
+    client.force_login(coordinator)
+    upload = SimpleUploadedFile("people.csv", PEOPLE.encode())
+    page = client.post("/a/trial/imports/", {"people": upload}, follow=True)
+    history, second = assessment.batches.values_list("pk", flat=True)
+    assert page.context["form"].initial["batches"] == [second]
+    client.post(page.request["PATH_INFO"], {"person_id": "Student ID", "keep": "Gender", "batches": [history, second]})
+    run_pending()
+    assert Job.objects.filter(kind="import").first().result["warnings"] == [
+        "Ids that are in more than one batch: 1. If they are other students there, "
+        "join each batch's own file to it alone."
+    ]
 
 
 def test_variables_that_were_joined_to_the_wrong_batch_can_be_removed(assessment, run, tmp_path, client, coordinator):
