@@ -35,3 +35,8 @@ def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool
         request_routing(subsamples)
         request_training(subsamples.filter(pk__in={tally.subsample_id for tally in tallies if tally.imported}))
     return host or batch
+
+
+def from_an_archive(batch: Batch) -> bool:
+    """It has the human codes alone, which are the harder responses, so its means compare with none."""
+    return bool(batch.mapping.get("archived"))

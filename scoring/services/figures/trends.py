@@ -10,6 +10,7 @@ from django.db.models import Q, Sum
 from scoring.measures import Estimate
 from scoring.measures.means import Mean, change, corrected_change
 from scoring.models import Assessment, Batch, Item, Role, Tally
+from scoring.services.assessments.batches import from_an_archive
 from scoring.services.figures.item_statistics import PARTS
 from scoring.services.figures.scores import MOST_UNCODED, ScoreTable, Weighting, are_weighted, places_of, score_table
 
@@ -112,11 +113,6 @@ def _latest(batch: Batch, complete: dict[int, set[int]], finished: list[Batch]) 
         for one in reversed(earlier(_finished(cycle))):
             pairs = _by_name(batch, complete, one) | pairs
     return pairs
-
-
-def from_an_archive(batch: Batch) -> bool:
-    """It has the human codes alone, which are the harder responses, so its means compare with none."""
-    return bool(batch.mapping.get("archived"))
 
 
 def _last_cycle(batches: list[Batch]) -> Assessment | None:

@@ -13,9 +13,9 @@ from scoring.cascade.records import Json, Progress, no_progress
 from scoring.errors import OmethiError, flag
 from scoring.models import Assessment, Batch, Job, Response, User
 from scoring.services.activity import log
+from scoring.services.assessments.batches import from_an_archive
 from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.bulk import update_rows
-from scoring.services.figures.trends import from_an_archive
 from scoring.services.imports.memory import name_subgroups
 from scoring.services.jobs.runner import foreground_job
 from scoring.tables.names import fold

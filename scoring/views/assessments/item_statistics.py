@@ -4,9 +4,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from scoring.models import Batch, Member, Role
+from scoring.services.assessments.batches import from_an_archive
 from scoring.services.figures.item_statistics import item_statistics
 from scoring.services.figures.scores import weighting_of
-from scoring.services.figures.trends import from_an_archive, trends
+from scoring.services.figures.trends import trends
 from scoring.views.access import requires
 
 
