@@ -97,11 +97,14 @@ def choose(assessment: Assessment, row: Json, *, actor: User | None) -> None:
 
 
 def _outlook(subsample: Subsample, request: StudyRequest, progress: Progress) -> tuple[Outlook, tuple[str, ...]]:
-    """The live version's held-out counts serve, unless there are newer codes or it was kept over a refit."""
+    """The live version's held-out counts serve, unless there are newer codes or it was kept over a refit.
+
+    Choosing a row trains on all codes, and near a limit one more held-out error decides whether the machine codes.
+    """
     progress(0.0, "Reading its evidence")
     version = None if subsample.stale or subsample.outdated else subsample.live_version
     live = LiveEvidence.of(load_cascade(version)) if version else None
-    if version and live and live.test.held_out.size == version.manifest.get("sample"):
+    if version and live and not subsample.fresh_votes and live.test.held_out.size == version.manifest.get("sample"):
         known = replace(_unmeasured(subsample), held_out=live.test.held_out, trained_on=version.trained_on, live=live)
         return known, ()
     examples = examples_of(subsample)

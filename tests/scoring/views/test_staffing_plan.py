@@ -47,6 +47,19 @@ def test_the_plan_foretells_what_the_site_asks_for_and_needs_no_trained_version(
     assert row["low"] <= rater.ratings.count() <= row["high"] < 100
 
 
+def test_the_plan_counts_codes_that_the_live_version_has_yet_to_learn(assessment, rater):
+    """They turn three held-out responses into errors, so a choice that trains again leaves the item to people."""
+    odd = ["wind", "salt", "fog"]
+    add_responses(assessment, HISTORY + [(text, "1") for text in odd])
+    batch = add_responses(assessment, [(text, "") for text in odd * 5])
+    score(assessment)
+    assert planned("--responses", "200")[1][0.95, 0.9]["effort_reduction"] > 0.9
+    for response in batch.responses.all():
+        record_rating(response.pk, user=rater, code="0")
+    foretold = planned("--responses", "200")[1][0.95, 0.9]
+    assert foretold["parts"]["calibration"] + foretold["parts"]["deferred"] > 50
+
+
 def test_blanks_cost_nothing_and_human_only_items_and_new_languages_are_counted(assessment):
     add_responses(assessment, HISTORY + [("", "")] * 20)
     add_responses(assessment, HISTORY, language="fr").tallies.get().subsample.item.subsamples.filter(
