@@ -40,19 +40,24 @@ Pairs = dict[int, tuple[Batch, int]]
 def trends(batch: Batch, item: Item | None = None, against: Batch | None = None) -> dict[int, Trend]:
     """By subsample id. Each is set against its latest finished batch, or one chosen here or in another assessment."""
     complete = _complete(batch.assessment_id)
-    pairs = _by_name(batch, complete, against) if against else _latest(batch, complete, _finished(batch.assessment))
+    if against:
+        pairs = _within(_by_name(batch.assessment, [against]), complete[batch.pk])
+    else:
+        finished = _finished(batch.assessment)
+        pairs = _latest(batch, complete, finished, _last_cycle(batch.assessment, finished))
     # However few are asked for, a shift is judged among all that the batch can compare.
     compared = len(pairs)
     if item:
-        pairs = {pk: pairs[pk] for pk in item.subsamples.values_list("pk", flat=True) if pk in pairs}
+        pairs = _within(pairs, item.subsamples.values_list("pk", flat=True))
     return _trends(batch, pairs, compared, audits=True)
 
 
 def shifted_in(assessment: Assessment, batch: Batch | None = None) -> set[int]:
     """The ids of the subsamples that have shifted in the batch, or in any open one."""
     complete, finished, found = _complete(assessment.pk), _finished(assessment), set()
+    last_cycle = _last_cycle(assessment, finished)
     for one in [batch] if batch else set(assessment.batches.filter(state=Batch.State.OPEN)) - set(finished):
-        pairs = _latest(one, complete, finished)
+        pairs = _latest(one, complete, finished, last_cycle)
         found |= {pk for pk, trend in _trends(one, pairs, len(pairs), audits=False).items() if trend.shifted}
     return found
 
@@ -102,41 +107,44 @@ def _finished(assessment: Assessment) -> list[Batch]:
     return list(assessment.batches.filter(Q(state=Batch.State.CLOSED) | ~Q(pk__in=uncoded.values("batch"))))
 
 
-def _latest(batch: Batch, complete: dict[int, set[int]], finished: list[Batch]) -> Pairs:
-    """A subsample that has no finished batch here yet is set against the cycle that its archive came from."""
-
-    def earlier(batches: list[Batch]) -> list[Batch]:
-        return [one for one in batches if one.pk < batch.pk and not from_an_archive(one)]
-
-    pairs = {pk: (one, pk) for one in earlier(finished) for pk in complete[batch.pk] & complete[one.pk]}
-    if complete[batch.pk] - pairs.keys() and not from_an_archive(batch) and (cycle := _last_cycle(finished)):
-        for one in reversed(earlier(_finished(cycle))):
-            pairs = _by_name(batch, complete, one) | pairs
-    return pairs
+def _latest(batch: Batch, complete: dict[int, set[int]], finished: list[Batch], last_cycle: Pairs) -> Pairs:
+    if from_an_archive(batch):
+        return {}
+    earlier = [one for one in finished if one.pk < batch.pk and not from_an_archive(one)]
+    own = {pk: (one, pk) for one in earlier for pk in complete[batch.pk] & complete[one.pk]}
+    return _within(last_cycle, complete[batch.pk]) | own
 
 
-def _last_cycle(batches: list[Batch]) -> Assessment | None:
-    """The assessment on this site whose key is before the archive's ids, if whoever opened it may see its figures."""
-    archived = next(filter(from_an_archive, batches), None)
+def _within(pairs: Pairs, subsamples: Collection[int]) -> Pairs:
+    return {pk: pairs[pk] for pk in subsamples if pk in pairs}
+
+
+def _last_cycle(assessment: Assessment, finished: list[Batch]) -> Pairs:
+    """From the assessment whose key is before the archive's ids, if whoever opened the archive may see its figures."""
+    archived = next(filter(from_an_archive, finished), None)
     if archived is None or (response := archived.responses.first()) is None:
-        return None
-    cycles = Assessment.objects.filter(key=response.external_id.partition("/")[0], pk__lt=archived.assessment_id)
-    if (opening := archived.assessment.activities.filter(action="archive.opened").first()) is None:
-        return None
+        return {}
+    if (opening := assessment.activities.filter(action="archive.opened").first()) is None:
+        return {}
+    cycles = Assessment.objects.filter(key=response.external_id.partition("/")[0])
     if opening.user and not opening.user.is_superuser:
         cycles = cycles.filter(pk__in=opening.user.memberships.exclude(role=Role.RATER).values("assessment"))
-    return cycles.first()
+    if (cycle := cycles.first()) is None:
+        return {}
+    return _by_name(assessment, [one for one in _finished(cycle) if one.pk < archived.pk and not from_an_archive(one)])
 
 
-def _by_name(batch: Batch, complete: dict[int, set[int]], against: Batch) -> Pairs:
-    """Between assessments, items pair up by their name, if they have the same scores."""
+def _by_name(assessment: Assessment, batches: list[Batch]) -> Pairs:
+    """With the last of these batches of one assessment that has the item. Items must have the same scores."""
 
-    def names(one: Batch, subsamples: set[int]) -> dict[tuple[object, ...], int]:
+    def names(assessment_id: int) -> dict[int, tuple[object, ...]]:
         return {
-            (place.item, place.language, frozenset(code.score for code in place.codes.values()) - {None}): pk
-            for pk, place in places_of(one.assessment_id).items()
-            if pk in subsamples
+            pk: (place.item, place.language, frozenset(code.score for code in place.codes.values()) - {None})
+            for pk, place in places_of(assessment_id).items()
         }
 
-    then = names(against, _complete(against.assessment_id)[against.pk])
-    return {pk: (against, then[name]) for name, pk in names(batch, complete[batch.pk]).items() if name in then}
+    if not batches:
+        return {}
+    theirs, complete = names(batches[0].assessment_id), _complete(batches[0].assessment_id)
+    then = {theirs[pk]: (batch, pk) for batch in batches for pk in complete[batch.pk]}
+    return {pk: then[name] for pk, name in names(assessment.pk).items() if name in then}

@@ -153,7 +153,7 @@ def _remove_subgroups(batch: Batch, names: Sequence[str]) -> None:
     """In short transactions, so that raters do not wait. The names go last, so a broken run can be repeated."""
     rows, last = batch.responses.filter(subgroups__isnull=False).order_by("pk").values_list("pk", "subgroups"), 0
     while chunk := list(rows.filter(pk__gt=last)[:_CHUNK]):
-        left = [({name: value for name, value in stored.items() if name not in names}, pk) for pk, stored in chunk]
+        left = [({name: value for name, value in (own or {}).items() if name not in names}, pk) for pk, own in chunk]
         with transaction.atomic():
             update_rows(Response, ["subgroups"], [(_stored(own), pk) for own, pk in left])
         last = chunk[-1][0]
