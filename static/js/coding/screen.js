@@ -143,6 +143,8 @@ byId("flag-form").addEventListener("submit", ({ submitter, target }) => {
     answer("flag", { comment: byId("comment").value });
   }
   target.reset();
+  // With no response to take the focus, the closed box would keep it for a moment, and swallow the next key.
+  byId("comment").blur();
 });
 
 watch(outbox);
