@@ -52,8 +52,8 @@ def measure_inside(site: Site, code: str) -> Any:
     return site.python(f"{MEASURING}\n{code}\nprint(json.dumps(found))")
 
 
-def report(work: str, slow: float, easy: float, aim: str) -> None:
-    print(f"{work}: {slow * 1000:,.0f} ms against {easy * 1000:,.0f} ms, {slow / easy:.1f} times ({aim})", flush=True)
+def report(work: str, slow: float, easy: float) -> None:
+    print(f"{work}: {slow * 1000:,.0f} ms against {easy * 1000:,.0f} ms, {slow / easy:.1f} times", flush=True)
 
 
 def seconds_of(work: Callable[..., object], *arguments: object) -> float:
@@ -114,8 +114,8 @@ def coding(data: Path, folder: Path) -> None:
         during = Load([one for part in loads for one in part.seconds], sum(part.errors for part in loads))
         training = load(site, raters, 20)
     print(f"idle: {idle}\nwhile an import stores its rows: {during}\nduring training and routing: {training}")
-    report("p95 of a code during an import", during.p95, idle.p95, "at most 3")
-    report("p95 of a code during training", training.p95, idle.p95, "at most 3")
+    report("p95 of a code during an import", during.p95, idle.p95)
+    report("p95 of a code during training", training.p95, idle.p95)
 
 
 def group(data: Path, folder: Path) -> None:
@@ -151,9 +151,9 @@ with measured("sending back"):
     )
     usual = median(figures["seconds"] for name, figures in found.items() if name.startswith("ordinary"))
     print(f"an ordinary code: {usual * 1000:.1f} ms")
-    report(f"the code that releases a group of {LARGE:,}", found["release"]["seconds"], usual, "at most 5")
+    report(f"the code that releases a group of {LARGE:,}", found["release"]["seconds"], usual)
     for work in ("routing", "taking back", "merging", "sending back"):
-        print(f"{work} that group: {found[work]['seconds']:.1f} s, longest lock {found[work]['lock']:.2f} s (0.2)")
+        print(f"{work} that group: {found[work]['seconds']:.1f} s, longest lock {found[work]['lock']:.2f} s")
 
 
 @contextmanager
@@ -180,7 +180,7 @@ def reading(data: Path, folder: Path) -> None:
             time.sleep(14)
         if any(lease.result()[0] != 200 for lease in leases):
             raise RuntimeError("A rater got no response")
-    report("the slowest of 15 pages while ten raters wait for a lock of 15 s", slowest.result(), idle, "1")
+    report("the slowest of 15 pages while ten raters wait for a lock of 15 s", slowest.result(), idle)
 
 
 def broker(data: Path, folder: Path) -> None:
@@ -203,7 +203,7 @@ def broker(data: Path, folder: Path) -> None:
             up = median(queue_one() for _ in range(15))
             redis.crash()
             down = median(queue_one() for _ in range(7))
-    report("queueing a job while the broker is down", down, up, "1")
+    report("queueing a job while the broker is down", down, up)
 
 
 def posting(data: Path, folder: Path) -> None:
@@ -219,7 +219,7 @@ def posting(data: Path, folder: Path) -> None:
         [headers] = site.add_members("coordinator", 1)
         with site.serving("--no-workers"):
             times.append(median(seconds_of(post, site, headers, *new) for new in enumerate(texts[-40:])))
-    report("posting one response to a subsample of 12,500 against 1,250", times[0], times[1], "at most 1.5")
+    report("posting one response to a subsample of 12,500 against 1,250", times[0], times[1])
 
 
 def routing(data: Path, folder: Path) -> None:
@@ -239,7 +239,7 @@ with measured("routing"):
 assert not Response.objects.filter(match_key="", code="").exists()""",
     )
     imported, routed = found["import"]["seconds"], found["routing"]["seconds"]
-    report(f"routing {LARGE:,} distinct responses against importing them", routed, imported, "at most 3")
+    report(f"routing {LARGE:,} distinct responses against importing them", routed, imported)
     print(f"longest lock: {found['routing']['lock']:.2f} s in routing, {found['import']['lock']:.2f} s in the import")
 
 
@@ -259,9 +259,9 @@ def files(data: Path, folder: Path) -> None:
     site.run("import", write_responses(data, folder / "in.csv", size, size // SUBSAMPLE_SIZE), "-a", KEY, "--confirm")
     saved = site.run("backup", folder / "backup.zip").seconds
     restored = Site(folder / "restored").run("restore", folder / "backup.zip").seconds
-    report(f"restore against backup, {size:,} responses", restored, saved, "at most 4")
+    report(f"restore against backup, {size:,} responses", restored, saved)
     xlsx, plain = (site.run("export", "-a", KEY, "--out", folder / f"out.{kind}").seconds for kind in ("xlsx", "csv"))
-    report("xlsx against CSV export", xlsx, plain, "at most 3")
+    report("xlsx against CSV export", xlsx, plain)
 
 
 ROWS = {row.__name__: row for row in (coding, group, reading, broker, posting, routing, merging, files)}
