@@ -141,7 +141,7 @@ def test_the_default_components_go_through_archive_backup_and_erasure(installati
     assert "svm" in {row["source"] for row in before}
 
     wait_until(lambda: site.python("print(Job.objects.filter(state__in=['queued', 'running']).count())") == "0")
-    tuned = site.python("print(Subsample.objects.exclude(transformer_part=None).first().transformer_part['file'])")
+    tuned = site.python("print(Subsample.objects.exclude(transformer_part=None).first().transformer_part['weights'])")
     assert tuned in carried
     page.goto(f"{site.url}/a/trial/settings/erase/")
     page.get_by_label("Person id").fill("leaver")

@@ -140,7 +140,7 @@ def test_audits_refute_before_the_training_that_they_cause_can_discard_them(asse
 
 def test_resume_finishes_a_refutation_that_a_crash_cut_short(assessment, batch, rater, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(refuting, "take_back_machine_codes", lambda ledger: 1 / 0)
+        patch.setattr(refuting, "take_back_machine_codes", lambda *_: 1 / 0)
         for response in queue()[:20]:
             ratings.record_rating(response.pk, user=rater, code="0")
         run_pending(assessment, kinds=(Job.Kind.VERDICT,))
