@@ -19,7 +19,6 @@ GAP_SHARE = 0.03
 """The share of the sample that may lack a code, so that a flag or a forgotten lease does not hold up the rest."""
 
 MIN_SAMPLE = 8
-SAMPLED_PER_PICKED = 0.4
 MIN_GROWTH = 1.15
 MAX_SAMPLE = 15
 """In multiples of the fewest responses that could show the target. More would hardly move the threshold."""
@@ -58,12 +57,12 @@ def largest_sample(policy: Policy) -> int:
 def sample_wanted(held_out: HeldOut, cut: int | None, waiting: int, pool_size: int, policy: Policy) -> int:
     """The size that the random sample should grow to, or 0. The subsample codes at `cut` now.
 
-    It starts with what could show the floor and its part of the target, and grows in step with the codes that people
+    It starts with what could show the floor and its part of the target, and grows by one for each code that people
     give to the least certain responses. It stops when it would cost more codes than are still deferred.
     """
     picked, part = held_out.population - waiting, rule_for(policy.target, policy, first_look=False).fewest / pool_size
     first = max(fewest_for(policy, first_look=False), ceil(part))
-    wanted = min(first + int(SAMPLED_PER_PICKED * picked), largest_sample(policy))
+    wanted = min(first + picked, largest_sample(policy))
     deferred = waiting
     if cut is not None:
         deferred -= int(held_out.share(cut) * held_out.population - held_out.at(held_out.picked, cut))
