@@ -219,6 +219,7 @@ def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[flo
         "100 items at 93%, floor": lambda: automated(history([("93%", 200, 200)] * 100, SHARED)),
         "false among automated": lambda: false_share(history([("94.9%", 200, 200), ("99%", 200, 200)] * 10, DEFAULT)),
         "from nothing, 94.9%": lambda: missed(from_nothing(["94.9%"], 400, DEFAULT, runs)),
+        "from nothing, 94.9% of 1,200": lambda: missed(from_nothing(["94.9%"], 1200, DEFAULT, runs)),
         "from nothing, calibrated": lambda: missed(from_nothing(["calibrated"], 400, DEFAULT, runs)),
         "from nothing, pool at 94.9%": lambda: missed(from_nothing(["94.9%"] * 4, 250, SHARED, runs)),
         "history then a batch, 94.9%": lambda: missed(after_history("94.9%", 200, 400, runs)),

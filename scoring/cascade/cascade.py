@@ -195,10 +195,9 @@ class Cascade:
         return looks.first_look_at(examples, sample, self.manifest.get("first_look"), foreseen)
 
     def _outdoes(self, refit: FloorTest, training: Training) -> bool:
-        """Where evidence is shared the newest model serves: each subsample's luckiest would flatter the pool."""
         return (
             self.floor_test is not None
-            and not training.policy.shares_evidence
+            and self.floor_test.may_outlast_refits(training.policy)
             and self.floor_test.held_out.share(self._cut) > refit.held_out.share(refit.cut)
             and self.manifest["normaliser_version"] == NORMALISER_VERSION
             and incumbent.still_holds(self.manifest["grounds"], self.classify, training)

@@ -56,6 +56,10 @@ class FloorTest:
         """Whether it could not clear the floor even without an error."""
         return self.held_out.size < fewest_for(policy, first_look=self.first_look)
 
+    def may_outlast_refits(self, policy: Policy) -> bool:
+        """Only a first look may. Keeping the luckiest of many looks, or of a pool's members, flatters the evidence."""
+        return self.first_look and not policy.shares_evidence
+
     def within(self, limit: int | None) -> int | None:
         """The cut that it codes at, under the pool's limit. None if it does not code."""
         return None if limit is None or self.cut is None else min(self.cut, limit)

@@ -108,7 +108,8 @@ class SubsampleProjection:
         held_out = _held_out(cuts, wrong, sample, self.coded & ~self.sample & ~self.audited, open_)
         self._first_look = looks.first_look_at(votes, held_out.size, self._first_look, self._foreseen)
         test = FloorTest.of(held_out, policy, first_look=self._first_look is not None)
-        if not old or policy.shares_evidence or old.test.held_out.share(old.cut) <= held_out.share(test.cut):
+        may_stay = old and old.test.may_outlast_refits(policy)
+        if not (old and may_stay and old.test.held_out.share(old.cut) > held_out.share(test.cut)):
             limit = limit_before_pooling(test, pool_size, policy)
             self.version = _MadeUpVersion(
                 test, old.limit if limit is None and pool_size > 1 and old else limit, cuts, wrong

@@ -109,7 +109,7 @@ def test_the_calibration_sample_grows_with_the_codes_that_people_give_to_uncerta
     complete = fit(sample, waiting=4900, previous=first)
     assert complete.evidence.sample_wanted == 0
     picked = [replace(example, representative=False, picked=True) for example in noisy[100:200]]
-    assert fit(sample + picked, waiting=4800, previous=complete).evidence.sample_wanted == len(sample) + 40
+    assert fit(sample + picked, waiting=4800, previous=complete).evidence.sample_wanted == len(sample) + 100
     assert fit(sample + picked, waiting=30, previous=complete).evidence.sample_wanted == 0
 
 
@@ -129,6 +129,12 @@ class TestAWeakerRefit:
     def test_does_not_replace_a_version_whose_promise_stands(self, refit):
         evidence = refit(examples(58) + off_sample(examples(20, seed=1, first_id=58)))
         assert (evidence.automated, evidence.trained_on, evidence.sample_wanted) == (True, 78, 0)
+
+    def test_replaces_one_that_itself_cleared_only_at_a_later_look(self, fit):
+        lucky = fit(examples(70), previous=fit([], waiting=5000), waiting=5000)
+        assert (lucky.evidence.automated, lucky.floor_test.first_look) == (True, False)
+        more = examples(70) + [replace(one, code="9") for one in examples(2, seed=1, first_id=70)]
+        assert not fit(more + examples(8, seed=2, first_id=72), previous=lucky, waiting=5000).evidence.automated
 
     def test_replaces_it_when_a_code_was_withdrawn(self, refit):
         assert not refit(examples(50)).automated

@@ -5,9 +5,9 @@ from scoring.cascade.routing.retraining import should_fine_tune, should_retrain
 WAITING = Counter(uncertain=5)
 
 
-def test_classifiers_retrain_on_a_fifth_more_votes():
-    assert not should_retrain(100, 19, WAITING, sample_grew=False)
-    assert should_retrain(100, 20, WAITING, sample_grew=False)
+def test_classifiers_retrain_on_a_tenth_more_votes():
+    assert not should_retrain(200, 19, WAITING, sample_grew=False)
+    assert should_retrain(200, 20, WAITING, sample_grew=False)
     assert not should_retrain(0, 9, WAITING, sample_grew=False)
 
 
