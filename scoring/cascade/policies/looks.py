@@ -6,7 +6,7 @@ from scoring.cascade.policies.held_out import HeldOut
 from scoring.cascade.policies.threshold import Rule
 from scoring.cascade.records import Policy
 
-LATER_SHARE = 0.5
+LATER_SHARE = 0.3
 """Of the error rate. People go on coding until a look passes, so each later look is another chance to pass by luck."""
 
 LATER_POOL_SHARE = 0.15
