@@ -35,6 +35,13 @@ def threshold_of(cut: int) -> float | None:
     return None if cut == FLM_ALONE else (STEPS - cut) / STEPS
 
 
+def reach(cuts: np.ndarray, position: int) -> int:
+    """The most lenient cut with the same counts, and so the same test. FLM's matches alone admit no classifier."""
+    if cuts[position] == FLM_ALONE:
+        return FLM_ALONE
+    return int(cuts[position + 1]) - 1 if position + 1 < len(cuts) else LAST_CUT
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """The arrays hold cumulative counts, for each of the `cuts` that accepts a further response of the sample."""
@@ -68,11 +75,6 @@ class HeldOut:
     def at(self, counts: np.ndarray, cuts: np.ndarray | int) -> np.ndarray:
         """One of its arrays, read at any cuts."""
         return np.append(0, counts)[np.searchsorted(self.cuts, cuts, side="right")]
-
-    def reach(self, position: int) -> int:
-        """The most lenient cut with the same counts as one of `cuts`, unless no classifier's code lies on each side."""
-        cut = int(self.cuts[position])
-        return int(self.cuts[position + 1]) - 1 if cut != FLM_ALONE and position + 1 < len(self.cuts) else cut
 
     def share(self, cut: int | None) -> float:
         """The share of the sample that a cut accepts."""

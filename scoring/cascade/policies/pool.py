@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from scoring.cascade.policies.held_out import FLM_ALONE, LAST_CUT, HeldOut
+from scoring.cascade.policies.held_out import FLM_ALONE, LAST_CUT, HeldOut, reach
 from scoring.cascade.policies.looks import fewest_for, largest_sample, pool_rule_for, rule_for
 from scoring.cascade.policies.threshold import Rule
 from scoring.cascade.records import Json, Policy
@@ -40,7 +40,7 @@ class FloorTest:
             return cls(held_out, first_look, float(cut is None), cut, cut)
         accepted, errors = held_out.credited(rule.agreement), held_out.errors
         found = (rule.most_lenient(accepted, counts) for counts in (errors, np.maximum(errors - 1, 0)))
-        cut, near_cut = (None if at is None else held_out.reach(at) for at in found)
+        cut, near_cut = (None if at is None else reach(held_out.cuts, at) for at in found)
         p_value = rule.p_value(accepted, errors) * (1 - policy.assurance) / rule.error_rate
         return cls(held_out, first_look, p_value, cut, near_cut)
 
@@ -73,6 +73,9 @@ class FloorTest:
         cut, other_cut = self.within(limit), self.within(other)
         if cut is None or other_cut is None:
             return cut is not None
+        # A sample that both accept whole says nothing of how many responses lie between them.
+        if cut == LAST_CUT > other_cut:
+            return True
         return self.held_out.share(cut) - self.held_out.share(other_cut) >= MIN_GAIN
 
 
@@ -172,4 +175,4 @@ def _common_cut(members: Sequence[_Counted], rule: Rule) -> int | None:
     errors = (errors + heaviest)[cuts]
     unit = (variance + heaviest**2)[cuts] / errors
     at = rule.most_lenient(accepted[cuts] / unit, errors / unit - 1)
-    return None if at is None else int(cuts[at])
+    return None if at is None else reach(cuts, at)

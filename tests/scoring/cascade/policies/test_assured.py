@@ -1,11 +1,13 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from scoring.cascade import Answer, Cascade, Example, Policy, Reason, Source
 from scoring.cascade.classifiers.fine_tuning import fine_tune
 from scoring.cascade.classifiers.tuning_settings import TuningSettings
+from scoring.cascade.policies.held_out import FLM_ALONE, LAST_CUT, reach
 from tests.scoring.cascade.coded_responses import QUESTION, answers, examples
 
 
@@ -172,3 +174,8 @@ def test_the_transformer_codes_only_in_the_svms_place_and_a_saved_blend_averages
     )
     assert (both.source, both.code) == (Source.TRANSFORMER, "1")
     assert both.confidence == pytest.approx((tuned.confidence + svm.confidence) / 2)
+
+
+def test_a_cut_reaches_as_far_as_its_counts_stay_the_same():
+    cuts = np.array([FLM_ALONE, 20, 90])
+    assert [reach(cuts, at) for at in range(3)] == [FLM_ALONE, 89, LAST_CUT]
