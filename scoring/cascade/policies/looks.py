@@ -9,7 +9,7 @@ from scoring.cascade.records import Policy
 LATER_SHARE = 0.3
 """Of the error rate. People go on coding until a look passes, so each later look is another chance to pass by luck."""
 
-LATER_POOL_SHARE = 0.15
+LATER_POOL_SHARE = 0.1
 """A pool is looked at whenever any of its subsamples is."""
 
 SAME_LOOK = 0.1
@@ -58,13 +58,13 @@ def sample_wanted(held_out: HeldOut, cut: int | None, waiting: int, pool_size: i
     """The size that the random sample should grow to, or 0. The subsample codes at `cut` now.
 
     It starts with what could show the floor and its part of the target, and grows by one for each code that people
-    give to the least certain responses. It stops when it would cost more codes than are still deferred.
+    give to the least certain responses. Once the machine codes, a sample larger than what is still deferred costs
+    more than it saves.
     """
     picked, part = held_out.population - waiting, rule_for(policy.target, policy, first_look=False).fewest / pool_size
     first = max(fewest_for(policy, first_look=False), ceil(part))
     wanted = min(first + picked, largest_sample(policy))
-    deferred = waiting
-    if cut is not None:
-        deferred -= int(held_out.share(cut) * held_out.population - held_out.at(held_out.picked, cut))
+    deferred = waiting - held_out.share(cut) * held_out.population + held_out.at(held_out.picked, cut or 0)
+    pays = wanted - held_out.size < waiting if cut is None else wanted < min(deferred, waiting)
     due = held_out.size < (1 - GAP_SHARE) * first or wanted >= MIN_GROWTH * held_out.size
-    return wanted if due and wanted - held_out.size < min(deferred, waiting) else 0
+    return wanted if due and pays else 0

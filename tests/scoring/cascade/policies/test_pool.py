@@ -54,11 +54,13 @@ def test_a_narrow_pass_counts_alone_and_among_good_items_but_not_among_many_that
 
 
 def test_a_limit_changes_when_it_must_or_when_that_pays():
-    sample = HeldOut.of([Attempt(10, False)] * 999 + [Attempt(20, False)])
+    sample = HeldOut.of([Attempt(10, False)] * 999 + [Attempt(20, False)] + [Attempt(30, True)] * 99)
     good, [bad] = FloorTest.of(sample, DEFAULT, first_look=True), floor_tests(SHARED, (1000, 70))
     assert new_limits([good], [10], [1], DEFAULT) == {}
     assert new_limits([good], [None], [1], DEFAULT).keys() == {0}
     assert new_limits([bad], [10], [1], SHARED) == {0: None}
+    faultless = FloorTest.of(HeldOut.of([Attempt(10, False)] * 99), DEFAULT, first_look=True)
+    assert new_limits([faultless], [10], [1], DEFAULT) == {0: 500}
 
 
 def test_the_floors_to_compare_hold_the_one_in_force():

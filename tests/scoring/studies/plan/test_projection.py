@@ -33,7 +33,7 @@ def test_a_faultless_history_owes_only_its_double_coding():
 
 
 def test_from_nothing_it_owes_the_fewest_codes_that_show_the_target_and_no_audit():
-    assert workload([replace(faultless(200), inherited=False)], 1000, Policy(), certain=True)[:4] == (59, 0, 0, 0)
+    assert workload([replace(faultless(200), inherited=False)], 1000, Policy(), certain=True)[:4] == (69, 0, 0, 0)
 
 
 def test_people_code_all_that_no_component_accepts():
