@@ -21,7 +21,13 @@ def write_rows(path, rows):
 
 
 def exports_of(site, key):
-    return {layout: site.export(key, "--layout", layout) for layout in LAYOUTS}
+    """All from one process, since starting one takes longer than the exports."""
+    site.python(f"""
+from django.core.management import call_command
+for layout in {LAYOUTS}:
+    call_command("export", "-a", {key!r}, "--layout", layout, "--out", f"{{layout}}.jsonl")""")
+    files = {layout: (site.folder / f"{layout}.jsonl").read_bytes() for layout in LAYOUTS}
+    return {layout: list(map(json.loads, content.splitlines())) for layout, content in files.items()}
 
 
 def codes_for(site, key, rows):

@@ -50,9 +50,9 @@ def keep_saved_cascades(site):
     site.python("from django.db.models import F; Subsample.objects.update(pinned_version=F('live_version'))")
 
 
-def own_evidence(codes):
+def own_evidence(release, codes):
     """In 0.1.0 the reference grader coded on other items' evidence. Those codes are not given any more."""
-    return {response: one for response, one in codes.items() if one[1] != "reference"}
+    return {response: one for response, one in codes.items() if (release.name, one[1]) != ("0.1.0", "reference")}
 
 
 def test_a_release_has_been_recorded():
@@ -68,7 +68,7 @@ def test_a_home_folder_gives_the_same_exports_and_its_cascades_the_same_codes(re
     assert transformer_probabilities(site) == pytest.approx(expected["transformer"], abs=0.01)
     keep_saved_cascades(site)
     for key in KEYS:
-        found, recorded = codes_for(site, key, expected["next"][key]), own_evidence(expected["codes"][key])
+        found, recorded = codes_for(site, key, expected["next"][key]), own_evidence(release, expected["codes"][key])
         assert_same_codes(found, recorded)
         assert {version for *_, version in found.values()} == {version for *_, version in recorded.values()}
 
@@ -88,5 +88,5 @@ def test_an_archive_gives_the_same_history_and_codes(release, expected, models, 
     )
     keep_saved_cascades(site)
     found = codes_for(site, "later", [row for row in expected["next"]["assured"] if row["item"] == "plant"])
-    assert_same_codes(found, own_evidence(expected["codes"]["assured"]))
+    assert_same_codes(found, own_evidence(release, expected["codes"]["assured"]))
     assert {version for *_, version in found.values()} == {1}
