@@ -12,6 +12,9 @@ LATER_SHARE = 0.3
 LATER_POOL_SHARE = 0.1
 """A pool is looked at whenever any of its subsamples is."""
 
+ONWARD_SHARE = 0.5
+"""For how far to go once a cut has passed. One lucky look can start automation, but the newest sets its threshold."""
+
 SAME_LOOK = 0.1
 """The share by which the examples may change, as through corrections, before a refit is a later look."""
 
@@ -25,11 +28,15 @@ MAX_SAMPLE = 15
 
 
 def rule_for(agreement: float, policy: Policy, *, first_look: bool) -> Rule:
-    return Rule(agreement, (1 - policy.assurance) * (1 if first_look else LATER_SHARE))
+    return _rule(agreement, policy, 1 if first_look else LATER_SHARE)
 
 
 def pool_rule_for(agreement: float, policy: Policy, *, first_look: bool) -> Rule:
-    return Rule(agreement, (1 - policy.assurance) * (1 if first_look else LATER_POOL_SHARE))
+    return _rule(agreement, policy, 1 if first_look else LATER_POOL_SHARE)
+
+
+def _rule(agreement: float, policy: Policy, share: float) -> Rule:
+    return Rule(agreement, (1 - policy.assurance) * share, (1 - policy.assurance) * ONWARD_SHARE)
 
 
 def first_look_at(examples: int, sample: int, first: list[int] | None, foreseen: int) -> list[int] | None:

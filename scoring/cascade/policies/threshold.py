@@ -24,6 +24,8 @@ class Rule:
 
     agreement: float
     error_rate: float
+    onward_rate: float = 0.0
+    """The level of the tests that follow a pass, if that is higher."""
 
     @property
     def fewest(self) -> int:
@@ -36,7 +38,7 @@ class Rule:
         passed = np.flatnonzero(p_values <= _level(self.error_rate, self._span(accepted)))
         if not len(passed):
             return None
-        further = np.logical_and.accumulate(p_values[passed[-1] + 1 :] <= self.error_rate)
+        further = np.logical_and.accumulate(p_values[passed[-1] + 1 :] <= max(self.error_rate, self.onward_rate))
         return int(passed[-1] + further.sum())
 
     def p_value(self, accepted: np.ndarray, errors: np.ndarray) -> float:
