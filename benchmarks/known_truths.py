@@ -222,6 +222,7 @@ def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[flo
         "from nothing, 94.9% of 1,200": lambda: missed(from_nothing(["94.9%"], 1200, DEFAULT, runs)),
         "from nothing, calibrated": lambda: missed(from_nothing(["calibrated"], 400, DEFAULT, runs)),
         "from nothing, pool at 94.9%": lambda: missed(from_nothing(["94.9%"] * 4, 250, SHARED, runs)),
+        "from nothing, pool calibrated": lambda: missed(from_nothing(["calibrated"] * 4, 250, SHARED, runs)),
         "history then a batch, 94.9%": lambda: missed(after_history("94.9%", 200, 400, runs)),
         "history then a batch, calibrated": lambda: missed(after_history("calibrated", 200, 400, runs)),
     }
