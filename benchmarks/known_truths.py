@@ -93,7 +93,7 @@ def known_models() -> Iterator[None]:
             patch("scoring.cascade.cascade.Guard", _NoGuard),
             patch("scoring.cascade.policies.cross_validation.Guard", _NoGuard),
             patch.object(Normaliser, "key", lambda _, answer: answer.text),
-            patch("scoring.cascade.cascade.tailor", lambda language, *_, **__: Normaliser(language, (), frozenset())),
+            patch("scoring.cascade.cascade.normaliser_for", lambda *_: Normaliser("en", (), frozenset())),
             patch("scoring.cascade.policies.assured.curve", lambda *_: ()),
         ):
             patches.enter_context(one)

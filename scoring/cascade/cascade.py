@@ -8,7 +8,7 @@ from typing import Self
 from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.components import Component
 from scoring.cascade.evidence import Evidence
-from scoring.cascade.matching.flm import Pool, match, tailor
+from scoring.cascade.matching.flm import Pool, match, normaliser_for
 from scoring.cascade.matching.normaliser import NORMALISER_VERSION, Normaliser
 from scoring.cascade.policies import Plan, Training, assured, incumbent, looks, plan_for
 from scoring.cascade.policies.pool import FloorTest, limit_before_pooling, new_limits
@@ -72,7 +72,7 @@ class Cascade:
         code. Where `pool_size` subsamples share a pool, `pooled` has the last word on how far each may code.
         """
         progress(0.0, "Tailoring the normaliser")
-        normaliser = tailor(question.language, examples, cautious=policy.name == "assured")
+        normaliser = normaliser_for(policy, question.language, examples)
         sample = sum(example.representative for example in (*examples, *untrained))
         first_look = previous._first_look_at(len(examples), sample) if previous else [len(examples), sample]
         parts = (transformer, reference, waiting, seed, progress, untrained, other_languages)

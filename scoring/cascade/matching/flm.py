@@ -8,7 +8,7 @@ from typing import TypeAlias
 from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible, joins_agree
 from scoring.cascade.matching.normaliser import Normaliser, Step, normalise_context
 from scoring.cascade.matching.stop_list import CodedAnswer, tailor_stop_words
-from scoring.cascade.records import Answer, Example, Source, Verdict
+from scoring.cascade.records import Answer, Example, Policy, Source, Verdict
 
 Pool: TypeAlias = Mapping[str, Mapping[str, int]]
 """For each match key, how many responses people gave each code."""
@@ -47,11 +47,20 @@ def match(votes: Mapping[str, int]) -> Verdict | None:
     )
 
 
-def tailor(language: str, examples: Iterable[Example], *, cautious: bool = False) -> Normaliser:
+def normaliser_for(policy: Policy, language: str, examples: Iterable[Example]) -> Normaliser:
+    """FLM's errors count first against a promise. So where the SVM can weigh a looser likeness, it is left to that."""
+    assured = policy.name == "assured"
+    return tailor(language, examples, cautious=assured, spelling_only=assured and Source.SVM in policy.components)
+
+
+def tailor(
+    language: str, examples: Iterable[Example], *, cautious: bool = False, spelling_only: bool = False
+) -> Normaliser:
     """The steps and stop words that put most of the examples into eligible groups.
 
     The paper keeps whatever does no harm to the examples. With `cautious`, a step or a stop word that can join
-    different meanings is used only if the examples show that it makes no difference to the code.
+    different meanings is used only if the examples show that it makes no difference to the code. With
+    `spelling_only`, none is.
     """
     counted: dict[Answer, Votes] = defaultdict(dict)
     # Responses were put on one page for being alike, so their sharing a code does not show that a step is safe.
@@ -74,12 +83,14 @@ def tailor(language: str, examples: Iterable[Example], *, cautious: bool = False
     best = covered(chosen)
     for step in Step:
         candidate = replace(chosen, steps=(*chosen.steps, step))
-        if cautious and step in MAY_JOIN_MEANINGS and not borne_out(chosen, candidate):
+        if cautious and step in MAY_JOIN_MEANINGS and (spelling_only or not borne_out(chosen, candidate)):
             continue
         if (found := covered(candidate)).matched >= best.matched:
             chosen, best = candidate, found
     if Step.STOP_WORDS not in chosen.steps:
         chosen = replace(chosen, stop_words=frozenset())
+    if spelling_only:
+        return chosen
 
     entries = [CodedAnswer(context, text, chosen.terms(text), votes) for context, text, votes in rows]
     stop_words = tailor_stop_words(entries, chosen.stop_words, stock)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from scoring.cascade.classifiers.guard import Guard
 from scoring.cascade.components import Prediction
-from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page, tailor
+from scoring.cascade.matching.flm import build_pool, match, normaliser_for, one_vote_a_page
 from scoring.cascade.policies.held_out import FLM_ALONE, Attempt, cut_of
 from scoring.cascade.policies.training import Training
 from scoring.cascade.records import Source
@@ -43,7 +43,7 @@ def _wrong(training: Training, position: int, code: str) -> bool:
 def _matched(training: Training, held: Collection[int]) -> dict[int, str]:
     examples, coded = training.examples, training.coded
     others = [example for at, example in enumerate(examples) if at not in held]
-    normaliser = tailor(training.question.language, others, cautious=True)
+    normaliser = normaliser_for(training.policy, training.question.language, others)
     keys = {answer: normaliser.key(answer) for answer in {example.answer for example in coded}}
     pool = build_pool(one_vote_a_page((keys[one.answer], one.code, one.page) for one in examples))
     matched = {}
