@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.cascade.matching.flm import build_pool, match, tailor
+from scoring.cascade.matching.flm import build_pool, match, normaliser_for, tailor
 from scoring.cascade.matching.normaliser import Normaliser, Step
-from scoring.cascade.records import Answer, Example, Source
+from scoring.cascade.records import Answer, Example, Policy, Source
 
 
 def history(*rows):
@@ -138,6 +138,13 @@ LISTS = [(f"{a} {b}", "1", 2) for pair in ("heat light", "salt sand", "oil gas")
 )
 def test_cautious_tailoring_ignores_word_order_where_the_codes_do(rows, kept):
     assert (Step.BAG_OF_WORDS in tailor("en", history(*rows), cautious=True).steps) == kept
+
+
+def test_beside_the_svm_the_assured_policy_matches_by_spelling_alone():
+    examples = history(*LISTS, ("lava", "1", 2), ("the lava", "1", 2))
+    assert normaliser_for(Policy(), "en", examples) == Normaliser("en", tuple(Step)[:3], frozenset())
+    alone = normaliser_for(Policy(components=(Source.FLM,)), "en", examples)
+    assert (Step.BAG_OF_WORDS in alone.steps, alone.stop_words) == (True, {"the"})
 
 
 def test_cautious_tailoring_needs_evidence_for_each_stop_word():
