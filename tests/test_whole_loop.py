@@ -148,7 +148,7 @@ def test_the_default_components_go_through_archive_backup_and_erasure(installati
     press(page, "Find their responses")
     expect(page.get_by_text("that copy goes too")).to_be_visible()
     press(page, "Erase them for good")
-    expect(page.get_by_text("Erased 1 response.")).to_be_visible()
+    expect(page.get_by_text("Erased 2 responses.")).to_be_visible()
     assert tuned not in model_files(site.home.rglob("*"))
     assert not [path for path in site.home.rglob("*") if path.is_file() and b"zyxquark" in path.read_bytes()]
     assert not list(site.home.rglob("*.zip"))
