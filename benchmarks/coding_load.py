@@ -4,6 +4,7 @@ import json
 import random
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -39,12 +40,12 @@ def next_lease(site: Site, headers: dict[str, str]) -> tuple[int, bytes]:
     return site.request(f"/api/v1/assessments/{KEY}/queue/next/", headers, {})
 
 
-def rate(site: Site, seconds: float, headers: dict[str, str], first: tuple[int, bytes]) -> Load:
+def rate(site: Site, going: Callable[[], bool], headers: dict[str, str], first: tuple[int, bytes]) -> Load:
     """Each time is for giving a code and getting the next response."""
     chance, (status, lease) = random.Random(headers["Authorization"]), first
-    end, taken, errors = time.monotonic() + seconds, [], 0
+    taken, errors = [], 0
     time.sleep(chance.uniform(0, PAUSE))
-    while status == 200 and time.monotonic() < end:
+    while status == 200 and going():
         started, assignment = time.perf_counter(), json.loads(lease)
         body = {"code": assignment["codes"][len(assignment["text"]) % 2]["code"]}
         errors += site.request(f"/api/v1/assignments/{assignment['id']}/code/", headers, body)[0] != 200
@@ -54,16 +55,21 @@ def rate(site: Site, seconds: float, headers: dict[str, str], first: tuple[int, 
     return Load(taken, errors + (status not in (200, 204)))
 
 
-def load(site: Site, raters: list[dict[str, str]], seconds: float) -> Load:
-    """The raters use the REST routes, and take their seats one after another before the clock starts."""
+def lasting(seconds: float) -> Callable[[], bool]:
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() < end
+
+
+def load(site: Site, raters: list[dict[str, str]], going: Callable[[], bool]) -> Load:
+    """The raters use the REST routes, and take their seats one after another."""
     tokens = [{"Authorization": rater["Authorization"]} for rater in raters]
     firsts = [next_lease(site, token) for token in tokens]
     with ThreadPoolExecutor(len(raters)) as pool:
-        loads = list(pool.map(partial(rate, site, seconds), tokens, firsts))
+        loads = list(pool.map(partial(rate, site, going), tokens, firsts))
     return Load([one for load in loads for one in load.seconds], sum(load.errors for load in loads))
 
 
-def measure(data: Path, folder: Path, size: int, seconds: float, *, disturbed: bool) -> tuple[Load, float]:
+def measure(data: Path, folder: Path, size: int, seconds: float) -> tuple[Load, float]:
     site, subsamples = Site(folder / f"home{size}"), max(size // SUBSAMPLE_SIZE, 1)
     site.run("import", write_responses(data, folder / "in.csv", size, subsamples), "-a", KEY)
     site.run(*FLM_ONLY, "--audit", "0")
@@ -72,14 +78,8 @@ def measure(data: Path, folder: Path, size: int, seconds: float, *, disturbed: b
     with site.serving():
         time.sleep(WORKERS_START)
         dashboard = site.page_seconds(f"/a/{KEY}/", coordinator)
-        calm = load(site, raters, seconds)
-        print(f"{size:,} responses: {calm}; dashboard {dashboard * 1000:.0f} ms", flush=True)
-        if disturbed:
-            more = write_responses(data, folder / "more.csv", size, subsamples, prefix="s")
-            importing = site.start("import", more, "-a", KEY)
-            print(f"  during an import of as many again: {load(site, raters, seconds)}", flush=True)
-            importing.wait()
-            print(f"  during the training and routing that follow it: {load(site, raters, seconds)}", flush=True)
+        calm = load(site, raters, lasting(seconds))
+    print(f"{size:,} responses: {calm}; dashboard {dashboard * 1000:.0f} ms", flush=True)
     return calm, dashboard
 
 
@@ -89,8 +89,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=25, help="how long the raters code in each run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        small, small_page = measure(options.data, Path(folder), 10_000, options.seconds, disturbed=False)
-        large, large_page = measure(options.data, Path(folder), options.rows, options.seconds, disturbed=True)
+        small, small_page = measure(options.data, Path(folder), 10_000, options.seconds)
+        large, large_page = measure(options.data, Path(folder), options.rows, options.seconds)
     print(f"p95: {large.p95 / small.p95:.2f} times; dashboard: {large_page / small_page:.2f} times")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.coding_load import SUBSAMPLE_SIZE, WORKERS_START, Load, load, next_lease
+from benchmarks.coding_load import SUBSAMPLE_SIZE, WORKERS_START, lasting, load, next_lease
 from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
 from benchmarks.subsamples import parser_for
 from tests.servers import Redis
@@ -96,7 +96,7 @@ def usual_site(data: Path, folder: Path, size: int) -> Site:
 
 def coding(data: Path, folder: Path) -> None:
     """Fifty raters, each with a code every two seconds."""
-    site, size = usual_site(data, folder, 25_000), 500_000
+    site, size = usual_site(data, folder, 25_000), 1_000_000
     more = write_responses(data, folder / "more.csv", size, size // SUBSAMPLE_SIZE, prefix="s")
     raters, [coordinator] = site.add_members("rater", 50), site.add_members("coordinator", 1)
 
@@ -105,14 +105,12 @@ def coding(data: Path, folder: Path) -> None:
 
     with site.serving():
         time.sleep(WORKERS_START)
-        idle = load(site, raters, 20)
-        importing, loads = site.start("import", more, "-a", KEY, "--on-conflict", "add"), []
+        idle = load(site, raters, lasting(30))
+        importing = site.start("import", more, "-a", KEY, "--on-conflict", "add")
         while importing.poll() is None and not any("Stored" in job["message"] for job in jobs()):
             time.sleep(0.5)  # It only reads its file so far.
-        while importing.poll() is None:
-            loads.append(load(site, raters, 4))
-        during = Load([one for part in loads for one in part.seconds], sum(part.errors for part in loads))
-        training = load(site, raters, 20)
+        during = load(site, raters, lambda: importing.poll() is None)
+        training = load(site, raters, lasting(30))
     print(f"idle: {idle}\nwhile an import stores its rows: {during}\nduring training and routing: {training}")
     report("p95 of a code during an import", during.p95, idle.p95)
     report("p95 of a code during training", training.p95, idle.p95)

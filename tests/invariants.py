@@ -10,9 +10,9 @@ def assert_consistent():
 
     def cells(tallies):
         return sorted(
-            (t.subsample_id, t.imported, t.source, t.reason, t.count, t.audited, t.second_codings)
+            (t.subsample_id, t.imported, t.source, t.reason, t.count, t.audited, t.second_codings, t.codes_owed)
             for t in tallies
-            if t.count or t.audited or t.second_codings
+            if t.count or t.audited or t.second_codings or t.codes_owed
         )
 
     for batch in Batch.objects.exclude(state="loading"):
@@ -20,6 +20,7 @@ def assert_consistent():
     last = {pk: tuple(rest) for pk, *rest in Decision.objects.values_list("response_id", "code", "source", "reason")}
     for response in Response.objects.visible().select_related("batch"):
         assert (response.code, response.source, response.reason) == last.get(response.pk, ("", "", "untrained"))
+        assert response.reason or not response.wanted  # Or no tally would lead a rater to it.
         if response.source in COMPONENTS:
             assert response.confidence is not None or response.carried
             assert not response.wanted

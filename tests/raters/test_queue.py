@@ -268,3 +268,19 @@ def test_a_room_of_raters_codes_each_response_once(assessment):
         done = Counter(text for share in pool.map(work, raters) for text in share)
     assert done == Counter(distinct(64))
     assert Rating.objects.count() == Response.objects.filter(source="rater").count() == 64
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts SQLite's steps.")
+def test_looking_for_work_does_not_read_an_import_that_is_loading(assessment, rater):
+    def steps(hidden):
+        batch = add_responses(assessment, [(text, "") for text in distinct(hidden)])
+        batch.tallies.all().delete()
+        Batch.objects.filter(pk=batch.pk).update(state="loading")
+        counted = []
+        connection.connection.set_progress_handler(lambda: counted.append(1), 10)
+        assert take(rater) is None
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    small = steps(10)
+    assert steps(1000) < 2 * small

@@ -64,10 +64,12 @@ def unseen_by(user_id: int, responses: QuerySet[Response]) -> QuerySet[Response]
 
 def subsamples_with_work(member: Member, subsamples: QuerySet[Subsample], item_id: int | None) -> list[int]:
     """Ids of those with a free response: routed work first, then the rater's item, priority, deadline and samples."""
+    # The tally spares a walk through all the hidden responses of an import that is loading.
     sql = f"""SELECT s.id, s.item_id, s.priority, s.deadline,
         (SELECT r.rank {_QUEUE} AND r.subsample_id = s.id ORDER BY r.rank LIMIT 1)
         FROM scoring_subsample s JOIN scoring_item i ON i.id = s.item_id
-        WHERE i.assessment_id = %(assessment)s AND s.language = %(language)s"""
+        WHERE i.assessment_id = %(assessment)s AND s.language = %(language)s
+        AND EXISTS (SELECT 1 FROM scoring_tally WHERE subsample_id = s.id AND codes_owed > 0)"""
     languages, own = dict(subsamples.values_list("pk", "language")), _parameters(member)
     heads = (select_rows(sql, assessment=member.assessment_id, language=tag, **own) for tag in set(languages.values()))
     order = {

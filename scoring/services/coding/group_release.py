@@ -15,7 +15,7 @@ from scoring.services.coding.placement import place
 from scoring.services.coding.rescoring import request_routing, request_verdict
 
 MOST_AT_ONCE = 100
-"""The responses that one code moves while its rater waits."""
+"""The responses that one code moves while its rater waits. A job moves a larger group."""
 _MEMBERS = f"FROM {RESPONSES} WHERE r.subsample_id = %(subsample)s AND r.match_key = %(key)s"
 
 
@@ -31,11 +31,14 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
         return
     if not (states := _changeable(ledger, match_key, matched)):
         return
+    if len(states) > MOST_AT_ONCE:
+        request_routing(Subsample.objects.filter(pk=subsample.pk))
+        return
     now = timezone.now()
     placements = place_group(((state.case(now), _present(state)) for state in states), matched)
     place(ledger, [(state, placements[state.id]) for state in states if state.id in placements], version_id)
-    if len(states) > MOST_AT_ONCE or (placements and not matched):
-        # A job places the rest of a large group, and asks a classifier about those that FLM gave back.
+    if placements and not matched:
+        # A job asks a classifier about those that FLM gave back.
         request_routing(Subsample.objects.filter(pk=subsample.pk))
     elif placements:
         request_verdict(subsample)

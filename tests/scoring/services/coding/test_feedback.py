@@ -10,7 +10,7 @@ from scoring.errors import OmethiError
 from scoring.models import Decision, Rating, Response, Subsample
 from scoring.services.assessments import exclusion, switches
 from scoring.services.assessments.settings import configure
-from scoring.services.coding import ratings, rescoring
+from scoring.services.coding import group_release, ratings, rescoring
 from scoring.services.coding.tallies import counts, status
 from scoring.services.learning import routing
 from scoring.services.learning.cascades import examples_of
@@ -60,6 +60,18 @@ def test_the_third_agreeing_code_releases_the_group_at_once(assessment, group, r
     decision = Decision.objects.filter(response=group[5]).last()
     assert (decision.code, decision.confidence, decision.version.number) == ("1", 1.0, 1)
     assert decision.evidence == {"flm": {"matches": 3, "agreeing": 3}}
+
+
+def test_a_job_releases_a_large_group_and_takes_it_back(assessment, group, rater, monkeypatch):
+    monkeypatch.setattr(group_release, "MOST_AT_ONCE", 5)
+    given = code(group[:3], rater, "1")
+    assert counts(assessment).machine == 0
+    assert Subsample.objects.get().unrouted
+    score(assessment)
+    assert counts(assessment).machine == 7
+    ratings.correct_rating(given[0], code="0", actor=rater)
+    score(assessment)
+    assert counts(assessment).machine == 0
 
 
 def test_machine_codes_never_train(group, rater):
