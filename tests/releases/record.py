@@ -51,6 +51,8 @@ def build(site, key):
     guides = ["--items", write_rows(site.folder / "items.csv", items())] if key == "assured" else []
     bring("history", (240, 14), *guides, coded=True)
     site.run("configure", "-a", key, "--policy", key, "--target", "0.9", "--double-code", "0.1", "--audit-minimum", "1")
+    if key == "assured":
+        site.run("configure", "-a", key, "--floor", "0")
     bring("spring", (30, 3))
     site.run("score", "-a", key)
     site.python(f"""
@@ -63,6 +65,12 @@ for name in ("{key}-first", "{key}-second"):
     while assignment := next_assignment(member):
         give_code(assignment.pk, user=user, code="01"[len(assignment.response.text + name) % 3 > 0])""")
     site.run("close", "-a", key, "--batch", "spring", "--force")
+    people = [{"person_id": f"spring-{at}", "school": at % 3, "weight": 1 + at / 4} for at in range(30)]
+    site.run("import", "-a", key, "--people", write_rows(site.folder / "people.csv", people), "--confirm")
+    site.python(f"""
+from scoring.services.assessments.amending import amend
+appealed = Response.objects.filter(batch__assessment__key="{key}", external_id__in=["spring-1", "spring-2"])
+amend(appealed, code="1", reason="An appeal", actor=User.objects.get(username="{key}-first"))""")
     site.run("configure", "-a", key, "--double-code", "0", "--audit", "0")
     bring("late autumn", (20, 2))
     site.run("score", "-a", key)

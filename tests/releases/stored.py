@@ -4,7 +4,7 @@ import csv
 import json
 
 KEYS = ("assured", "paper")
-LAYOUTS = ("long", "ratings", "scores", "codebook")
+LAYOUTS = ("long", "ratings", "scores", "codebook", "changes")
 
 
 def base_models(folder):

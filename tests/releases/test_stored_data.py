@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from scoring.cascade.records import HUMAN_SOURCES
 from tests.installation import Installation
 from tests.releases.stored import KEYS, base_models, codes_for, exports_of, transformer_probabilities
 
@@ -82,11 +83,12 @@ def test_a_backup_gives_the_same_exports(release, expected, installation):
 def test_an_archive_gives_the_same_history_and_codes(release, expected, models, tmp_path):
     site = Installation(tmp_path, **models)
     site.run("unarchive", release / "archive.zip", "-a", "later")
-    human = [row for row in expected["exports"]["assured"]["long"] if row["source"] in ("imported", "rater")]
+    human = [row for row in expected["exports"]["assured"]["long"] if row["source"] in HUMAN_SOURCES]
     assert sorted((row["item"], row["text"], row["code"]) for row in site.export("later")) == sorted(
         (row["item"], row["text"], row["code"]) for row in human
     )
     keep_saved_cascades(site)
-    found = codes_for(site, "later", [row for row in expected["next"]["assured"] if row["item"] == "plant"])
+    found = codes_for(site, "later", expected["next"]["assured"])
     assert_same_codes(found, own_evidence(release, expected["codes"]["assured"]))
-    assert {version for *_, version in found.values()} == {1}
+    # Training in a saved model's place would have ended the pin.
+    assert site.python("print(Subsample.objects.get(item__key='plant').pinned_version is not None)") == "True"
