@@ -1,6 +1,6 @@
 """PISA's size through import, FLM, routing and export with two workers, and the pages on the result.
 
-The texts are one data set's, repeated. Set DATABASE_URL to an empty PostgreSQL database.
+The texts are made from one data set's. Set DATABASE_URL to an empty PostgreSQL database.
 """
 
 import json

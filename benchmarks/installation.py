@@ -1,8 +1,9 @@
-"""A throwaway installation for the benchmarks of the site, and large files made of repeated real texts."""
+"""A throwaway installation for the benchmarks of the site, and large files made from real texts."""
 
 import csv
 import json
 import os
+import random
 import re
 import socket
 import subprocess
@@ -11,7 +12,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
-from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -24,23 +24,34 @@ FLM_ONLY = ("configure", "-a", KEY, "--policy", "paper", "--components", "flm")
 LANGUAGES = ("ar-JO", "de", "en", "es", "fi", "he", "id", "kk", "ko", "pt-BR", "zh-TW")
 
 
+def joined(one: list[str], other: list[str]) -> str:
+    """A new response from the first half of one's words and the second half of another's."""
+    return " ".join(one[: len(one) // 2] + other[len(other) // 2 :])
+
+
 def write_responses(data: Path, path: Path, size: int, subsamples: int, *, prefix: str = "r") -> Path:
-    """Each subsample repeats one item of the data set under one of eleven language tags. A fifth is uncoded."""
-    items: dict[str, list[dict[str, str]]] = {}
+    """Each subsample is one item of the data set under one of eleven language tags. A fifth is uncoded.
+
+    A text joins two of the item's responses with one code, since an import would take repeated rows for copies.
+    """
+    items: dict[str, list[tuple[list[str], str]]] = {}
+    by_code: dict[tuple[str, str], list[list[str]]] = {}
     with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
-            items.setdefault(row["item"], []).append(row)
-    texts = list(items.values())
+            items.setdefault(row["item"], []).append((row["text"].split(), row["score"]))
+            by_code.setdefault((row["item"], row["score"]), []).append(row["text"].split())
+    names, chance = list(items), random.Random(prefix)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["response_id", "person_id", "item", "language", "text", "code"])
         for subsample in range(subsamples):
             item, place = divmod(subsample, len(LANGUAGES))
-            count = size // subsamples + (subsample < size % subsamples)
-            for n, row in enumerate(islice(cycle(texts[item % len(texts)]), count)):
-                person = f"{prefix}{place}-{n}"
-                code = row["score"] if n % 5 else ""
-                writer.writerow([f"{person}-{item}", person, f"item{item}", LANGUAGES[place], row["text"], code])
+            name, count = names[item % len(names)], size // subsamples + (subsample < size % subsamples)
+            for n, (words, code) in enumerate(chance.choices(items[name], k=count)):
+                person, text = f"{prefix}{place}-{n}", joined(words, chance.choice(by_code[name, code]))
+                writer.writerow(
+                    [f"{person}-{item}", person, f"item{item}", LANGUAGES[place], text, code if n % 5 else ""]
+                )
     return path
 
 

@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.coding_load import SUBSAMPLE_SIZE, WORKERS_START, lasting, load, next_lease
-from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
+from benchmarks.installation import FLM_ONLY, KEY, Site, joined, write_responses
 from benchmarks.subsamples import parser_for
 from tests.servers import Redis
 
@@ -72,13 +72,11 @@ def write_texts(path: Path, rows: list[tuple[str, str]]) -> Path:
 
 
 def distinct_texts(data: Path, count: int) -> list[str]:
-    """Each joins the start of one real response to the end of another."""
     with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
         real = [words for row in csv.DictReader(file) if len(words := row["text"].split()) > 3]
     chance, texts = random.Random(0), dict[str, None]()
     while len(texts) < count:
-        one, other = chance.sample(real, 2)
-        texts[" ".join(one[: len(one) // 2] + other[len(other) // 2 :])] = None
+        texts[joined(*chance.sample(real, 2))] = None
     return list(texts)
 
 
@@ -106,7 +104,7 @@ def coding(data: Path, folder: Path) -> None:
     with site.serving():
         time.sleep(WORKERS_START)
         idle = load(site, raters, lasting(30))
-        importing = site.start("import", more, "-a", KEY, "--on-conflict", "add")
+        importing = site.start("import", more, "-a", KEY)
         while importing.poll() is None and not any("Stored" in job["message"] for job in jobs()):
             time.sleep(0.5)  # It only reads its file so far.
         during = load(site, raters, lambda: importing.poll() is None)
@@ -254,7 +252,7 @@ def merging(data: Path, folder: Path) -> None:
 def files(data: Path, folder: Path) -> None:
     """Whole commands, with their start. The restore includes creating its new home."""
     site, size = Site(folder / "home"), 300_000
-    site.run("import", write_responses(data, folder / "in.csv", size, size // SUBSAMPLE_SIZE), "-a", KEY, "--confirm")
+    site.run("import", write_responses(data, folder / "in.csv", size, size // SUBSAMPLE_SIZE), "-a", KEY)
     saved = site.run("backup", folder / "backup.zip").seconds
     restored = Site(folder / "restored").run("restore", folder / "backup.zip").seconds
     report(f"restore against backup, {size:,} responses", restored, saved)
