@@ -4,18 +4,29 @@ import inspect
 import os
 import shutil
 import zlib
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
+from pathlib import Path
 
+import psycopg
 import pytest
 from django.core.cache import cache
+from django.db import connection
 from django.utils import translation
 from filelock import FileLock
 
 from scoring.models import Assessment, User
 from tests.builders import PASSWORD, add_member
+from tests.forks import ADDRESS, fork_server
 from tests.installation import Installation
 from tests.servers import PROGRAMS, Redis, empty_database
 from tests.tiny_models import build_tiny_model
+
+
+def pytest_configure(config):
+    if ADDRESS not in os.environ:  # xdist's workers share that of their parent.
+        stack = ExitStack()
+        stack.enter_context(fork_server())
+        config.add_cleanup(stack.close)
 
 
 @pytest.fixture(autouse=True)
@@ -98,7 +109,8 @@ def needs_program(name):
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    program = needs_program("chromium")
+    # The shell opens a window in a quarter of the time.
+    program = shutil.which("chromium-headless-shell") or needs_program("chromium")
     # Playwright runs an event loop in this thread, in which Django would otherwise refuse queries.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -125,13 +137,32 @@ def browser_page(browser):
 
 
 @pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
-    """An empty database for installations to copy, since migrating takes seconds: its file, or its URL."""
-    url = os.environ.get("DATABASE_URL")
-    with empty_database(url) if url else nullcontext("") as database:
-        site = Installation(tmp_path_factory.mktemp("migrated"), DATABASE_URL=database)
-        assert site.attempt("migrate").returncode == 0
-        yield database or site.home / "omethi.sqlite3"
+def migrated(testrun_uid):
+    """An empty database to copy, made once for all workers since migrating takes seconds: its file, or its URL."""
+    site = Installation(Path(os.environ[ADDRESS]).parent)
+    with FileLock(site.folder / "lock"):
+        new = not site.home.exists()
+        if url := os.environ.get("DATABASE_URL"):
+            site.environment["DATABASE_URL"] = f"{url.rpartition('/')[0]}/migrated_{testrun_uid}"
+            if new:
+                with psycopg.connect(url, autocommit=True) as server:
+                    server.execute(f"CREATE DATABASE migrated_{testrun_uid}")
+        if new:
+            assert site.start("migrate").wait() == 0, site.log.read_text()
+    return site.environment.get("DATABASE_URL") or site.home / "omethi.sqlite3"
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(migrated):
+    """In place of pytest-django's, which would migrate again in each worker."""
+    database = connection.settings_dict
+    if connection.vendor == "sqlite":
+        shutil.copy(migrated, database["NAME"])
+        yield
+    else:
+        with empty_database(os.environ["DATABASE_URL"], like=migrated) as url:
+            database["NAME"] = url.rpartition("/")[2]
+            yield
 
 
 @pytest.fixture

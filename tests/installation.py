@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tests.builders import PASSWORD
+from tests.forks import run_forked
 from tests.waiting import free_port, wait_until
 
 COMMAND = [sys.executable, "-P", "-c", "from omethi_site.cli import main; main()"]
@@ -31,10 +32,7 @@ class Installation:
         self.processes = []
 
     def attempt(self, *arguments, stdin=""):
-        command = [*COMMAND, *map(str, arguments)]
-        return subprocess.run(
-            command, env=self.environment, cwd=self.folder, input=stdin, capture_output=True, text=True
-        )
+        return run_forked(list(map(str, arguments)), environment=self.environment, folder=self.folder, stdin=stdin)
 
     def run(self, *arguments, stdin=""):
         done = self.attempt(*arguments, "--json", stdin=stdin)

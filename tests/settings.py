@@ -10,12 +10,10 @@ os.environ["CELERY_BROKER_URL"] = "memory://"
 atexit.register(shutil.rmtree, os.environ["OMETHI_HOME"], ignore_errors=True)
 
 from omethi_site.settings import *  # noqa: E402, F403
-from omethi_site.settings import DATABASES, OMETHI_HOME  # noqa: E402
+from omethi_site.settings import DATABASES  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    # A file, since threads lock an in-memory database differently.
-    DATABASES["default"]["TEST"] = {"NAME": str(OMETHI_HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"

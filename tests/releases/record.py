@@ -12,6 +12,7 @@ from pathlib import Path
 
 import django
 
+from tests.forks import fork_server
 from tests.releases.stored import KEYS, base_models, codes_for, exports_of, transformer_probabilities, write_rows
 from tests.scoring.cascade import plant_item, small_items
 from tests.tiny_models import build_tiny_model
@@ -104,5 +105,5 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     del os.environ["DJANGO_SETTINGS_MODULE"]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, fork_server():
         record(Path(__file__).with_name(version("omethi")), Path(folder))
