@@ -40,8 +40,8 @@ class Layout(ABC):
         self._html = given.html
 
     @classmethod
-    @abstractmethod
-    def recognises(cls, table: Table, given: ColumnMap) -> bool: ...
+    def recognises(cls, table: Table, given: ColumnMap) -> bool:
+        return False
 
     @abstractmethod
     def entries(self, rows: Iterator[Row], problems: Problems) -> Iterator[RawResponse]: ...
@@ -75,13 +75,12 @@ class Layout(ABC):
         """The question of each column that has one."""
         return {}
 
-    def columns_of(self, item: str) -> tuple[str | None, str | None]:
-        """The columns of the item's texts and of its codes."""
-        return self.mapping.columns.get("text"), self.mapping.columns.get("code")
+    def code_column(self, item: str) -> str | None:
+        return self.mapping.columns.get("code")
 
     def declared(self, item: str, code: str) -> tuple[Meaning | None, str]:
         """What the file or its system says that a code means, and its label."""
-        return self.declared_in(self.columns_of(item)[1], code, Missing.INVALID)
+        return self.declared_in(self.code_column(item), code, Missing.INVALID)
 
     def declared_in(self, column: str | None, cell: str, otherwise: Missing) -> tuple[Missing | Uncoded | None, str]:
         variable = self.table.grid.variables.get(column or "")

@@ -26,14 +26,11 @@ class Canvas(Wide):
     title = "Canvas"
     roles = {**Wide.roles, "person_id": (*RESPONSE_ROLES["person_id"], "id")}
     names_are_ids = True
+    extra_header_rows = 0
 
     @classmethod
     def recognises(cls, table: Table, given: ColumnMap) -> bool:
         return bool(_classic(table) or _new(table))
-
-    @cached_property
-    def extra_header_rows(self) -> int:
-        return 0
 
     @cached_property
     def _ids(self) -> dict[str, int]:

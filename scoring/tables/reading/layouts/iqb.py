@@ -54,7 +54,6 @@ class _Iqb(Layout):
 
 
 class Testcenter(_Iqb):
-    __test__ = False
     name = "testcenter"
     title = "IQB Testcenter"
     roles = {

@@ -32,15 +32,12 @@ class LimeSurvey(Wide):
     title = "LimeSurvey"
     roles = {"person_id": ("id", "Response ID"), "language": ("startlanguage",)}
     names_are_ids = True
+    extra_header_rows = 0
 
     @classmethod
     def recognises(cls, table: Table, given: ColumnMap) -> bool:
         keys = set(map(_key, table.header[:8]))
         return {"lastpage", "startlanguage"} <= keys or {"submitdate", "startlanguage"} <= keys or _by_place(table)
-
-    @cached_property
-    def extra_header_rows(self) -> int:
-        return 0
 
     def complete(self) -> ColumnMap:
         header = self.table.header

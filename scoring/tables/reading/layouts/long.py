@@ -28,10 +28,6 @@ class Long(Layout):
     title = "Long: one row a response"
     roles = RESPONSE_ROLES
 
-    @classmethod
-    def recognises(cls, table: Table, given: ColumnMap) -> bool:
-        return True
-
     def complete(self) -> ColumnMap:
         mapping, table, given = super().complete(), self.table, self.given
         columns = dict(mapping.columns)

@@ -28,6 +28,7 @@ class Moodle(Wide):
     name = "moodle"
     title = "Moodle"
     roles = {**Wide.roles, "person_id": (*RESPONSE_ROLES["person_id"], "ID number", "ID-Nummer", "ID")}
+    extra_header_rows = 0
 
     @classmethod
     def recognises(cls, table: Table, given: ColumnMap) -> bool:
@@ -37,10 +38,6 @@ class Moodle(Wide):
         # A quiz without grades has no column for them, and only its words are left to go by.
         worded = any(fold(word) in RESPONSE_WORDS for word in (words[1:2] if len(words) == 3 else words))
         return _grade(table) is not None or (worded and all(map(is_personal, table.header[:2])))
-
-    @cached_property
-    def extra_header_rows(self) -> int:
-        return 0
 
     @cached_property
     def _parts(self) -> tuple[Family, Family, bool]:

@@ -112,12 +112,8 @@ class Wide(Layout):
     def wordings(self) -> dict[str, str]:
         return self.shape.stems
 
-    def columns_of(self, item: str) -> tuple[str | None, str | None]:
-        texts, codes = (
-            next((column for column, its in (columns or {}).items() if its == item), None)
-            for columns in (self.mapping.answers, self.mapping.codes)
-        )
-        return texts, codes
+    def code_column(self, item: str) -> str | None:
+        return next((column for column, its in (self.mapping.codes or {}).items() if its == item), None)
 
     def people(self, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows that are a person's."""
