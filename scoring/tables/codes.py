@@ -19,6 +19,8 @@ USUAL_MISSING = {
     Missing.NOT_REACHED: ("r", "R", "96", "-96"),
 }
 """The missing codes of PISA, TIMSS and IQB studies."""
+MISSING_KINDS = {fold(kind): kind for kind in Missing}
+"""By their folded names."""
 
 _NUMBER = re.compile(r"([+-]?)(\d*)(?:[.,](\d*))?", re.ASCII)
 _NO_CODE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "#null!", "<na>", ".", "-"}
@@ -65,9 +67,8 @@ def as_number(code: str) -> float | None:
 
 
 def missing_kind(word: str) -> Missing:
-    for kind in Missing:
-        if fold(word) == fold(kind):
-            return kind
+    if kind := MISSING_KINDS.get(fold(word)):
+        return kind
     raise OmethiError(f"{excerpt(word)} is not a kind of missing. The kinds are {', '.join(Missing)}.")
 
 
@@ -120,7 +121,7 @@ def missing_code(value: str, kind: Missing, label: str = "") -> CodeSpec:
     return CodeSpec(value, None, label or kind_label(kind), missing=kind)
 
 
-def kind_label(kind: Missing) -> str:
+def kind_label(kind: str) -> str:
     return kind.replace("_", " ").capitalize()
 
 

@@ -1,13 +1,14 @@
 """Reads an items file or a codebook."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scoring.cascade.languages import canonical_language
-from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.tables import limits
 from scoring.tables.codes import (
+    MISSING_KINDS,
     CodeSpec,
     Scheme,
     as_number,
@@ -79,7 +80,7 @@ def read_items(
             f"{table.name} has a column text, so it holds responses. An item's wording goes under question."
         )
     table.refuse_twins(columns.values())
-    positions = {role: table.header.index(column) for role, column in columns.items()}
+    positions = {role: table.positions[column] for role, column in columns.items()}
     items: dict[str, ItemSpec] = {}
     problems = Problems(table.name)
     rows = [(n, {role: unescape(cells[at]) for role, at in positions.items()}) for n, cells in table.rows(problems)]
@@ -105,7 +106,7 @@ def read_items(
             item.bounds = None
         elif item.bounds:
             low, high = item.bounds
-            for score in sorted({low, high, *range(int(low) + (low > int(low)), int(high) + 1)}):
+            for score in sorted({low, high, *range(math.ceil(low), int(high) + 1)}):
                 item.codes[f"{score:g}"] = CodeSpec(f"{score:g}", float(score))
     return items
 
@@ -115,7 +116,7 @@ def _score_long_scales(rows: list[dict[str, str]]) -> None:
     listed = {(tidy(row["item"]), canonical_code(row["code"])) for row in rows}
     for row in rows:
         item, code = tidy(row["item"]), canonical_code(row["code"])
-        named_missing = row.get("missing", "").strip() or fold(row.get("label", "")) in map(fold, Missing)
+        named_missing = row.get("missing", "").strip() or fold(row.get("label", "")) in MISSING_KINDS
         continues = code in ("7", "8", "9") and all((item, str(step)) in listed for step in range(5, int(code)))
         if continues and not named_missing:
             row["score"] = code
@@ -206,18 +207,15 @@ def _code(row: dict[str, str], known: dict[str, CodeSpec]) -> CodeSpec | None:
     if len(label) > limits.NAME_LENGTH:
         raise OmethiError(f"a label has at most {limits.NAME_LENGTH} characters. Longer text goes under description.")
     score = _score(row, "score")
-    if value in known and score is None and not row.get("missing", "").strip():
-        return replace(known[value], label=label, description=description)
     if row.get("missing", "").strip():
         if score is not None:
             raise OmethiError(f"code {excerpt(value)} is a missing code, so it cannot have a score.")
         return CodeSpec(value, None, label, description, missing_kind(row["missing"]))
     if score is not None:
         return CodeSpec(value, score, label, description)
-    try:
-        kind = missing_kind(label)
-    except OmethiError:
-        kind = usual_missing_kind(value)  # type: ignore[assignment]
+    if value in known:
+        return replace(known[value], label=label, description=description)
+    kind = MISSING_KINDS.get(fold(label)) or usual_missing_kind(value)
     if kind and ("score" in row or value not in ("7", "8", "9") or label):
         return CodeSpec(value, None, label, description, kind)
     if "score" not in row and len(value) == 1 and not kind and (score := as_number(value)) is not None:

@@ -1,6 +1,5 @@
 """Reads a file of student variables: one row a person, with subgroups and a sampling weight."""
 
-import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -127,4 +126,4 @@ def _weight(cell: str) -> float | None:
         weight = float(cell.replace(",", "."))
     except ValueError:
         return None
-    return weight if math.isfinite(weight) and 0 <= weight <= 1e9 else None
+    return weight if 0 <= weight <= 1e9 else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scoring.cascade.records import Missing
-from scoring.tables.codes import CodeSpec, as_number
+from scoring.tables.codes import CodeSpec, as_number, kind_label
 from scoring.tables.problems import listing
 from scoring.tables.writing.formats import Cell, format_of, plain, replacing, write_table
 from scoring.tables.writing.spss import Variable, write_sav
@@ -156,7 +156,7 @@ def _score_labels(item: MatrixItem) -> dict[float, str]:
 
 
 def _write_spss(path: Path, matrix: Matrix, labels: list[dict[float, str]], rows: Iterable[Sequence[Cell]]) -> None:
-    missing = {float(number): kind.replace("_", " ").capitalize() for kind, number in _SPSS_MISSING.items()}
+    missing = {float(number): kind_label(kind) for kind, number in _SPSS_MISSING.items()}
     variables = [Variable(name) for name in matrix.header()[: 1 + len(matrix.about)]]
     for item, values in zip(matrix.items, labels, strict=True):
         variables.append(Variable(item.key, item.label, values | missing, (min(missing), max(missing))))
