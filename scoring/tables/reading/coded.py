@@ -47,9 +47,9 @@ class CodedTable:
 
 
 def read_coded_table(
-    path: Path | str,
+    path: Path,
     *,
-    items: Path | str | None = None,
+    items: Path | None = None,
     columns: Mapping[str, str] | None = None,
     language: str | None = None,
     encoding: str | None = None,
@@ -59,15 +59,14 @@ def read_coded_table(
     missing: Mapping[str, Missing | Uncoded | None] | None = None,
     scores: Mapping[str, float] | None = None,
     keep: Sequence[str] = (),
-    name: str | None = None,
     as_classes: bool = False,
 ) -> CodedTable:
-    """Rows without a human code are left out and counted in `warnings`. Messages call the file `name`.
+    """Rows without a human code are left out and counted in `warnings`.
 
     A study stores nothing, so it goes on with what an import would propose, and says so in `warnings`. A word that
     has no proposal stops it, unless it takes the codes `as_classes`: then that word has no score.
     """
-    specs = read_items(Path(items)) if items else {}
+    specs = read_items(items) if items else {}
     given = ColumnMap(
         columns=columns or {},
         keep=tuple(keep),
@@ -81,19 +80,16 @@ def read_coded_table(
         replies={"zeros": "score"},  # a study's table is coded
         confirm=True,
     )
-    table = open_responses(Path(path), given, name=name)
+    table = open_responses(path, given)
     schemes = {key: spec.scheme() for key, spec in specs.items()}
     if "code" in given.columns and _holds_labels(table.values(table.column(given.columns["code"]))):
         # An item's range of scores says nothing about a column of words, such as `correct` and `contradictory`.
         schemes = {key: scheme for key, scheme in schemes.items() if not scheme.bounds}
     declared = {key: {c.value: c.score for c in s.codes.values()} for key, s in schemes.items() if s.declared}
     reader = ResponseReader(layout_of(table, given), schemes)
-    read = list(reader)
-    if reader.must_read_again():
-        read = list(reader)
     rows: dict[tuple[str, str, str], CodedRow] = {}
     left_out = 0
-    for found in read:
+    for found in reader.all_rows():
         if found.source is not Source.IMPORTED:
             left_out += 1
             continue

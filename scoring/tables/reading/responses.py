@@ -107,7 +107,7 @@ class ResponseReader:
         if entry:
             self._refuse_footer(entry)
         self.notes += dict.fromkeys(self.table.grid.notes)
-        self._settle_codes()
+        self.notes += Settling(self._codes, self.questions, self.problems).run(self._all_zero())
         self._point_out_rewritten()
         self._note_lookalike_items()
         if self.mapping.columns.get("score_1") and not self.mapping.columns.get("code"):
@@ -122,6 +122,10 @@ class ResponseReader:
         if again:
             self._codes.start_again()
         return again
+
+    def all_rows(self) -> list[ResponseRow]:
+        rows = list(self)
+        return list(self) if self.must_read_again() else rows
 
     def second_code(self, item: str, cell: str) -> str:
         """The code under score_1 or score_2. These only measure agreement, so one off the item's scale is left out."""
@@ -203,12 +207,6 @@ class ResponseReader:
             text = f"The text is a date or a time in row {rows}. Spreadsheets make these of 1/2 and 1:2; {advice}"
             replies, samples = (Reply("yes", "Take them as they are"),), tuple(self._dates.values())[:3]
             self.questions.ask(ImportQuestion("dates", f"{text} Did students write them?", replies, "yes", samples))
-
-    def _settle_codes(self) -> None:
-        settling = Settling(self._codes, self.questions, self.problems)
-        settling.ask_about_zeros(self._all_zero())
-        settling.run()
-        self.notes += settling.notes
 
     def _all_zero(self) -> list[str]:
         """The items whose column of scores has nothing but 0 on its written answers."""

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice, takewhile
-from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image
 
 from scoring.errors import OmethiError
 from scoring.tables.reading.files.table import Table
-from scoring.tables.reading.items import ItemSpec, read_items
 
 _MOST_CHARACTERS = 30_000_000
 _ROWS_BEYOND = 10
@@ -36,10 +34,6 @@ def start_of(open_table: Callable[[], Table], cells: int) -> TableStart:
     if not (sample := list(takewhile(lambda first: first[0] < row[0], table.sample))):
         raise OmethiError(f"{table.name}, row {row[0]}: it is too long to show. Import the file with `omethi import`.")
     return TableStart(replace(table, sample=sample, grid=replace(table.grid, rows=start.__iter__)), False)
-
-
-def items_in(path: Path, name: str) -> list[ItemSpec]:
-    return list(read_items(path, name=name).values())
 
 
 class ImageHeader(NamedTuple):

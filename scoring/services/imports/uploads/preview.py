@@ -13,12 +13,12 @@ from scoring.services.jobs.apart import read_apart
 from scoring.tables.problems import Problem
 from scoring.tables.questions import Questions, Unanswered
 from scoring.tables.reading.files.table import Table
-from scoring.tables.reading.items import ItemSpec
+from scoring.tables.reading.items import ItemSpec, read_items
 from scoring.tables.reading.layouts import Layout
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.reading.people import open_people
 from scoring.tables.reading.responses import ResponseReader, ResponseRow, layout_of, open_responses
-from scoring.tables.reading.uploads import TableStart, items_in, start_of
+from scoring.tables.reading.uploads import TableStart, start_of
 
 _CELLS = 150_000
 _SHOWN = 8
@@ -55,29 +55,24 @@ def preview_people(path: Path, name: str) -> Table:
 
 
 def preview(assessment: Assessment, upload: Upload, given: ColumnMap, start: TableStart | None = None) -> Preview:
-    found = Preview(mapping=given)
+    found, specs = Preview(mapping=given), {}
     try:
         if path := upload.path("items"):
-            found.items = read_apart(upload.items_name, partial(items_in, path, upload.items_name))
+            specs = read_apart(upload.items_name, partial(read_items, path, name=upload.items_name))
+            found.items = list(specs.values())
         if start := start or open_upload(upload, given):
             found.table, found.whole_file = start.table, start.is_whole
             given, earlier = recall(assessment, start.table, given)
             found.remembered_from = earlier.name if earlier else ""
-            catalogue = Catalogue(assessment, {item.key: item for item in found.items})
+            catalogue = Catalogue(assessment, specs)
             found.layout = layout = layout_of(found.table, given, stored_items(catalogue))
             found.table, found.questions, found.mapping = layout.table, layout.questions, layout.mapping
-            _read(ResponseReader(layout, catalogue.schemes), found)
+            reader = ResponseReader(layout, catalogue.schemes)
+            rows = reader.all_rows()
+            found.rows, found.responses, found.notes = rows[:_SHOWN], len(rows), reader.notes
+            found.problems, found.problem_count = reader.problems.found[:_SHOWN], reader.problems.count
     except Unanswered:
         pass  # the page shows the questions
     except OmethiError as error:
         found.error = str(error)
     return found
-
-
-def _read(reader: ResponseReader, found: Preview) -> None:
-    rows = list(reader)
-    if reader.must_read_again():
-        rows = list(reader)
-    found.rows, found.responses = rows[:_SHOWN], len(rows)
-    found.problems, found.problem_count = reader.problems.found[:_SHOWN], reader.problems.count
-    found.notes = reader.notes

@@ -21,25 +21,13 @@ class Settling:
 
     def __init__(self, cells: CodeCells, questions: Questions, problems: Problems) -> None:
         self.cells, self.questions, self.problems = cells, questions, problems
-        self.notes: list[str] = []
+        self._notes: list[str] = []
         self._meanings: dict[str, dict[str, Meaning | None]] = defaultdict(dict)
         """By item and code. None while its question has neither a reply nor a proposal."""
 
-    def ask_about_zeros(self, items: Iterable[str]) -> None:
-        """Learning platforms give an essay 0 points until somebody grades it."""
-        uses = {item: use for item in items if (use := self.cells.uses[item].get("0"))}
-        if "0" in self.cells.options or sum(len(use.rows) for use in uses.values()) < 2:
-            return
-        replies = (
-            Reply("uncoded", "They are not coded yet", "--missing 0=uncoded"),
-            Reply("score", "People scored them all 0", "--missing 0=score"),
-        )
-        text = f"Every written answer to {_items(uses)} has the score 0. Did people give it?"
-        if self.questions.ask(ImportQuestion("zeros", text, replies, "uncoded", _samples(uses.values()))) == "uncoded":
-            for item in uses:
-                self._meanings[item]["0"] = Uncoded.UNCODED
-
-    def run(self) -> None:
+    def run(self, all_zero: Iterable[str]) -> list[str]:
+        """`all_zero` are the items whose written answers all have the score 0. Returns notes for the user."""
+        self._ask_about_zeros(all_zero)
         for item in self.cells.uses:
             self._forget_what_does_not_fit(item)
             self._take_what_is_stated(item)
@@ -56,7 +44,7 @@ class Settling:
                     codes.setdefault(code, missing_code(code, meaning, uses[code].label))
                 else:
                     codes.setdefault(code, CodeSpec(code, meaning, uses[code].label))
-        self._note_unused_options()
+        return self._notes + self._unused_options()
 
     def _open(self, item: str) -> dict[str, Use]:
         """The item's codes that have no meaning yet."""
@@ -67,6 +55,20 @@ class Settling:
         """The item's codes that have a score, or may get one."""
         scored = (code for code, meaning in self._meanings[item].items() if not isinstance(meaning, str))
         return [*self.cells.schemes[item].scored(), *scored, *self._open(item)]
+
+    def _ask_about_zeros(self, items: Iterable[str]) -> None:
+        """Learning platforms give an essay 0 points until somebody grades it."""
+        uses = {item: use for item in items if (use := self.cells.uses[item].get("0"))}
+        if "0" in self.cells.options or sum(len(use.rows) for use in uses.values()) < 2:
+            return
+        replies = (
+            Reply("uncoded", "They are not coded yet", "--missing 0=uncoded"),
+            Reply("score", "People scored them all 0", "--missing 0=score"),
+        )
+        text = f"Every written answer to {_items(uses)} has the score 0. Did people give it?"
+        if self.questions.ask(ImportQuestion("zeros", text, replies, "uncoded", _samples(uses.values()))) == "uncoded":
+            for item in uses:
+                self._meanings[item]["0"] = Uncoded.UNCODED
 
     def _forget_what_does_not_fit(self, item: str) -> None:
         """Many files share a header. That 9 was an omission on one's short items says nothing of an essay's 9."""
@@ -81,7 +83,7 @@ class Settling:
         new, meanings, scheme = self._open(item), self._meanings[item], self.cells.schemes[item]
         consistent = all(len(use.scores) <= 1 for use in new.values())
         if not consistent:
-            self.notes.append(f"For item {item}, the column of scores differs within a code, and was not used.")
+            self._notes.append(f"For item {item}, the column of scores differs within a code, and was not used.")
         for code, use in new.items():
             usual, number = proposals.missing_meaning(code), as_number(code)
             if use.given is not None:
@@ -210,7 +212,7 @@ class Settling:
             replies = (Reply("missing", "It is a missing code", option("--missing", code)),)
             self.questions.ask(ImportQuestion(f"stored:{code}", text, replies, "missing", _samples(uses.values())))
 
-    def _note_unused_options(self) -> None:
+    def _unused_options(self) -> list[str]:
         kept: dict[str, list[str]] = defaultdict(list)
         for item, uses in self.cells.uses.items():
             for code, use in uses.items():
@@ -218,7 +220,7 @@ class Settling:
                 said = code.casefold() in self.cells.options and code not in self.cells.recalled
                 if stored and said and use.given not in (stored.score, stored.missing):
                     kept[code].append(item)
-        self.notes += [
+        return [
             f"Code {code} already has another meaning in {_items(items)}, and keeps it. Edit the item's codes."
             for code, items in kept.items()
         ]
