@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
 from scoring.cascade.records import UNROUTED_RANK, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
+from scoring.services.bulk import insert_rows
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.staging.rows import StagedRows
 from scoring.services.turns import in_turns
 
-Copier = Callable[[CursorWrapper, str], Any]
+Copier = Callable[[str], object]
 
 CHUNK = 400
 _RESPONSES, _RATINGS, _DECISIONS = (model._meta.db_table for model in (Response, Rating, Decision))
@@ -41,7 +41,6 @@ _VALUES = {
     "rank": f"CASE WHEN {_WAITS} THEN {UNROUTED_RANK} + l.draw ELSE 0 END",
 }
 """Each column of a new response, in terms of the stage's tables."""
-_COLUMNS = f"{_RESPONSES} ({', '.join(_VALUES)})"
 _STAGED = (
     "FROM line l CROSS JOIN staged s ON s.place = l.place CROSS JOIN target t ON t.subsample = s.subsample"
     " WHERE l.turn > {0} AND l.turn <= {1}"
@@ -70,7 +69,7 @@ def _insert(cursor: CursorWrapper, copy: Copier, stage: StagedRows, batch: Batch
     ).fetchall()
     cursor.execute(f"SELECT coalesce(max(id), 0) FROM {_RESPONSES}")
     new = [cursor.fetchone()[0], batch.pk]
-    copy(cursor, f"SELECT {', '.join(_VALUES.values())} {chunk} ORDER BY l.turn")
+    copy(f"SELECT {', '.join(_VALUES.values())} {chunk} ORDER BY l.turn")
     _record(cursor, new)
     _add_raters(cursor, named)
 
@@ -101,27 +100,16 @@ def _aim(stage: StagedRows, batch: Batch, catalogue: Catalogue) -> None:
 @contextmanager
 def _copier(stage: StagedRows) -> Iterator[Copier]:
     """The quickest way in this database to insert what a query on the stage selects."""
-
-    def by_copy(cursor: CursorWrapper, query: str) -> None:
-        with cursor.db.wrap_database_errors, cursor.cursor.copy(f"COPY {_COLUMNS} FROM STDIN") as copy:
-            for row in stage.db.execute(query):
-                copy.write_row(row)
-
-    def by_rows(cursor: CursorWrapper, query: str) -> None:
-        places = ", ".join(["%s"] * len(_VALUES))
-        cursor.executemany(f"INSERT INTO {_COLUMNS} VALUES ({places})", stage.db.execute(query).fetchall())
-
-    if connection.vendor == "postgresql":
-        yield by_copy
-    elif connection.in_atomic_block:  # the stage could not be detached again before the caller's transaction ends
-        yield by_rows
-    else:
-        with connection.cursor() as attaching:
-            attaching.execute("ATTACH DATABASE %s AS stage", [str(stage.path)])
-            try:
-                yield lambda cursor, query: cursor.execute(f"INSERT INTO {_COLUMNS} {query}")
-            finally:
-                attaching.execute("DETACH DATABASE stage")
+    # Inside a caller's transaction, the stage could not be detached again.
+    if connection.vendor == "postgresql" or connection.in_atomic_block:
+        yield lambda query: insert_rows(Response, list(_VALUES), stage.db.execute(query).fetchall())
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("ATTACH DATABASE %s AS stage", [str(stage.path)])
+        try:
+            yield lambda query: cursor.execute(f"INSERT INTO {_RESPONSES} ({', '.join(_VALUES)}) {query}")
+        finally:
+            cursor.execute("DETACH DATABASE stage")
 
 
 def _record(cursor: CursorWrapper, new: list[int]) -> None:
