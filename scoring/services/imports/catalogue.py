@@ -1,12 +1,12 @@
 """Sets what a file says about items beside what is stored, and saves the difference."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import Missing, Source
+from scoring.cascade.records import Json, Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.services.assessments.items import with_former
@@ -20,14 +20,6 @@ def spec_of(code: Code) -> CodeSpec:
     return CodeSpec(
         code.value, code.score, code.label, code.description, Missing(code.missing) if code.missing else None
     )
-
-
-@dataclass(frozen=True)
-class Additions:
-    """The ids of what an import added, so that undoing it can take them away again."""
-
-    items: list[int]
-    subsamples: list[int]
 
 
 class Catalogue:
@@ -106,8 +98,8 @@ class Catalogue:
         }
         return [f"{warning}: {listing(list(map(excerpt, keys)), 8)}." for warning, keys in lists.items() if keys]
 
-    def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Additions:
-        """Adds the items and subsamples that are new."""
+    def create(self, assessment: Assessment, wanted: Iterable[tuple[str, str]]) -> Json:
+        """Adds the items and subsamples that are new. Returns their ids, which the batch keeps for undoing it."""
         items = [Item(assessment=assessment, key=key) for key in self.new_items()]
         for item in items:
             vars(item).update(self._item_changes(item))
@@ -129,7 +121,7 @@ class Catalogue:
             subsamples.append(subsample)
         Subsample.objects.bulk_create(subsamples, batch_size=500)
         self.reload(assessment)
-        return Additions([item.pk for item in items], [subsample.pk for subsample in subsamples])
+        return {"items": [item.pk for item in items], "subsamples": [subsample.pk for subsample in subsamples]}
 
     def update(self) -> set[int]:
         """Saves the changes to stored items. Returns the ids of the items whose cascades they touch."""

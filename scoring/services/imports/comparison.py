@@ -116,7 +116,7 @@ class Reconciliation:
         self.stage.rename(added)
         self.stage.drop(row.place for row, _ in pairs if row not in added)
         for row, old, difference in conflicts:
-            self._resolve(Replacement(subsample_id, old.id, item, row), old, difference)
+            self._resolve(Replacement(subsample_id, old.id, item, row), old, *difference)
         others = set() if self.choice is OnConflict.REPLACE else {row for row, _, _ in differing}
         for row, old in pairs:
             if row.subgroups and row not in others:
@@ -128,16 +128,14 @@ class Reconciliation:
             self.described_batches.setdefault(old.batch_id, {}).update(dict.fromkeys(subgroups))
             self.result.described += 1
 
-    def _resolve(self, change: Replacement, old: Any, difference: tuple[str, str, str]) -> None:
-        row, (what, *sides) = change.row, difference
+    def _resolve(self, change: Replacement, old: Any, what: str, sides: tuple[str, str]) -> None:
+        row = change.row
         message = f"response_id {excerpt(row.response_id)} of item {change.item} is stored {what}"
         if self.choice is OnConflict.REFUSE:
-            self.problems.add(row.row, f"{message}.", sides=(sides[0], sides[1]))
+            self.problems.add(row.row, f"{message}.", sides=sides)
         elif self.choice is OnConflict.REPLACE:
             if obstacle := self._obstacle(old):
-                self.problems.add(
-                    row.row, f"{message}, and cannot be replaced: {obstacle}.", sides=(sides[0], sides[1])
-                )
+                self.problems.add(row.row, f"{message}, and cannot be replaced: {obstacle}.", sides=sides)
             else:
                 self.replacements.append(change)
                 self.result.replaced += 1
@@ -169,18 +167,15 @@ def _taken(subsample_id: int, ids: list[str]) -> list[str]:
         return [external_id for (external_id,) in cursor.fetchall()]
 
 
-def _difference(row: StagedRow, old: Any, brought: str | None) -> tuple[str, str, str] | None:
+def _difference(row: StagedRow, old: Any, brought: str | None) -> tuple[str, tuple[str, str]] | None:
     """How a row disagrees with the stored response, and the two sides. A row without a human code disputes no code."""
     if row.text != old.text:
-        return "with another text", old.text, row.text
+        return "with another text", (old.text, row.text)
     if row.context != old.context:
-        return "with another context", old.context, row.context
+        return "with another context", (old.context, row.context)
     if row.person_id and old.person_id and row.person_id != old.person_id:
-        return "for another person", old.person_id, row.person_id
-    if row.source == Source.IMPORTED and row.code != brought and not (row.code == old.code and _is_settled(old)):
-        return "with another code" if old.source in HUMAN_SOURCES else "without a human code", old.code, row.code
+        return "for another person", (old.person_id, row.person_id)
+    is_settled = old.source in HUMAN_SOURCES or old.source == Source.BLANK
+    if row.source == Source.IMPORTED and row.code != brought and not (row.code == old.code and is_settled):
+        return "with another code" if old.source in HUMAN_SOURCES else "without a human code", (old.code, row.code)
     return None
-
-
-def _is_settled(old: Any) -> bool:
-    return old.source in HUMAN_SOURCES or old.source == Source.BLANK

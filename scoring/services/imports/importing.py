@@ -1,7 +1,6 @@
 """An import from start to end: read, judge, load, open."""
 
 from contextlib import nullcontext
-from dataclasses import asdict
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -21,7 +20,7 @@ from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
-from scoring.services.imports.memory import name_subgroups, share_subgroups
+from scoring.services.imports.memory import name_subgroups
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.repeats.copies import give_way
 from scoring.services.imports.repeats.cumulative import adopt_earlier_ids
@@ -37,16 +36,17 @@ from scoring.tables.reading.layouts.long import is_own_export
 
 
 def import_responses(
-    key: str, request: ImportRequest, *, actor: User | None = None, progress: Progress = no_progress
+    key: str,
+    request: ImportRequest,
+    *,
+    actor: User | None = None,
+    progress: Progress = no_progress,
+    claimed: bool = False,
 ) -> ImportResult:
-    """Imports here and now, creating the assessment if need be. Raises `BadRows` with every bad row."""
-    return run_import(key, request, actor=actor, progress=progress, claimed=False)
+    """Imports here and now, creating the assessment if need be. Raises `BadRows` with every bad row.
 
-
-def run_import(
-    key: str, request: ImportRequest, *, actor: User | None, progress: Progress, claimed: bool
-) -> ImportResult:
-    """`claimed` says that the caller is the assessment's one running import job."""
+    `claimed` says that the caller is the assessment's one running import job.
+    """
     _check_request(key, request)
     assessment = Assessment.objects.filter(key=key).first()
     result = ImportResult(key, request.dry_run)
@@ -160,7 +160,7 @@ def _land(
         with transaction.atomic():
             assessment = assessment or create_assessment(result.assessment, actor=actor)
             created = catalogue.create(assessment, checked.stage.subsamples)
-            record: Json = {"created": asdict(created) | {"assessment": is_new}}
+            record: Json = {"created": created | {"assessment": is_new}}
             if judged and judged.repeated is not None:
                 record["repeated"] = sorted(judged.repeated)
             batch = Batch.objects.create(
@@ -193,7 +193,7 @@ def _land(
                     name_subgroups(batch_id, names)
             if batch:
                 host = open_batch(batch, tallies=tallies, append=request.append)
-                share_subgroups(batch, host)
+                name_subgroups(host.pk, batch.mapping["subgroups"])
                 result.batch = host.pk
             if touched:
                 request_training(Subsample.objects.filter(item__in=touched, live_version__isnull=False))

@@ -35,12 +35,8 @@ def remember(table: Table, reader: ResponseReader) -> Json:
     }
 
 
-def share_subgroups(batch: Batch, host: Batch) -> None:
-    """Exports take their columns from the batch, so the one that responses have joined must name their subgroups."""
-    name_subgroups(host.pk, batch.mapping["subgroups"])
-
-
 def name_subgroups(batch_id: int, names: Iterable[str]) -> None:
+    """Exports take their columns from the batch, so it must name the subgroups of all its responses."""
     batch = Batch.objects.get(pk=batch_id)
     known = batch.mapping.get("subgroups")
     if known is not None and (new := [name for name in names if name not in known]):

@@ -57,7 +57,7 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
         return enqueue(
             Job.Kind.IMPORT,
             assessment=batch.assessment,
-            title=f"Remove {batch.name}"[:300],
+            title=f"Remove {batch.name}",
             target=batch.assessment.key,
             params={"removed": batch.pk},
             actor=actor,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from scoring.cascade.records import UNROUTED_RANK, Progress
+from scoring.cascade.records import UNROUTED_RANK, Missing, Progress
 from scoring.models import Batch, Decision, Purpose, Rating, Response
 from scoring.services.bulk import insert_rows
 from scoring.services.imports.catalogue import Catalogue
@@ -87,12 +87,11 @@ def _aim(stage: StagedRows, batch: Batch, catalogue: Catalogue) -> None:
         "CREATE TABLE target (subsample INTEGER PRIMARY KEY, subsample_id, batch_id);"
         "CREATE TABLE blank (subsample, missing, code, PRIMARY KEY (subsample, missing))"
     )
-    kinds = {kind for _, kind in stage.blanks}
     for (item, language), number in stage.subsamples.items():
         stage.db.execute(
             "INSERT INTO target VALUES (?, ?, ?)", (number, catalogue.subsamples[item, language].pk, batch.pk)
         )
-        for kind in (kind for kind in kinds if (item, kind) in stage.blanks):
+        for kind in (kind for kind in Missing if (item, kind) in stage.blanks):
             stage.db.execute("INSERT INTO blank VALUES (?, ?, ?)", (number, kind, catalogue.blank_code(item, kind)))
     stage.db.commit()
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, User
-from scoring.services.imports.importing import run_import
+from scoring.services.imports.importing import import_responses
 from scoring.services.imports.people import PeopleRequest, join_people
 from scoring.services.imports.removal import purge_hidden_batches
 from scoring.services.imports.request import ImportRequest, OnConflict
@@ -38,7 +38,7 @@ def start_import(
     return enqueue(
         Job.Kind.IMPORT,
         assessment=assessment,
-        title=" and ".join(upload.names.values())[:300],
+        title=" and ".join(upload.names.values()),
         target=assessment.key,
         params={
             "upload": upload.token,
@@ -59,11 +59,10 @@ def start_joining(
 ) -> Job:
     """Joins an uploaded file of people. The job's file lists those who did not match."""
     params = {"people": upload.token, "mapping": mapping.to_json(), "batches": batches, "from_page": True}
-    title = upload.names["people"]
     return enqueue(
         Job.Kind.IMPORT,
         assessment=assessment,
-        title=title,
+        title=upload.names["people"],
         target=assessment.key,
         params=params,
         priority=1,
@@ -118,7 +117,7 @@ def run(job: Job, progress: Progress) -> Json:
     upload.problems.unlink(missing_ok=True)
     upload.questions.unlink(missing_ok=True)
     try:
-        result = run_import(assessment.key, request, actor=job.created_by, progress=progress, claimed=True)
+        result = import_responses(assessment.key, request, actor=job.created_by, progress=progress, claimed=True)
     except BadRows as refusal:
         write_bad_rows(upload.problems, refusal)
         raise
