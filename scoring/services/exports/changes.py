@@ -22,11 +22,7 @@ def write_changes(path: Path, selection: ExportScope) -> None:
             for own in by_response(made):
                 first, last, response = own[0], own[-1], own[0].response
                 place = selection.places.get(response.subsample_id)
-                if (
-                    not place
-                    or first.old_code == last.code
-                    or (response.imported and selection.request.history is False)
-                ):
+                if not place or first.old_code == last.code or (response.imported and not selection.lists_history):
                     continue
                 yield [
                     response.external_id, response.person_id, place.item, place.language, batch.name,

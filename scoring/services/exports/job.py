@@ -1,13 +1,13 @@
 """Writes an export in the background, into its job's folder."""
 
+from dataclasses import asdict
 from pathlib import Path
 
-from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Job, Tally, User
+from scoring.models import Assessment, Job, User
 from scoring.services.exports.exporting import LAYOUTS, export, select
 from scoring.services.exports.request import ExportRequest
 from scoring.services.jobs.queue import enqueue
@@ -27,13 +27,12 @@ def start_export(
         )
     state = "-at-closing" if request.state == "closing" else ""
     name = f"{assessment.key}-{request.layout}{state}.{'zip' if request.layout == 'conquest' else extension}"
-    selection = select(assessment, Path(name), request)
-    size = Tally.objects.filter(batch__in=selection.batches).aggregate(size=Sum("count"))["size"] or 0
+    size = select(assessment, Path(name), request).size()
     return enqueue(
         Job.Kind.EXPORT,
         assessment=assessment,
         title=name,
-        params={"request": request.to_json(), "file": name, "from_page": from_page},
+        params={"request": asdict(request), "file": name, "from_page": from_page},
         queue="quick" if size < _QUICK_RESPONSES else "slow",
         priority=1,
         actor=actor,

@@ -56,7 +56,7 @@ def write_long(path: Path, selection: ExportScope) -> None:
         return False if row.source in _HUMANS else None
 
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks(*fields, history=selection.request.history is not False):
+        for batch, chunk in selection.chunks(*fields, history=selection.lists_history):
             audits, is_open = _audits(chunk), batch.state == Batch.State.OPEN
             calibrated = {subsample for verdict in selection.verdicts(batch) for subsample in verdict.calibrated}
             for row in chunk:
@@ -69,7 +69,7 @@ def write_long(path: Path, selection: ExportScope) -> None:
                     place.score(row.code),
                     row.source, row.confidence, code.missing or "", "" if row.source else row.reason,
                     sampled(row), row.context, place.domain, batch.name,
-                    selection.version_number(row.version_id),
+                    selection.version_numbers.get(row.version_id),
                     selection.verdict_on(batch, row), state, audit.draw if audit else row.audit_draw,
                     row.subsample_id in calibrated,
                     codes_owed(row.reason, row.raters_needed, row.codings) if is_open else 0,
@@ -92,7 +92,7 @@ def write_ratings(path: Path, selection: ExportScope) -> None:
     fields = ("external_id", "person_id", "confidence", "raters_needed")
 
     def rows() -> Iterator[list[Cell]]:
-        for batch, chunk in selection.chunks(*fields, history=selection.request.history is not False):
+        for batch, chunk in selection.chunks(*fields, history=selection.lists_history):
             audits, ratings = _audits(chunk), _ratings(chunk)
             decisions = Decision.objects.filter(**_span(chunk), source__in=COMPONENTS).order_by("response_id", "id")
             decided = dict(decisions.values_list("response_id", "created_at"))
@@ -118,7 +118,7 @@ def write_ratings(path: Path, selection: ExportScope) -> None:
 
 def _of_machine(coded: Any, purpose: str, time: datetime | None, selection: ExportScope) -> dict[str, Any]:
     own = {"rater": coded.source, "machine": True, "code": coded.code, "purpose": purpose, "time": in_utc(time)}
-    return own | {"confidence": coded.confidence, "cascade_version": selection.version_number(coded.version_id)}
+    return own | {"confidence": coded.confidence, "cascade_version": selection.version_numbers.get(coded.version_id)}
 
 
 def _of_rating(rating: Any) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from scoring.cascade.records import Source
 from scoring.errors import OmethiError, flag
 from scoring.models import Item
 from scoring.services.exports.selection import ExportScope, is_final, keepable
+from scoring.services.imports.catalogue import spec_of
 from scoring.tables.codes import CodeSpec
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.writing.formats import Cell
@@ -45,11 +46,7 @@ def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
             )
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
         _account_for_history(selection, left_out, bool(answered))
-        items = [
-            MatrixItem(item.key, " ".join((item.stem or item.key).split()), _codes(selection, item.key), _highest(item))
-            for item in selection.items
-            if item.key in answered
-        ]
+        items = [_column(item) for item in selection.items if item.key in answered]
         yield Matrix(items, _people(spool, selection), keep, selection.request.zero or (), selection.result.warnings)
 
 
@@ -108,12 +105,10 @@ def _leave_out_history(spool: sqlite3.Connection) -> int:
     ).rowcount
 
 
-def _codes(selection: ExportScope, item: str) -> list[CodeSpec]:
-    return list(next(place for place in selection.places.values() if place.item == item).codes.values())
-
-
-def _highest(item: Item) -> float:
-    return max((code.score for code in item.codes.all() if code.score is not None and not code.retired), default=0)
+def _column(item: Item) -> MatrixItem:
+    codes = item.codes.all()
+    highest = max((code.score for code in codes if code.score is not None and not code.retired), default=0)
+    return MatrixItem(item.key, " ".join((item.stem or item.key).split()), list(map(spec_of, codes)), highest)
 
 
 def _account_for_history(selection: ExportScope, left_out: int, anything_else: bool) -> None:

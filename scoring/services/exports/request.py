@@ -28,9 +28,6 @@ class ExportRequest:
     state: str = "amended"
     """One of `STATES`: closed batches with their amendments, or as they were closed."""
 
-    def to_json(self) -> Json:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
-
     @classmethod
     def from_json(cls, saved: Json) -> "ExportRequest":
         values: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in saved.items()}

@@ -47,19 +47,21 @@ class ExportScope:
         self, assessment: Assessment, request: ExportRequest, result: ExportResult, progress: Progress
     ) -> None:
         self.request, self.result, self.progress = request, result, progress
+        self.lists_history = request.history is not False
         self.batches = _batches(assessment, request.batches)
         self.items = _items(assessment, request.domains)
         self.places = _places(assessment, self.items, request.languages)
         self.spellings = spellings_of(assessment)
         versions = CascadeVersion.objects.filter(subsample__item__assessment=assessment)
-        self._versions = dict(versions.values_list("id", "number"))
+        self.version_numbers = dict(versions.values_list("id", "number"))
         self._verdicts: dict[int, list[BatchVerdict]] = {}
         self._states: dict[tuple[int, int], str] = {}
         self.amendments: dict[int, list[Amendment]] = {}
         """Those of the last chunk, by response."""
 
-    def version_number(self, version_id: int | None) -> int | None:
-        return self._versions.get(version_id) if version_id else None
+    def size(self) -> int:
+        """Of its batches, before any other filter."""
+        return Tally.objects.filter(batch__in=self.batches).aggregate(size=Sum("count"))["size"] or 0
 
     def verdicts(self, batch: Batch) -> list[BatchVerdict]:
         if batch.pk not in self._verdicts:
@@ -76,8 +78,7 @@ class ExportScope:
 
     def chunks(self, *fields: str, history: bool) -> Iterator[tuple[Batch, list[Any]]]:
         """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
-        total = Tally.objects.filter(batch__in=self.batches).aggregate(total=Sum("count"))["total"] or 1
-        done = 0
+        done, total = 0, self.size() or 1
         for batch in self.batches:
             responses, last = batch.responses.order_by("id").values_list(*_ALWAYS, *fields, named=True), 0
             while chunk := list(responses.filter(id__gt=last)[:_CHUNK]):
