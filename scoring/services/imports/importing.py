@@ -22,7 +22,7 @@ from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Reconciliation
 from scoring.services.imports.memory import name_subgroups
 from scoring.services.imports.removal import purge, purge_hidden_batches
-from scoring.services.imports.repeats.copies import give_way
+from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.imports.repeats.cumulative import adopt_earlier_ids
 from scoring.services.imports.repeats.finding import RepeatFinder
 from scoring.services.imports.replacing import replace_responses
@@ -187,7 +187,8 @@ def _land(
             touched = catalogue.update()
             if judged:
                 replace_responses(judged.replacements, catalogue)
-                give_way(judged.superseded)
+                for subsample_id, successors in judged.superseded.items():
+                    make_copies(subsample_id, successors)
                 update_rows(Response, ["subgroups"], judged.described)
                 for batch_id, names in judged.described_batches.items():
                     name_subgroups(batch_id, names)

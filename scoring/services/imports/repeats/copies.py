@@ -11,14 +11,12 @@ from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import request_training
 
 
-def give_way(originals: Mapping[int, Mapping[int, str]]) -> None:
-    """By subsample, turns stored responses without a code into copies of the coded ones with these ids."""
-    for subsample_id, successors in originals.items():
-        if successors:
-            with ledger_for(subsample_id) as ledger:
-                for state in map(ledger.state, successors):
-                    ledger.change(state, state._replace(excluded=True, in_sample=False))
-                update_rows(Response, ["copy_of"], [(name, pk) for pk, name in successors.items()])
+def make_copies(subsample_id: int, originals: Mapping[int, str]) -> None:
+    """Turns each of these stored responses into a copy of the one with that external id."""
+    with ledger_for(subsample_id) as ledger:
+        for state in ledger.states_of(list(originals)):
+            ledger.change(state, state._replace(excluded=True, in_sample=False))
+        update_rows(Response, ["copy_of"], [(name, pk) for pk, name in originals.items()])
 
 
 def promote_copies(removed: Batch, subsample_ids: list[int]) -> None:

@@ -174,9 +174,9 @@ class RepeatFinder:
             pairs = [pair for pair in pairs if pair[0].number not in same]
         # The one with a person's code is the one that teaches.
         self._mark([(row, old) for row, old in pairs if old.code or not row.code])
-        uncoded = {old.number: row.response_id for row, old in pairs if row.key and row.code and not old.code}
-        self.reconciliation.superseded.setdefault(subsample, {}).update(uncoded)
-        self.copies += len(uncoded)
+        if uncoded := {old.number: row.response_id for row, old in pairs if row.key and row.code and not old.code}:
+            self.reconciliation.superseded.setdefault(subsample, {}).update(uncoded)
+            self.copies += len(uncoded)
 
     def _mark(self, pairs: Pairs) -> None:
         pairs = [pair for pair in pairs if pair[0].key]

@@ -8,23 +8,23 @@ from django.db import transaction
 
 from scoring.cascade.records import Json, Progress
 from scoring.models import Job, Response, Subsample
-from scoring.services.bulk import update_rows
-from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.rescoring import forget_learning
+from scoring.services.imports.repeats.copies import make_copies
 from scoring.tables.repeats.between import Arrivals, pair_repeat, pair_shared
 from scoring.tables.repeats.entries import Written, text_key
 from scoring.tables.repeats.within import Multiples, pair_within
 
 
 def run(job: Job, progress: Progress) -> Json:
-    subsamples, found = (
-        list(Subsample.objects.filter(item__assessment=job.assessment_id).values_list("pk", flat=True)),
-        0,
-    )
+    subsamples = list(Subsample.objects.filter(item__assessment=job.assessment_id).values_list("pk", flat=True))
+    found = 0
     for place, pk in enumerate(subsamples):
         progress(place / len(subsamples), "Comparing the batches")
         if originals := {copy.number: original.response_id for copy, original in _copies_among(_history(pk))}:
-            _mark(pk, originals)
+            with transaction.atomic():
+                # First, since it locks the subsamples that share a reference grader in their order.
+                forget_learning(Subsample.objects.filter(pk=pk))
+                make_copies(pk, originals)
             found += len(originals)
     return {"copies": found}
 
@@ -58,13 +58,3 @@ def _copies_among(batches: Iterable[list[Written]]) -> Iterator[tuple[Written, W
         if kept := [row for row in rows if row not in paired]:
             earlier.append(kept)
         yield from pairs
-
-
-@transaction.atomic
-def _mark(subsample_id: int, originals: dict[int, str]) -> None:
-    # First, since it locks the subsamples that share a reference grader in their order.
-    forget_learning(Subsample.objects.filter(pk=subsample_id))
-    with ledger_for(subsample_id) as ledger:
-        for state in (state for state in ledger.states() if state.id in originals):
-            ledger.change(state, state._replace(excluded=True, in_sample=False))
-        update_rows(Response, ["copy_of"], [(name, pk) for pk, name in originals.items()])
