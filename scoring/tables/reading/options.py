@@ -8,27 +8,21 @@ from scoring.errors import OmethiError
 from scoring.tables.codes import USUAL_MISSING, Uncoded, as_number, canonical_code, missing_kind, usual_missing_kind
 from scoring.tables.reading.mapping import ColumnMap
 
+_AS_GIVEN = ("layout", "language", "item", "html", "header", "separator", "encoding", "sheet", "confirm")
+
 
 def mapping_of(options: Mapping[str, Any]) -> ColumnMap:
     """`options` has the flags of `omethi import` as its keys."""
     answers = [pair.rsplit("=", 1) if "=" in pair else (pair, "") for pair in options["answer"]]
     return ColumnMap(
-        layout=options["layout"],
         columns=column_roles(options["column"]),
         answers=dict(sorted(answers, key=lambda pair: bool(pair[1]))) or None,
         codes=dict(pair.rsplit("=", 1) for pair in _pairs(options["codes"], "codes", "HEADER=ITEM")) or None,
         keep=tuple(options["keep"]),
-        language=options["language"],
-        item=options["item"],
         empty=options["empty"] and Missing(options["empty"]),
         missing=missing_codes(options["missing"]),
         scores=code_scores(options["score"]),
-        html=options["html"],
-        header=options["header"],
-        separator=options["separator"],
-        encoding=options["encoding"],
-        sheet=options["sheet"],
-        confirm=options["confirm"],
+        **{name: options[name] for name in _AS_GIVEN},
     )
 
 
