@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from scoring.cascade.records import Answer, Missing, Question, Source
+from scoring.cascade.records import Answer, Question, Source
 from scoring.errors import OmethiError
-from scoring.tables.codes import Scheme, Uncoded, canonical_code, is_no_code
+from scoring.tables.codes import Scheme, canonical_code, is_no_code
 from scoring.tables.names import tidy
 from scoring.tables.questions import Unanswered
 from scoring.tables.reading.items import ItemSpec, read_items
@@ -46,40 +47,14 @@ class CodedTable:
     """By item, the codes and scores that the items file alone gives, before any response is read."""
 
 
-def read_coded_table(
-    path: Path,
-    *,
-    items: Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    language: str | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    separator: str | None = None,
-    item: str | None = None,
-    missing: Mapping[str, Missing | Uncoded | None] | None = None,
-    scores: Mapping[str, float] | None = None,
-    keep: Sequence[str] = (),
-    as_classes: bool = False,
-) -> CodedTable:
-    """Rows without a human code are left out and counted in `warnings`.
+def read_coded_table(path: Path, *, items: Path | None = None, as_classes: bool = False, **choices: Any) -> CodedTable:
+    """`choices` are fields of `ColumnMap`. Rows without a human code are left out and counted in `warnings`.
 
     A study stores nothing, so it goes on with what an import would propose, and says so in `warnings`. A word that
     has no proposal stops it, unless it takes the codes `as_classes`: then that word has no score.
     """
     specs = read_items(items) if items else {}
-    given = ColumnMap(
-        columns=columns or {},
-        keep=tuple(keep),
-        language=language,
-        item=item,
-        missing=missing or {},
-        scores=scores or {},
-        encoding=encoding,
-        sheet=sheet,
-        separator=separator,
-        replies={"zeros": "score"},  # a study's table is coded
-        confirm=True,
-    )
+    given = ColumnMap(**choices, replies={"zeros": "score"}, confirm=True)  # a study's table is coded
     table = open_responses(path, given)
     schemes = {key: spec.scheme() for key, spec in specs.items()}
     if "code" in given.columns and _holds_labels(table.values(table.column(given.columns["code"]))):
