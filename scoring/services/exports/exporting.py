@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from django.utils.translation import gettext as _
@@ -16,14 +17,14 @@ from scoring.services.consistent import consistent_read
 from scoring.services.exports.changes import write_changes
 from scoring.services.exports.codebook import write_codebook
 from scoring.services.exports.listings import write_long, write_ratings
-from scoring.services.exports.people import matrix_of
+from scoring.services.exports.people import write_matrix
 from scoring.services.exports.request import ExportRequest, ExportResult
 from scoring.services.exports.selection import ExportScope
 from scoring.tables.problems import excerpt
 from scoring.tables.writing import conquest
 from scoring.tables.writing.formats import FORMATS, format_of
 from scoring.tables.writing.gradebook import write_gradebook
-from scoring.tables.writing.matrices import Matrix, write_codes, write_scores
+from scoring.tables.writing.matrices import write_codes, write_scores
 
 
 @dataclass(frozen=True)
@@ -38,20 +39,12 @@ class ExportLayout:
     """The kinds that it scores 0 unless told otherwise."""
 
 
-def _of_matrix(write: Callable[[Path, Matrix], None]) -> Callable[[Path, ExportScope], None]:
-    def write_matrix(path: Path, selection: ExportScope) -> None:
-        with matrix_of(selection) as matrix:
-            write(path, matrix)
-
-    return write_matrix
-
-
 LAYOUTS = {
     "long": ExportLayout(write_long),
-    "scores": ExportLayout(_of_matrix(write_scores), matrix=True, scored=True),
-    "codes": ExportLayout(_of_matrix(write_codes), matrix=True),
+    "scores": ExportLayout(partial(write_matrix, write_scores), matrix=True, scored=True),
+    "codes": ExportLayout(partial(write_matrix, write_codes), matrix=True),
     "gradebook": ExportLayout(
-        _of_matrix(write_gradebook),
+        partial(write_matrix, write_gradebook),
         matrix=True,
         scored=True,
         zero=(Missing.OMITTED, Missing.INVALID, Missing.NOT_REACHED),
@@ -59,7 +52,9 @@ LAYOUTS = {
     "changes": ExportLayout(write_changes),
     "ratings": ExportLayout(write_ratings),
     "codebook": ExportLayout(write_codebook),
-    "conquest": ExportLayout(_of_matrix(conquest.write_conquest), conquest.FORMATS, matrix=True, scored=True),
+    "conquest": ExportLayout(
+        partial(write_matrix, conquest.write_conquest), conquest.FORMATS, matrix=True, scored=True
+    ),
 }
 
 

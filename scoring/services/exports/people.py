@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -23,8 +24,7 @@ from scoring.tables.writing.matrices import Matrix, MatrixItem, Person
 _PARTLY_CODED = 0.1
 
 
-@contextmanager
-def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
+def write_matrix(write: Callable[[Path, Matrix], None], path: Path, selection: ExportScope) -> None:
     """People stand in the order of their ids, and items in the order in which they were added."""
     keep, known = selection.request.keep, keepable(selection.batches)
     for name in keep:
@@ -47,7 +47,8 @@ def matrix_of(selection: ExportScope) -> Iterator[Matrix]:
         answered = {selection.places[pk].item for (pk,) in spool.execute("SELECT DISTINCT subsample FROM cells")}
         _account_for_history(selection, left_out, bool(answered))
         items = [_column(item) for item in selection.items if item.key in answered]
-        yield Matrix(items, _people(spool, selection), keep, selection.request.zero or (), selection.result.warnings)
+        people = _people(spool, selection)
+        write(path, Matrix(items, people, keep, selection.request.zero or (), selection.result.warnings))
 
 
 def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scoring.errors import OmethiError
 from scoring.tables.spreadsheet_text import escape
+from scoring.tables.writing.spss import Variable, write_sav
 from scoring.tables.writing.xlsx import Cell, Rows, Sheet, write_workbook
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "sav")
@@ -25,8 +26,6 @@ def write_table(path: Path, header: Sequence[str], rows: Rows, *, empty: str = "
         elif extension == "jsonl":
             _write_json_lines(draft, header, rows)
         elif extension == "sav":
-            from scoring.tables.writing.spss import Variable, write_sav
-
             write_sav(draft, [Variable(name) for name in header], rows)
         else:
             _write_delimited(draft, header, rows, empty, "," if extension == "csv" else "\t")
