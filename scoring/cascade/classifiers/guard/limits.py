@@ -9,11 +9,12 @@ import numpy as np
 import regex
 
 from scoring.cascade.classifiers.guard.signs import SIGNS, Knowledge
-from scoring.cascade.classifiers.guard.wording import Wording, common_spellings, hash_of, read, script_of
+from scoring.cascade.classifiers.guard.wording import Wording, common_spellings, read, script_of
 from scoring.cascade.classifiers.interface import check_format
 from scoring.cascade.classifiers.kernels.ngrams import SYLLABIC_LANGUAGES
 from scoring.cascade.languages import base_language, likely_script
 from scoring.cascade.records import Answer, Example, Json, Question
+from scoring.cascade.storage.fingerprints import checksum
 from scoring.cascade.storage.resources import Resources
 
 FORMAT = 1
@@ -104,7 +105,7 @@ class Guard:
 
 
 def _whole(text: str) -> int:
-    return hash_of(" ".join(text.casefold().split()))
+    return checksum(" ".join(text.casefold().split()))
 
 
 def _scripts(language: str, responses: Sequence[Wording], given: Sequence[Wording]) -> set[str]:

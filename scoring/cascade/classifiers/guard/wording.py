@@ -1,7 +1,6 @@
 """Reads a text into the few things that the guard counts. Words become hashes, so a saved guard holds no text."""
 
 import unicodedata
-import zlib
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,6 +12,7 @@ import stopwordsiso
 from scoring.cascade.classifiers.kernels.ngrams import MAX_CHARACTERS, SYLLABIC_LANGUAGES
 from scoring.cascade.languages import base_language
 from scoring.cascade.matching.normaliser import words
+from scoring.cascade.storage.fingerprints import checksum
 
 LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 SCRIPT_FAMILIES = {"HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
@@ -59,8 +59,8 @@ def read(text: str, language: str) -> Wording:
         scripts[script_of(letter)] += count
     is_word = [bool(LETTERS.fullmatch(word)) for word in single]
     return Wording(
-        words=tuple(hash_of(word) for word in single),
-        pairs=tuple(hash_of(f"{first} {second}") for first, second in pairwise(single)),
+        words=tuple(checksum(word) for word in single),
+        pairs=tuple(checksum(f"{first} {second}") for first, second in pairwise(single)),
         is_content=tuple(is_word[i] and word not in function_words for i, word in enumerate(single)),
         mashed_letters=tuple(len(word) if is_word[i] and _is_mashed(word) else 0 for i, word in enumerate(single)),
         spellings=_spellings(text, language),
@@ -74,10 +74,6 @@ def common_spellings(language: str) -> tuple[int, ...]:
     # The English list's shortest entries are mostly country codes, which would make any letters look usual.
     common = [word for word in stopwordsiso.stopwords(base_language(language)) if len(word.encode()) > 3]
     return _spellings(" ".join(common), language)
-
-
-def hash_of(text: str) -> int:
-    return zlib.crc32(text.encode(errors="surrogatepass"))
 
 
 @cache
@@ -94,7 +90,7 @@ def _spellings(text: str, language: str) -> tuple[int, ...]:
     else:
         spellings = {f"<{run}>"[start : start + 3] for run in runs for start in range(len(run))}
     # Spellings and words share one table of counts. No word holds a newline, so the prefix keeps them apart.
-    return tuple(hash_of(f"\n{spelling}") for spelling in spellings)
+    return tuple(checksum(f"\n{spelling}") for spelling in spellings)
 
 
 @lru_cache(maxsize=65_536)

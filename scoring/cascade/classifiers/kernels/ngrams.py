@@ -4,8 +4,7 @@ Saved models hold these hashes: a change to them needs a new `FORMAT` in each co
 """
 
 import unicodedata
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy.sparse import csr_array
 
 from scoring.cascade.languages import base_language
 from scoring.cascade.matching.normaliser import words
+from scoring.cascade.storage.fingerprints import checksum
 
 BITS = 22
 MAX_CHARACTERS = 3000
@@ -38,12 +38,13 @@ def character_ngrams(texts: Sequence[str], language: str) -> csr_array:
 
 def word_ngrams(texts: Sequence[str], language: str) -> csr_array:
     """A row of ones for each text: its words, and its pairs of neighbouring words."""
-    rows = []
-    for text in texts:
-        single = words(text[:MAX_CHARACTERS], language) or [""]
-        grams = (*single, *map(" ".join, pairwise(single)))
-        rows.append(np.array([zlib.crc32(gram.encode(errors="surrogatepass")) >> (32 - BITS) for gram in grams]))
-    return _sets(rows)
+    split = (words(text[:MAX_CHARACTERS], language) or [""] for text in texts)
+    return hashed_sets([*single, *map(" ".join, pairwise(single))] for single in split)
+
+
+def hashed_sets(rows: Iterable[Iterable[str]]) -> csr_array:
+    """A row of ones for each collection of strings."""
+    return _sets([np.array([checksum(gram) >> (32 - BITS) for gram in row]) for row in rows])
 
 
 class Overlap:
@@ -62,21 +63,13 @@ class Overlap:
         return unit[:, self._common].toarray() @ self._dense + (unit[:, self._rare] @ self._sparse).toarray()
 
 
-def sets_to_arrays(name: str, sets: csr_array) -> dict[str, np.ndarray]:
-    return {f"{name}.hashes": sets.indices.astype(np.int32), f"{name}.starts": sets.indptr.astype(np.int32)}
-
-
-def sets_from_arrays(name: str, arrays: Mapping[str, np.ndarray]) -> csr_array:
-    return _ones_at(arrays[f"{name}.hashes"], arrays[f"{name}.starts"])
-
-
 def _sets(rows: Sequence[np.ndarray]) -> csr_array:
     ordered = [np.sort(row.astype(np.int32)) for row in rows]
-    distinct = [row[np.concatenate(([True], row[1:] != row[:-1]))] for row in ordered]
-    return _ones_at(np.concatenate(distinct), np.cumsum([0, *map(len, distinct)], dtype=np.int32))
+    distinct = [row[np.concatenate(([True], row[1:] != row[:-1]))] if len(row) else row for row in ordered]
+    return ones_at(np.concatenate(distinct), np.cumsum([0, *map(len, distinct)], dtype=np.int32))
 
 
-def _ones_at(hashes: np.ndarray, starts: np.ndarray) -> csr_array:
+def ones_at(hashes: np.ndarray, starts: np.ndarray) -> csr_array:
     return csr_array((np.ones(len(hashes), np.float32), hashes, starts), shape=(len(starts) - 1, 2**BITS))
 
 

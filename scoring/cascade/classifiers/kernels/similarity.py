@@ -1,20 +1,15 @@
 """How alike two answers are, from 0 to 1, by spelling, wording, length, meaning and selection."""
 
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from scoring.cascade.classifiers.kernels.ngrams import (
-    Overlap,
-    character_ngrams,
-    sets_from_arrays,
-    sets_to_arrays,
-    word_ngrams,
-)
+from scoring.cascade.classifiers.kernels.columns import Columns
+from scoring.cascade.classifiers.kernels.ngrams import Overlap, character_ngrams, word_ngrams
 from scoring.cascade.records import Answer
+from scoring.cascade.storage.fingerprints import checksum
 
 BLOCK = 1024
 """Answers compared at a time, which bounds memory."""
@@ -27,7 +22,7 @@ OTHER_SELECTION = 0.3
 
 
 @dataclass(frozen=True)
-class Features:
+class Features(Columns):
     """Answers as the kernel reads them, a row for each. Without an encoder, `vectors` has no columns."""
 
     characters: csr_array
@@ -39,31 +34,13 @@ class Features:
     @classmethod
     def of(cls, answers: Sequence[Answer], language: str, vectors: np.ndarray) -> "Features":
         texts = [answer.text for answer in answers]
-        contexts = [answer.context.strip().casefold().encode(errors="surrogatepass") for answer in answers]
         return cls(
             character_ngrams(texts, language),
             word_ngrams(texts, language),
             vectors.astype(np.float16),
             log_lengths(answers),
-            np.array([zlib.crc32(context) for context in contexts], np.uint32),
+            np.array([checksum(answer.context.strip().casefold()) for answer in answers], np.uint32),
         )
-
-    def __len__(self) -> int:
-        return len(self.lengths)
-
-    def __getitem__(self, rows: slice | np.ndarray) -> "Features":
-        return Features(
-            self.characters[rows], self.words[rows], self.vectors[rows], self.lengths[rows], self.contexts[rows]
-        )
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        plain = {"vectors": self.vectors, "lengths": self.lengths, "contexts": self.contexts}
-        return plain | sets_to_arrays("characters", self.characters) | sets_to_arrays("words", self.words)
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Features":
-        characters, words = sets_from_arrays("characters", arrays), sets_from_arrays("words", arrays)
-        return cls(characters, words, arrays["vectors"], arrays["lengths"], arrays["contexts"])
 
 
 class Kernel:

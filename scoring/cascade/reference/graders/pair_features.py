@@ -1,9 +1,8 @@
 """What `hybrid` reads from a pair: meaning, entailment, wording, and how these meet the reference answer's."""
 
 import hashlib
-import zlib
-from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from math import log1p
@@ -11,13 +10,8 @@ from math import log1p
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from scoring.cascade.classifiers.kernels.ngrams import (
-    BITS,
-    character_ngrams,
-    sets_from_arrays,
-    sets_to_arrays,
-    word_ngrams,
-)
+from scoring.cascade.classifiers.kernels.columns import Columns
+from scoring.cascade.classifiers.kernels.ngrams import character_ngrams, hashed_sets, word_ngrams
 from scoring.cascade.matching.trigrams import trigrams
 from scoring.cascade.progress import between
 from scoring.cascade.records import Progress, Question
@@ -26,11 +20,9 @@ from scoring.cascade.reference.graders.pairs import Pair, content_words
 from scoring.cascade.storage.pretrained import Pretrained
 from scoring.cascade.storage.resources import Resources
 
-SETS = ("characters", "words", "stems")
-
 
 @dataclass(frozen=True)
-class PairFeatures:
+class PairFeatures(Columns):
     """A row for each pair. Without an entailment model, `entailment` has no columns."""
 
     items: np.ndarray
@@ -72,23 +64,6 @@ class PairFeatures:
             *(_by_language(read, pairs) for read in (character_ngrams, word_ngrams, _stems)),
         )
 
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __getitem__(self, rows: slice) -> "PairFeatures":
-        return PairFeatures(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in SETS:
-            arrays |= sets_to_arrays(name, arrays.pop(name))
-        return arrays
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "PairFeatures":
-        names = [field.name for field in fields(cls)]
-        return cls(*(sets_from_arrays(name, arrays) if name in SETS else arrays[name] for name in names))
-
 
 def item_key(question: Question) -> int:
     return int.from_bytes(hashlib.blake2b(repr((question.item, question.language)).encode(), digest_size=8).digest())
@@ -121,12 +96,7 @@ def _stem_set(text: str, language: str) -> frozenset[str]:
 
 
 def _stems(texts: Sequence[str], language: str) -> csr_array:
-    rows = [
-        sorted({zlib.crc32(stem.encode(errors="surrogatepass")) >> (32 - BITS) for stem in _stem_set(text, language)})
-        for text in texts
-    ]
-    hashes, starts = np.concatenate(rows).astype(np.int32), np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    return sets_from_arrays("stems", {"stems.hashes": hashes, "stems.starts": starts})
+    return hashed_sets(_stem_set(text, language) for text in texts)
 
 
 def _by_language(read: Callable[[Sequence[str], str], csr_array], pairs: Sequence[Pair]) -> csr_array:
