@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 def fingerprint(description: str, size: int) -> bytes:
     """Saved models hold these `size` bytes, so a caller must never change how it describes an example."""
-    return blake2b(description.encode(), digest_size=size).digest()
+    return blake2b(description.encode(errors="surrogatepass"), digest_size=size).digest()
 
 
 def checksum(text: str) -> int:

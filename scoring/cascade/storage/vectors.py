@@ -4,7 +4,6 @@ Each model has one SQLite file with a rollback journal: unlike a write-ahead log
 machines can share it over a file system with working locks. Texts are stored as hashes only.
 """
 
-import hashlib
 import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from scoring.cascade.records import Progress, no_progress
+from scoring.cascade.storage.fingerprints import fingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class VectorCache:
 
 
 def _key(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+    return fingerprint(text, 16)
 
 
 def _read(path: Path, keys: Sequence[bytes]) -> dict[bytes, bytes]:

@@ -1,6 +1,5 @@
 """What `hybrid` reads from a pair: meaning, entailment, wording, and how these meet the reference answer's."""
 
-import hashlib
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,9 +13,10 @@ from scoring.cascade.classifiers.kernels.columns import Columns
 from scoring.cascade.classifiers.kernels.ngrams import character_ngrams, hashed_sets, word_ngrams
 from scoring.cascade.matching.trigrams import trigrams
 from scoring.cascade.progress import between
-from scoring.cascade.records import Progress, Question
+from scoring.cascade.records import Progress
 from scoring.cascade.reference.graders.entailment import entailment_vectors
 from scoring.cascade.reference.graders.pairs import Pair, content_words
+from scoring.cascade.storage.fingerprints import fingerprint
 from scoring.cascade.storage.pretrained import Pretrained
 from scoring.cascade.storage.resources import Resources
 
@@ -55,18 +55,15 @@ class PairFeatures(Columns):
         # What a response shares with the question earns nothing, so it is also compared with that taken out.
         own, wanted = (_unit(one - _cosines(one, stem)[:, None] * stem) for one in (response, reference))
         cosines = [_cosines(response, reference), _cosines(response, stem), _cosines(own, wanted)]
+        items = [repr((pair.question.item, pair.question.language)) for pair in pairs]
         return cls(
-            np.array([item_key(pair.question) for pair in pairs], np.uint64),
+            np.array([int.from_bytes(fingerprint(item, 8)) for item in items], np.uint64),
             response.astype(np.float16),
             (response - reference).astype(np.float16),
             entailed.astype(np.float16),
             np.column_stack([[_overlaps(pair) for pair in pairs], *cosines]).astype(np.float32),
             *(_by_language(read, pairs) for read in (character_ngrams, word_ngrams, _stems)),
         )
-
-
-def item_key(question: Question) -> int:
-    return int.from_bytes(hashlib.blake2b(repr((question.item, question.language)).encode(), digest_size=8).digest())
 
 
 def _overlaps(pair: Pair) -> list[float]:

@@ -1,6 +1,5 @@
 """`word2vec` and `bilstm`: a vector for each word, after stemming and the removal of stop words."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,6 +11,7 @@ from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.headed import Headed
 from scoring.cascade.reference.graders.pairs import Pair, content_words
 from scoring.cascade.reference.graders.techniques import import_optional
+from scoring.cascade.storage.fingerprints import fingerprint
 from scoring.cascade.storage.resources import Resources
 
 MAX_WORDS = 75
@@ -84,6 +84,4 @@ def _texts(pairs: Sequence[Pair]) -> list[list[int]]:
 
 def _words(text: str, language: str) -> list[int]:
     """Hashes, so that a saved model holds no word that a student wrote."""
-    words = content_words(text, language)[:MAX_WORDS]
-    digests = (hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest() for word in words)
-    return [int.from_bytes(digest) for digest in digests]
+    return [int.from_bytes(fingerprint(word, 8)) for word in content_words(text, language)[:MAX_WORDS]]
