@@ -1,11 +1,6 @@
 """Divides a run's progress among its steps."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
-
 from scoring.cascade.records import Progress
-
-Row = TypeVar("Row")
 
 
 def between(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
@@ -15,14 +10,3 @@ def between(progress: Progress, start: float, end: float, prefix: str = "") -> P
         progress(start + (end - start) * share, f"{prefix}: {message}" if prefix else message)
 
     return report
-
-
-def in_chunks(
-    rows: Sequence[Row], size: int, progress: Progress, message: str
-) -> Iterator[tuple[Sequence[Row], Progress]]:
-    """Each chunk with the callback for its part of the run."""
-    for start in range(0, len(rows), size):
-        chunk = rows[start : start + size]
-        within = between(progress, start / len(rows), (start + len(chunk)) / len(rows))
-        within(0.0, message)
-        yield chunk, within

@@ -127,7 +127,7 @@ def _held_out(
         except TooFewExamples:
             continue
         columns = np.array([grader.classes.index(name) for name in without.classes])
-        found[np.ix_(held, columns)] = without.model.predict([pairs[at] for at in held.tolist()], no_progress)
+        found[np.ix_(held, columns)] = without.outputs([pairs[at] for at in held.tolist()])
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from scoring.cascade.classifiers.interface import TooFewExamples
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress, no_progress
 from scoring.cascade.reference.graders.pairs import Pair, Task, class_of, score_range
 from scoring.cascade.reference.graders.techniques import Model, technique_named
@@ -37,7 +38,7 @@ class Grader:
         progress: Progress = no_progress,
     ) -> Self:
         """Raises `TooFewExamples`, or `ModelUnavailable` when an encoder, an extra or the service cannot be had."""
-        model_class = technique_named(technique).model_class()
+        model = technique_named(technique).new_model(resources)
         _require_references(pairs)
         if len(pairs) < MIN_PAIRS:
             raise TooFewExamples(
@@ -52,11 +53,12 @@ class Grader:
             classes = names.tolist()
             if len(classes) < 2:
                 raise TooFewExamples("Classification needs coded responses with two different codes. Code some more.")
-        return cls(technique, tuple(classes), model_class.fit(pairs, targets, len(classes), resources, seed, progress))
+        model.fit(pairs, targets, len(classes), seed, progress)
+        return cls(technique, tuple(classes), model)
 
     def probabilities(self, pairs: Sequence[Pair], progress: Progress = no_progress) -> list[dict[str, float]]:
         """For each pair, the probability of its item's known codes. What is left of 1 went to other items' codes."""
-        return self.by_code(pairs, self._outputs(pairs, progress))
+        return self.by_code(pairs, self.outputs(pairs, progress))
 
     def by_code(self, pairs: Sequence[Pair], outputs: np.ndarray) -> list[dict[str, float]]:
         """Names the columns of the model's output by each item's own codes."""
@@ -70,21 +72,30 @@ class Grader:
 
     def scores(self, pairs: Sequence[Pair], progress: Progress = no_progress) -> list[float]:
         """For each pair, a score within its item's range."""
-        credits = self._outputs(pairs, progress)[:, 0].clip(0, 1).tolist()
+        credits = self.outputs(pairs, progress)[:, 0].clip(0, 1).tolist()
         ranges = (score_range(pair.question) for pair in pairs)
         return [low + span * credit for (low, span), credit in zip(ranges, credits, strict=True)]
 
     def save(self) -> Json:
-        return {"technique": self.technique, "classes": list(self.classes), "model": self.model.save()}
+        model = self.model.settings | {"weights": self.model.resources.store.put(self.model.weights())}
+        return {"technique": self.technique, "classes": list(self.classes), "model": model}
 
     @classmethod
     def load(cls, saved: Json, resources: Resources) -> Self:
-        model = technique_named(saved["technique"]).model_class().load(saved["model"], resources)
+        model = technique_named(saved["technique"]).new_model(resources)
+        model.restore(saved["model"], resources.store.get(saved["model"]["weights"]))
         return cls(saved["technique"], tuple(saved["classes"]), model)
 
-    def _outputs(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
+    def outputs(self, pairs: Sequence[Pair], progress: Progress = no_progress) -> np.ndarray:
+        """The model's row for each pair."""
         _require_references(pairs)
-        return self.model.predict(pairs, progress) if pairs else np.zeros((0, len(self.classes) or 1))
+        found = [np.zeros((0, len(self.classes) or 1))]
+        for start in range(0, len(pairs), self.model.predicted_together):
+            chunk = pairs[start : start + self.model.predicted_together]
+            within = between(progress, start / len(pairs), (start + len(chunk)) / len(pairs))
+            within(0.0, "Grading")
+            found.append(self.model.predict(chunk, within))
+        return np.concatenate(found)
 
 
 def _credit(pair: Pair, code: str) -> float:

@@ -5,18 +5,17 @@ Leaving out a response, or a whole item, has a closed form, so each fit also giv
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 
 from scoring.cascade.classifiers.kernels.least_squares import solve_exactly
 from scoring.cascade.classifiers.kernels.probabilities import USUAL_FAMILIARITY, fit_probabilities, probabilities
-from scoring.cascade.progress import between, in_chunks
+from scoring.cascade.progress import between
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.pair_features import PairFeatures
 from scoring.cascade.reference.graders.pair_kernel import PairKernel
 from scoring.cascade.reference.graders.pairs import Pair, evenly_over_items
-from scoring.cascade.reference.graders.techniques import encoders_for
+from scoring.cascade.reference.graders.techniques import Model, encoders_for
 from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved, locate_sentence_model
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
@@ -26,71 +25,47 @@ INTERCEPT = 0.3
 MAX_PAIRS = 6000
 """The fit's time grows with the cube of this, and its memory with the square."""
 
-PREDICTED_TOGETHER = 2048
 CORRECTION_RIDGE = 0.05
 
 
-class Hybrid:
+class Hybrid(Model):
+    predicted_together = 2048
+    arrays: dict[str, np.ndarray]
     held_out: dict[bool, np.ndarray]
     """After `fit`, by whether the whole item was left out: the outputs for the training pairs."""
 
-    def __init__(self, settings: Json, arrays: dict[str, np.ndarray], resources: Resources) -> None:
-        self.settings = settings
-        self.arrays = arrays
-        self.resources = resources
-
-    @classmethod
-    def fit(
-        cls,
-        pairs: Sequence[Pair],
-        targets: np.ndarray,
-        classes: int,
-        resources: Resources,
-        seed: int,
-        progress: Progress,
-    ) -> Self:
-        model = cls(_describe(pairs, classes, resources), {}, resources)
+    def fit(self, pairs: Sequence[Pair], targets: np.ndarray, classes: int, seed: int, progress: Progress) -> None:
+        self.settings = _describe(pairs, classes, self.resources)
         if len(pairs) > MAX_PAIRS:
-            model.settings["warnings"].append(f"hybrid learned from {MAX_PAIRS:,} of the {len(pairs):,} responses.")
+            self.settings["warnings"].append(f"hybrid learned from {MAX_PAIRS:,} of the {len(pairs):,} responses.")
             kept = evenly_over_items(pairs, MAX_PAIRS, seed)
             pairs, targets = [pairs[row] for row in kept], targets[kept]
-        basis = model._features(pairs, between(progress, 0, 0.8))
+        basis = self._features(pairs, between(progress, 0, 0.8))
         wanted = np.eye(classes)[targets] if classes else targets[:, None]
         progress(0.8, "Fitting")
-        kernel = model._kernel = PairKernel(basis)
+        kernel = self._kernel = PairKernel(basis)
         compared, items = kernel.compare(basis), np.unique(basis.items, return_inverse=True)[1]
-        arrays = model.arrays = basis.to_arrays() | {"targets": wanted, "typicality": compared.typicality}
+        self.arrays = basis.to_arrays() | {"targets": wanted, "typicality": compared.typicality}
         solve = partial(solve_exactly, targets=wanted, ridge=RIDGE, intercept=INTERCEPT, centred=True)
         by_response = solve(kernel.with_history(compared, compared.typicality), folds=())
         progress(0.9, "Fitting")
         by_item = solve(kernel.without_history(compared), folds=[np.flatnonzero(items == n) for n in np.unique(items)])
-        arrays |= {"seen.weights": by_response.weights, "unseen.weights": by_item.weights}
+        self.arrays |= {"seen.weights": by_response.weights, "unseen.weights": by_item.weights}
         without_response = by_response.out_of_fold
         if classes:
             seen = fit_probabilities(without_response, compared.familiarity, wanted, np.arange(len(pairs)))
             unfamiliar = np.full(len(pairs), USUAL_FAMILIARITY)
             unseen = fit_probabilities(by_item.out_of_fold, unfamiliar, wanted, items)
-            model.arrays |= {"seen": seen[0], "unseen": unseen[0]}
-            model.held_out = {False: seen[1], True: unseen[1]}
+            self.arrays |= {"seen": seen[0], "unseen": unseen[0]}
+            self.held_out = {False: seen[1], True: unseen[1]}
         else:
             others = np.bincount(items, targets)[items] - targets
             terms = _correction_terms(without_response, (others + targets.mean()) / np.bincount(items)[items])
             system = terms.T @ terms + CORRECTION_RIDGE * np.eye(terms.shape[1])
-            model.arrays["seen"] = np.linalg.solve(system, terms.T @ (wanted - without_response))
-        return model
+            self.arrays["seen"] = np.linalg.solve(system, terms.T @ (wanted - without_response))
 
     def predict(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
-        chunks = in_chunks(pairs, PREDICTED_TOGETHER, progress, "Grading")
-        return np.concatenate([self._outputs(self._features(chunk, within)) for chunk, within in chunks])
-
-    def save(self) -> Json:
-        return self.settings | {"weights": self.resources.store.put(self.arrays)}
-
-    @classmethod
-    def load(cls, saved: Json, resources: Resources) -> Self:
-        return cls(saved, resources.store.get(saved["weights"]), resources)
-
-    def _outputs(self, features: PairFeatures) -> np.ndarray:
+        features = self._features(pairs, progress)
         compared, targets = self._kernel.compare(features), self.arrays["targets"]
         same_item = features.items[:, None] == self.arrays["items"]
         seen = same_item.any(1, keepdims=True)
@@ -108,6 +83,12 @@ class Hybrid:
             probabilities(self.arrays["seen"], decisions, compared.familiarity),
             probabilities(self.arrays["unseen"], decisions, unfamiliar),
         )
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return self.arrays
+
+    def restore(self, settings: Json, weights: dict[str, np.ndarray]) -> None:
+        self.settings, self.arrays = settings, weights
 
     def _features(self, pairs: Sequence[Pair], progress: Progress) -> PairFeatures:
         sentence, *entailment = self._encoders

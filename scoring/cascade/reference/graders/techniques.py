@@ -1,10 +1,11 @@
 """The techniques by name, what each one's model offers, and which encoders serve a language."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pkgutil import resolve_name
 from types import ModuleType
-from typing import Protocol, Self
 
 import numpy as np
 
@@ -15,51 +16,49 @@ from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable, OmethiError
 
 
-class Model(Protocol):
-    """A technique's trained model. With `classes` 0 it predicts a share of full credit, otherwise a class's index."""
+class Model(ABC):
+    """A technique's model. With `classes` 0 it predicts a share of full credit, otherwise a class's index."""
 
+    predicted_together = 1024
     settings: Json
     """Under `encoders`, the pretrained models that it builds on; under `warnings`, if present, what it had to omit."""
 
-    @classmethod
-    def fit(
-        cls,
-        pairs: Sequence[Pair],
-        targets: np.ndarray,
-        classes: int,
-        resources: Resources,
-        seed: int,
-        progress: Progress,
-    ) -> Self: ...
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
 
+    @abstractmethod
+    def fit(self, pairs: Sequence[Pair], targets: np.ndarray, classes: int, seed: int, progress: Progress) -> None: ...
+
+    @abstractmethod
     def predict(self, pairs: Sequence[Pair], progress: Progress) -> np.ndarray:
         """A row for each pair: the probability of each class, or one column with the share of credit."""
 
-    def save(self) -> Json:
-        """Writes its arrays to the store."""
+    @abstractmethod
+    def weights(self) -> dict[str, np.ndarray]: ...
 
-    @classmethod
-    def load(cls, saved: Json, resources: Resources) -> Self: ...
+    @abstractmethod
+    def restore(self, settings: Json, weights: dict[str, np.ndarray]) -> None:
+        """Takes the place of `fit` for a saved model."""
 
 
 @dataclass(frozen=True)
 class Technique:
     description: str
-    module: str
-    class_name: str
+    model_class: str
+    """Imported only when asked for, since most need torch."""
 
-    def model_class(self) -> type[Model]:
-        return getattr(import_module(f"{__package__}.{self.module}"), self.class_name)
+    def new_model(self, resources: Resources) -> Model:
+        return resolve_name(f"{__package__}.{self.model_class}")(resources)
 
 
 TECHNIQUES = {
-    "word2vec": Technique("Word2vec vectors trained on the coded responses", "word_level", "Word2vec"),
-    "bilstm": Technique("Word vectors learned together with the head", "word_level", "Bilstm"),
-    "bert": Technique("BERT's token vectors, frozen", "token_level", "Bert"),
-    "bert-finetuned": Technique("BERT, its upper layers fine-tuned with the head", "token_level", "FineTunedBert"),
-    "sbert": Technique("A sentence encoder's vector for each text", "text_level", "Sbert"),
-    "openai": Technique("An embeddings service's vector for each text", "text_level", "OpenAi"),
-    "hybrid": Technique("Kernels over sentence vectors, entailment and wording", "hybrid", "Hybrid"),
+    "word2vec": Technique("Word2vec vectors trained on the coded responses", "word_level:Word2vec"),
+    "bilstm": Technique("Word vectors learned together with the head", "word_level:Bilstm"),
+    "bert": Technique("BERT's token vectors, frozen", "token_level:Bert"),
+    "bert-finetuned": Technique("BERT, its upper layers fine-tuned with the head", "token_level:FineTunedBert"),
+    "sbert": Technique("A sentence encoder's vector for each text", "text_level:Sbert"),
+    "openai": Technique("An embeddings service's vector for each text", "text_level:OpenAi"),
+    "hybrid": Technique("Kernels over sentence vectors, entailment and wording", "hybrid:Hybrid"),
 }
 LOCAL_TECHNIQUES = tuple(name for name in TECHNIQUES if name != "openai")
 """Those that send no text anywhere."""

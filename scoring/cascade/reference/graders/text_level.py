@@ -9,11 +9,10 @@ from torch import Tensor, nn
 
 from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.graders.embeddings_client import allowed_service, embed
-from scoring.cascade.reference.graders.headed import Headed, Unchanged
+from scoring.cascade.reference.graders.headed import Headed
 from scoring.cascade.reference.graders.pairs import Pair
 from scoring.cascade.reference.graders.techniques import encoders_for
 from scoring.cascade.storage.pretrained import locate_saved, locate_sentence_model
-from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
 
 LENGTH = 8.0
@@ -28,15 +27,11 @@ class TextLevel(Headed):
         vectors = self.vectors([text for pair in pairs for text in (pair.reference, pair.text)], progress)
         return list((LENGTH * nn.functional.normalize(torch.from_numpy(vectors))).split(2))
 
-    def reader(self, width: int) -> tuple[nn.Module, int]:
-        return Unchanged(), width
-
 
 class Sbert(TextLevel):
-    @classmethod
-    def describe(cls, pairs: Sequence[Pair], resources: Resources) -> Json:
+    def describe(self, pairs: Sequence[Pair]) -> Json:
         languages = sorted({pair.question.language for pair in pairs})
-        encoder = locate_sentence_model(encoders_for(languages, resources).sentence)
+        encoder = locate_sentence_model(encoders_for(languages, self.resources).sentence)
         return {"languages": languages, "encoders": [encoder.to_json()]}
 
     def vectors(self, texts: Sequence[str], progress: Progress) -> np.ndarray:
@@ -47,9 +42,8 @@ class Sbert(TextLevel):
 class OpenAi(TextLevel):
     """The service is always today's setting: a saved model carries neither an address nor a permission."""
 
-    @classmethod
-    def describe(cls, pairs: Sequence[Pair], resources: Resources) -> Json:
-        return {"encoders": [{"name": allowed_service(resources).model}]}
+    def describe(self, pairs: Sequence[Pair]) -> Json:
+        return {"encoders": [{"name": allowed_service(self.resources).model}]}
 
     def vectors(self, texts: Sequence[str], progress: Progress) -> np.ndarray:
         trained_on = self.settings["encoders"][0]["name"]

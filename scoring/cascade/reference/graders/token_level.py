@@ -17,7 +17,6 @@ from scoring.cascade.reference.graders.techniques import encoders_for
 from scoring.cascade.storage.encoder import Encoder, like_lengths, load_encoder
 from scoring.cascade.storage.hardware import device
 from scoring.cascade.storage.pretrained import Pretrained, locate, locate_saved
-from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable, OmethiError
 
 MAX_PAIR_TOKENS = 150
@@ -43,10 +42,9 @@ class FineTunedBert(Headed):
 
     schedule = Schedule(epochs=4, patience=2, reader_rate=2e-4, decays=True)
 
-    @classmethod
-    def describe(cls, pairs: Sequence[Pair], resources: Resources) -> Json:
+    def describe(self, pairs: Sequence[Pair]) -> Json:
         languages = sorted({pair.question.language for pair in pairs})
-        return {"languages": languages, "encoders": [locate(encoders_for(languages, resources).bert).to_json()]}
+        return {"languages": languages, "encoders": [locate(encoders_for(languages, self.resources).bert).to_json()]}
 
     def inputs(self, pairs: Sequence[Pair], progress: Progress) -> list[Tensor]:
         limit = min(MAX_PAIR_TOKENS, self.encoder.model.config.max_position_embeddings - 2)

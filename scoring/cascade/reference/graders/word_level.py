@@ -12,7 +12,6 @@ from scoring.cascade.reference.graders.headed import Headed
 from scoring.cascade.reference.graders.pairs import Pair, content_words
 from scoring.cascade.reference.graders.techniques import import_optional
 from scoring.cascade.storage.fingerprints import fingerprint
-from scoring.cascade.storage.resources import Resources
 
 MAX_WORDS = 75
 UNKNOWN, SEPARATOR, FIRST_WORD = range(3)
@@ -30,10 +29,9 @@ class Bilstm(Headed):
 
     dimensions = 100
 
-    @classmethod
-    def describe(cls, pairs: Sequence[Pair], resources: Resources) -> Json:
+    def describe(self, pairs: Sequence[Pair]) -> Json:
         vocabulary = sorted({word for text in _texts(pairs) for word in text})
-        return {"encoders": [], "vocabulary": resources.store.put({"words": np.array(vocabulary, np.uint64)})}
+        return {"encoders": [], "vocabulary": self.resources.store.put({"words": np.array(vocabulary, np.uint64)})}
 
     def inputs(self, pairs: Sequence[Pair], progress: Progress) -> list[Tensor]:
         found = []
