@@ -23,11 +23,15 @@ class Encoder:
     tokenizer: Any
     model: Any
 
-    def tokens(self, texts: Sequence[str], limit: int = MAX_TOKENS) -> list[list[int]]:
-        """Token ids of each text, cut to the limit."""
+    def encode(self, *texts: Sequence[str], limit: int, **options: bool) -> Any:
+        """The tokenizer's columns for texts, or for pairs from two lists of texts, cut to the limit."""
         # RoBERTa's positions start at 2.
         limit = min(limit, getattr(self.model.config, "max_position_embeddings", limit + 2) - 2)
-        return self.tokenizer(list(texts), truncation=True, max_length=limit)["input_ids"]
+        return self.tokenizer(*map(list, texts), truncation=True, max_length=limit, **options)
+
+    def tokens(self, texts: Sequence[str], limit: int = MAX_TOKENS) -> list[list[int]]:
+        """Token ids of each text, cut to the limit."""
+        return self.encode(texts, limit=limit)["input_ids"]
 
 
 @lru_cache(maxsize=4)

@@ -4,14 +4,14 @@ A sentence model's linear layers do nearly all its work, and an x86 processor ru
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from scoring.cascade.storage.encoder import Encoder, like_lengths, load_encoder
+from scoring.cascade.storage.encoder import BATCH_TOKENS, Encoder, like_lengths, load_encoder
 from scoring.cascade.storage.hardware import device, has_int8, mixed_precision
 from scoring.cascade.storage.pretrained import Pretrained
 from scoring.cascade.storage.recipe import Recipe
@@ -46,7 +46,7 @@ class Int8Linear(nn.Module):
 def vectors_of(pretrained: Pretrained, texts: Sequence[str]) -> np.ndarray:
     """The last layer, pooled over each text's tokens as the model's recipe says."""
     quick = _in_int8(pretrained) if pretrained.recipe and has_int8() else None
-    return _pooled(quick or load_encoder(pretrained), pretrained.recipe or Recipe(), texts)
+    return _by_recipe(quick or load_encoder(pretrained), pretrained.recipe or Recipe(), texts)
 
 
 @lru_cache(maxsize=2)
@@ -58,21 +58,26 @@ def _in_int8(pretrained: Pretrained) -> Encoder | None:
             model.set_submodule(name, Int8Linear(module))
     quick, recipe = Encoder(exact.tokenizer, model), pretrained.recipe or Recipe()
     try:
-        both = [torch.from_numpy(_pooled(encoder, recipe, PROBES)) for encoder in (exact, quick)]
+        both = [torch.from_numpy(_by_recipe(encoder, recipe, PROBES)) for encoder in (exact, quick)]
     except AttributeError:  # Some architectures read a layer's weights themselves.
         return None
     return quick if torch.cosine_similarity(*both).min() >= MIN_COSINE else None
 
 
-def _pooled(encoder: Encoder, recipe: Recipe, texts: Sequence[str]) -> np.ndarray:
+def _by_recipe(encoder: Encoder, recipe: Recipe, texts: Sequence[str]) -> np.ndarray:
     tokens = encoder.tokens([recipe.prepare(text) for text in texts], recipe.max_tokens)
-    vectors = np.zeros((len(texts), encoder.model.config.hidden_size), np.float32)
+    return pooled(encoder, {"input_ids": tokens}, recipe.pooling)
+
+
+def pooled(encoder: Encoder, columns: Mapping[str, list], pooling: str, budget: int = BATCH_TOKENS) -> np.ndarray:
+    """A vector for each row of the tokenizer's columns."""
+    vectors = np.zeros((len(columns["input_ids"]), encoder.model.config.hidden_size), np.float32)
     with torch.no_grad(), mixed_precision():
-        for batch in like_lengths(tokens):
-            ids = {"input_ids": [tokens[at] for at in batch]}
-            padded = encoder.tokenizer.pad(ids, padding_side="right", return_tensors="pt").to(device())
+        for batch in like_lengths(columns["input_ids"], budget):
+            rows = {name: [column[at] for at in batch] for name, column in columns.items()}
+            padded = encoder.tokenizer.pad(rows, padding_side="right", return_tensors="pt").to(device())
             states = encoder.model(**padded).last_hidden_state.float()
-            vectors[batch] = _pool(states, padded["attention_mask"].unsqueeze(-1), recipe.pooling).cpu().numpy()
+            vectors[batch] = _pool(states, padded["attention_mask"].unsqueeze(-1), pooling).cpu().numpy()
     return vectors
 
 

@@ -31,18 +31,8 @@ def entailment_vectors(
 
 
 def _first_token(model: Pretrained, reference: str, texts: Sequence[str]) -> np.ndarray:
-    import torch
-
-    from scoring.cascade.storage.encoder import like_lengths, load_encoder
-    from scoring.cascade.storage.hardware import device, mixed_precision
+    from scoring.cascade.storage.encoder import load_encoder
+    from scoring.cascade.storage.sentences import pooled
 
     encoder = load_encoder(model)
-    limit = min(MAX_TOKENS, encoder.model.config.max_position_embeddings - 2)
-    pairs = encoder.tokenizer(list(texts), [reference] * len(texts), truncation=True, max_length=limit)
-    vectors = np.zeros((len(texts), encoder.model.config.hidden_size), np.float32)
-    with torch.no_grad(), mixed_precision():
-        for batch in like_lengths(pairs["input_ids"], 640):
-            rows = {name: [column[row] for row in batch] for name, column in pairs.items()}
-            padded = encoder.tokenizer.pad(rows, return_tensors="pt").to(device())
-            vectors[batch] = encoder.model(**padded).last_hidden_state[:, 0].float().cpu().numpy()
-    return vectors
+    return pooled(encoder, encoder.encode(texts, [reference] * len(texts), limit=MAX_TOKENS), "cls", budget=640)

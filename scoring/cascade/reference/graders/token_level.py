@@ -47,14 +47,8 @@ class FineTunedBert(Headed):
         return {"languages": languages, "encoders": [locate(encoders_for(languages, self.resources).bert).to_json()]}
 
     def inputs(self, pairs: Sequence[Pair], progress: Progress) -> list[Tensor]:
-        limit = min(MAX_PAIR_TOKENS, self.encoder.model.config.max_position_embeddings - 2)
-        encoded = self.encoder.tokenizer(
-            [pair.reference for pair in pairs],
-            [pair.text for pair in pairs],
-            truncation=True,
-            max_length=limit,
-            return_token_type_ids=True,
-        )
+        references, texts = [pair.reference for pair in pairs], [pair.text for pair in pairs]
+        encoded = self.encoder.encode(references, texts, limit=MAX_PAIR_TOKENS, return_token_type_ids=True)
         keys = list(zip(map(tuple, encoded.input_ids), map(tuple, encoded.token_type_ids), strict=True))
         if (tokens := sum(map(len, encoded.input_ids))) > MAX_TRAINING_TOKENS:
             raise OmethiError(
