@@ -1,14 +1,14 @@
 """Fuzzy Lexical Matching: copies the code that people gave to answers with the same normal form."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
-from scoring.cascade.matching.groups import Coverage, Votes, coverage, is_eligible, joins_agree
+from scoring.cascade.matching.groups import Coverage, coverage_of, gathered, is_eligible, joins_agree
 from scoring.cascade.matching.normaliser import Normaliser, Step, normalise_context
 from scoring.cascade.matching.stop_list import CodedAnswer, tailor_stop_words
-from scoring.cascade.records import Answer, Example, Policy, Source, Verdict
+from scoring.cascade.records import Example, Policy, Source, Verdict
 
 Pool: TypeAlias = Mapping[str, Mapping[str, int]]
 """For each match key, how many responses people gave each code."""
@@ -62,15 +62,14 @@ def tailor(
     different meanings is used only if the examples show that it makes no difference to the code. With
     `spelling_only`, none is.
     """
-    counted: dict[Answer, Votes] = defaultdict(dict)
     # Responses were put on one page for being alike, so their sharing a code does not show that a step is safe.
-    singly = Counter((e.answer.text, e.answer.context, e.code) for e in examples if e.page is None)
-    for (text, context, code), count in singly.items():
-        counted[Answer(text, context)][code] = count
-    rows = [(normalise_context(answer.context), answer.text, votes) for answer, votes in counted.items()]
+    singly = Counter((e.answer.context, e.answer.text, e.code) for e in examples if e.page is None)
+    counted = gathered(((context, text), {code: count}) for (context, text, code), count in singly.items())
+    rows = [(normalise_context(context), text, votes) for (context, text), votes in counted.items()]
 
     def covered(normaliser: Normaliser) -> Coverage:
-        return coverage(((context, normaliser.normalise(text)), votes) for context, text, votes in rows)
+        groups = gathered(((context, normaliser.normalise(text)), votes) for context, text, votes in rows)
+        return coverage_of(groups.values())
 
     def borne_out(before: Normaliser, after: Normaliser) -> bool:
         return joins_agree(

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 Votes: TypeAlias = dict[str, int]
+Group = TypeVar("Group", bound=Hashable)
 
 FEWEST_MATCHES = 3
 AGREEING_PERCENT = 92
@@ -37,12 +38,12 @@ def merged(votes: Votes, more: Votes, sign: int = 1) -> Votes:
     return total
 
 
-def coverage(members: Iterable[tuple[Hashable, Votes]]) -> Coverage:
-    """Gathers votes by their group, and counts those in eligible groups."""
-    groups: dict[Hashable, Votes] = {}
+def gathered(members: Iterable[tuple[Group, Votes]]) -> dict[Group, Votes]:
+    """The votes of each group's members together."""
+    groups: dict[Group, Votes] = {}
     for group, votes in members:
         groups[group] = merged(groups[group], votes) if group in groups else votes
-    return coverage_of(groups.values())
+    return groups
 
 
 def coverage_of(groups: Iterable[Votes]) -> Coverage:
@@ -61,13 +62,12 @@ def joins_agree(members: Iterable[tuple[Hashable, Hashable, Votes]]) -> bool:
     The joins must be as many and as uniform as the responses of an eligible group. A join counts once however many
     students wrote its two forms, since it shows only that these two mean the same.
     """
-    joined: dict[Hashable, dict[Hashable, Votes]] = defaultdict(dict)
-    for before, after, votes in members:
-        forms = joined[after]
-        forms[before] = merged(forms[before], votes) if before in forms else votes
+    joined: dict[Hashable, list[Votes]] = defaultdict(list)
+    for (_, after), votes in gathered(((before, after), votes) for before, after, votes in members).items():
+        joined[after].append(votes)
     joins = agreeing = 0
     for forms in (forms for forms in joined.values() if len(forms) > 1):
-        codes = [max(sorted(votes), key=votes.__getitem__) for votes in forms.values()]
+        codes = [max(sorted(votes), key=votes.__getitem__) for votes in forms]
         joins += len(codes) - 1
         agreeing += max(map(codes.count, codes)) - 1
     return joins >= FEWEST_MATCHES and 100 * agreeing >= AGREEING_PERCENT * joins

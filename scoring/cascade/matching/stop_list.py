@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from scoring.cascade.matching.groups import Votes, coverage_of, merged
+from scoring.cascade.matching.groups import Votes, coverage_of, gathered, merged
 
 LONGEST_TEXT = 16
 """Longer texts almost never differ by one word alone, and would make the search quadratic in their length."""
@@ -58,10 +58,9 @@ class _Search:
     def __init__(self, entries: list[CodedAnswer], stop_words: Set[str]) -> None:
         self.stop_words = set(stop_words)
         self.places = {entry: entry.group(stop_words) for entry in entries}
-        self.groups: dict[_Group, Votes] = {}
+        self.groups = gathered((group, entry.votes) for entry, group in self.places.items())
         self.holders: dict[str, list[CodedAnswer]] = defaultdict(list)
-        for entry, group in self.places.items():
-            self.groups[group] = merged(self.groups.get(group, {}), entry.votes)
+        for entry in entries:
             for word in {word for _, word in entry.terms if word is not None}:
                 self.holders[word].append(entry)
 
