@@ -22,6 +22,7 @@ _REGIONS = {"TAP": "TW", "KSV": "XK", "ROM": "RO"}
 # PISA's Valencian, and Qualtrics' two kinds of Chinese.
 _WHOLE_TAGS = {"val-esp": "ca-es-valencia", "zh-s": "zh-hans", "zh-t": "zh-hant"}
 _NORWEGIAN = frozenset({"nb", "nn"})
+_ENGLISH = Locale("en")
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,14 @@ def base_language(tag: str) -> str:
 
 def language_name(tag: str) -> str:
     """The English name, such as "Portuguese (Brazil)". An unknown part stands as its code."""
-    parsed, english = _parse(tag), _english()
+    parsed = _parse(tag)
     details = [
-        english.scripts.get(parsed.script, parsed.script),
-        english.territories.get(parsed.region, parsed.region),
-        *(english.variants.get(variant.upper(), variant) for variant in parsed.variants),
+        _ENGLISH.scripts.get(parsed.script, parsed.script),
+        _ENGLISH.territories.get(parsed.region, parsed.region),
+        *(_ENGLISH.variants.get(variant.upper(), variant) for variant in parsed.variants),
         *(part.upper() for part in parsed.private),
     ]
-    name = english.languages.get(parsed.language, {"cnr": "Montenegrin", "prs": "Dari"}.get(parsed.language))
+    name = _ENGLISH.languages.get(parsed.language, {"cnr": "Montenegrin", "prs": "Dari"}.get(parsed.language))
     detail = ", ".join(filter(None, details))
     return f"{name or parsed.language} ({detail})" if detail else name or parsed.language
 
@@ -131,10 +132,5 @@ def _region(code: str) -> str:
 
 
 @cache
-def _english() -> Locale:
-    return Locale("en")
-
-
-@cache
 def _codes_by_name() -> dict[str, str]:
-    return {name.lower(): code.lower().replace("_", "-") for code, name in _english().languages.items()}
+    return {name.lower(): code.lower().replace("_", "-") for code, name in _ENGLISH.languages.items()}

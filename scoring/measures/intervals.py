@@ -13,6 +13,8 @@ from scipy.special import betaincinv
 from scoring.measures.pairs import is_missing
 
 RESAMPLES = 500
+CONFIDENCE = 0.95
+EACH_SIDE = (1 + CONFIDENCE) / 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +86,11 @@ def bootstrap(
 
 
 def bootstrap_each(
-    measures: Callable[..., Mapping[str, float | None]],
-    *columns: Any,
-    seed: int = 0,
-    confidence: float = 0.95,
-    resamples: int = RESAMPLES,
+    measures: Callable[..., Mapping[str, float | None]], *columns: Any, seed: int = 0
 ) -> dict[str, Estimate]:
     """`bootstrap` for a function that returns several measures by name."""
-    values, draws, n = _resample(measures, columns, seed, resamples)
-    return {name: _percentiles(value, [draw[name] for draw in draws], n, confidence) for name, value in values.items()}
+    values, draws, n = _resample(measures, columns, seed, RESAMPLES)
+    return {name: _percentiles(value, [draw[name] for draw in draws], n, CONFIDENCE) for name, value in values.items()}
 
 
 def _resample(

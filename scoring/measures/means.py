@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from scoring.measures.intervals import UNDEFINED, Estimate
+from scoring.measures.intervals import EACH_SIDE, UNDEFINED, Estimate
 from scoring.measures.pairs import Scores, centred, score_pairs
-
-_EACH_SIDE = 0.975
 
 
 class Alike(NamedTuple):
@@ -98,7 +96,7 @@ def corrected_mean(
     # The unaudited codes' own mean error varies too, which matters when they are few.
     variance = squares / (size + 1) * (1 / (size + 2) + sum(cell.squares for cell in machine) / unaudited**2)
     middle = value + (centre - average) * unaudited / weight
-    margin = float(stdtrit(size + 1, _EACH_SIDE)) * math.sqrt(variance) * unaudited / weight
+    margin = float(stdtrit(size + 1, EACH_SIDE)) * math.sqrt(variance) * unaudited / weight
     ends = (value, min(middle - margin, value), max(middle + margin, value))
     # People's own codes are certain, so the mean cannot go further than all machine codes at one end of the scale.
     certain = [(cell.score, cell.weight) for cell in people if cell.score is not None]

@@ -57,7 +57,6 @@ class Resources:
             self.vectors.drop(Path(name).stem)
         return deleted
 
-    def forget(self, answers: Iterable[Answer | str]) -> None:
-        """Erases all that the cache holds on these answers. A plain text is an answer without a selection."""
-        given = [Answer(answer) if isinstance(answer, str) else answer for answer in answers]
-        self.vectors.forget({text for answer in given for text in (answer.text, with_context(answer))})
+    def forget(self, answers: Iterable[Answer]) -> None:
+        """Erases all that the cache holds on these answers."""
+        self.vectors.forget({text for answer in answers for text in (answer.text, with_context(answer))})

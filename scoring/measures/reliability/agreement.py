@@ -16,13 +16,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from scoring.measures import Estimate, mean_shift, proportion
-from scoring.measures.intervals import UNDEFINED
+from scoring.measures.intervals import EACH_SIDE, UNDEFINED
 from scoring.measures.reliability.records import MultipleCoding, Scales
 
 Patterns: TypeAlias = Mapping[tuple[int, tuple[str, ...]], int]
 """How many responses of an item got these codes."""
-
-EACH_SIDE = 0.975
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from scoring.cascade.classifiers.guard.wording import Wording, common_spellings,
 from scoring.cascade.classifiers.interface import check_format
 from scoring.cascade.classifiers.kernels.ngrams import SYLLABIC_LANGUAGES
 from scoring.cascade.languages import base_language, likely_script
+from scoring.cascade.matching.non_attempts import earns_credit
 from scoring.cascade.records import Answer, Example, Json, Question
 from scoring.cascade.storage.fingerprints import checksum
 from scoring.cascade.storage.resources import Resources
@@ -55,8 +56,7 @@ class Guard:
         knowledge = Knowledge(counts, scripts, sentences, needs_function_words)
 
         # Nonsense that raters gave no credit must not make nonsense usual, so credited responses set the limits.
-        scores = {code: score for code, score in question.scores.items() if score is not None}
-        credited = {code for code, score in scores.items() if score > min(scores.values())}
+        credited = {code for code in question.scores if earns_credit(code, question.scores)}
         honest = [wording for text, wording in responses.items() if texts[text] in credited or not credited]
         if len(honest) < MIN_CREDITED:
             limits = _first_limits(language)

@@ -43,7 +43,7 @@ def test_erasing_a_response_erases_its_entailment_vector(allowed):
     pairs, codes = TRAINING
     Grader.fit("hybrid", Task.CLASSIFICATION, pairs[:12], codes[:12], allowed)
     [cache] = allowed.vectors.folder.glob("pair-*")
-    allowed.forget([pairs[0].answer.text])
+    allowed.forget([pairs[0].answer])
     asked = []
     allowed.vectors.fetch(cache.stem, [pair.text for pair in pairs[:12]], lambda t: asked.extend(t) or np.ones((1, 32)))
     assert asked == [pairs[0].answer.text]
