@@ -10,8 +10,9 @@ from scoring.cascade.components import Component
 from scoring.cascade.evidence import Evidence
 from scoring.cascade.matching.flm import Pool, match, normaliser_for
 from scoring.cascade.matching.normaliser import NORMALISER_VERSION, Normaliser
-from scoring.cascade.policies import Plan, Training, assured, incumbent, looks, plan_for
+from scoring.cascade.policies import assured, incumbent, looks, paper
 from scoring.cascade.policies.pool import FloorTest, limit_before_pooling, new_limits
+from scoring.cascade.policies.training import Plan, Training
 from scoring.cascade.records import (
     Answer,
     Example,
@@ -29,6 +30,7 @@ from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 
 FORMAT = 2
+POLICIES = {"assured": assured.plan, "paper": paper.plan}
 
 
 class Cascade:
@@ -71,13 +73,15 @@ class Cascade:
         `transformer` and `reference` are parts trained elsewhere. `waiting` counts the open responses without a human
         code. Where `pool_size` subsamples share a pool, `pooled` has the last word on how far each may code.
         """
+        if policy.name not in POLICIES:
+            raise OmethiError(f"There is no policy '{policy.name}'. Choose {' or '.join(POLICIES)}.")
         progress(0.0, "Tailoring the normaliser")
         normaliser = normaliser_for(policy, question.language, examples)
         sample = sum(example.representative for example in (*examples, *untrained))
         first_look = previous._first_look_at(len(examples), sample) if previous else [len(examples), sample]
         parts = (transformer, reference, waiting, seed, progress, untrained, other_languages)
         training = Training(question, examples, policy, resources, *parts, first_look=first_look is not None)
-        plan = plan_for(training)
+        plan = POLICIES[policy.name](training)
         manifest = plan.to_json() | {
             "format": FORMAT,
             "policy": policy.name,

@@ -27,16 +27,9 @@ MAX_SAMPLE = 15
 """In multiples of the fewest responses that could show the target. More would hardly move the threshold."""
 
 
-def rule_for(agreement: float, policy: Policy, *, first_look: bool) -> Rule:
-    return _rule(agreement, policy, 1 if first_look else LATER_SHARE)
-
-
-def pool_rule_for(agreement: float, policy: Policy, *, first_look: bool) -> Rule:
-    return _rule(agreement, policy, 1 if first_look else LATER_POOL_SHARE)
-
-
-def _rule(agreement: float, policy: Policy, share: float) -> Rule:
-    return Rule(agreement, (1 - policy.assurance) * share, (1 - policy.assurance) * ONWARD_SHARE)
+def rule_for(agreement: float, policy: Policy, *, first_look: bool, later_share: float = LATER_SHARE) -> Rule:
+    error_rate = 1 - policy.assurance
+    return Rule(agreement, error_rate * (1 if first_look else later_share), error_rate * ONWARD_SHARE)
 
 
 def first_look_at(examples: int, sample: int, first: list[int] | None, foreseen: int) -> list[int] | None:

@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
+from scoring.cascade.classifiers.paper_svm import PaperSvm
 from scoring.cascade.components import Prediction, TooFewExamples
 from scoring.cascade.evidence import ComponentNote, Evidence
 from scoring.cascade.explanation import NAMES
@@ -95,8 +96,6 @@ def _svm(training: Training) -> tuple[Stage | None, str]:
             f"It needs {FEWEST_EXAMPLES} coded responses, with two codes given {FEWEST_OF_A_CODE} times each. "
             f"There are {len(examples)}."
         )
-    from scoring.cascade.classifiers.paper_svm import PaperSvm
-
     svm = PaperSvm.fit(training.question, examples, training.resources, seed=training.seed, progress=training.progress)
     kappa = _qwk(training, dict(enumerate(svm.on_training)))
     if kappa is None:

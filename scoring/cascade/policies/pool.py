@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from scoring.cascade.policies.held_out import FLM_ALONE, LAST_CUT, HeldOut, reach
-from scoring.cascade.policies.looks import fewest_for, largest_sample, pool_rule_for, rule_for
+from scoring.cascade.policies.looks import LATER_POOL_SHARE, fewest_for, largest_sample, rule_for
 from scoring.cascade.policies.threshold import Rule
 from scoring.cascade.records import Json, Policy
 
@@ -109,7 +109,7 @@ def limits(tests: Sequence[FloorTest], responses: Sequence[int], policy: Policy)
         if sizes[at]
     ]
     first_look = all(test.first_look for test in members.values())
-    common = _common_cut(counted, pool_rule_for(policy.target, policy, first_look=first_look))
+    common = _common_cut(counted, rule_for(policy.target, policy, first_look=first_look, later_share=LATER_POOL_SHARE))
     return [
         min(limit, common) if at in members and limit is not None and common is not None else None
         for at, limit in enumerate(found)
@@ -155,7 +155,8 @@ def _without_false_discoveries(tests: Sequence[FloorTest], policy: Policy) -> li
     # Where the subsamples together make at most half the errors that the floor allows, at most half of them can be
     # below it. The others that cleared then outnumber the lucky ones, and each one's own test is enough.
     everyone = [_Counted(test.held_out, 1 / test.held_out.size, LAST_CUT, LAST_CUT) for test in tried]
-    half = pool_rule_for((1 + policy.own_target) / 2, policy, first_look=all(test.first_look for test in tried))
+    first_look = all(test.first_look for test in tried)
+    half = rule_for((1 + policy.own_target) / 2, policy, first_look=first_look, later_share=LATER_POOL_SHARE)
     doubtful = any(test.cut is not None and test.p_value > cleared for test in tried)
     sound = _common_cut(everyone, half) if doubtful else None
     return [LAST_CUT if test.p_value <= cleared else sound for test in tests]
