@@ -11,7 +11,6 @@ from functools import lru_cache
 from math import ceil, log
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import betainc, gammainccinv, gammaln
 
 
@@ -56,6 +55,8 @@ class Rule:
 
 @lru_cache(maxsize=1024)
 def _level(error_rate: float, span: int) -> float:
+    from scipy.optimize import brentq  # Slow to import, and most processes never test a threshold.
+
     return brentq(lambda level: _crossing_chance(level, span) - error_rate, error_rate / 1000, error_rate, rtol=1e-3)
 
 

@@ -71,6 +71,6 @@ def test_an_unknown_policy_or_format_is_refused(resources):
 
 
 def test_importing_the_cascade_loads_nothing_heavy():
-    heavy = "{'torch', 'sklearn', 'django'} & set(sys.modules)"
+    heavy = "{'torch', 'sklearn', 'scipy.optimize', 'django'} & set(sys.modules)"
     code = f"import sys, scoring.cascade.routing.dispatch; sys.exit(bool({heavy}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
