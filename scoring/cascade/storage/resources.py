@@ -15,6 +15,8 @@ from scoring.cascade.storage.vectors import VectorCache
 
 TRANSFORMER_MODEL = "FacebookAI/xlm-roberta-base"
 SENTENCE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MAX_GRADED_CHARACTERS = 4000
+"""No encoder reads further, and a very long text would slow a reference grader's other features."""
 
 
 def with_context(answer: Answer) -> str:
@@ -58,5 +60,6 @@ class Resources:
         return deleted
 
     def forget(self, answers: Iterable[Answer]) -> None:
-        """Erases all that the cache holds on these answers."""
-        self.vectors.forget({text for answer in answers for text in (answer.text, with_context(answer))})
+        """Erases all that the cache holds on these answers, also under the part that a reference grader reads."""
+        texts = {text for answer in answers for text in (answer.text, with_context(answer))}
+        self.vectors.forget(texts | {text[:MAX_GRADED_CHARACTERS] for text in texts})

@@ -11,10 +11,7 @@ import numpy as np
 from scoring.cascade.matching.normaliser import Normaliser, Step
 from scoring.cascade.matching.trigrams import trigrams
 from scoring.cascade.records import Answer, Question
-from scoring.cascade.storage.resources import with_context
-
-MAX_CHARACTERS = 4000
-"""No encoder reads further, and a very long text would slow the other features."""
+from scoring.cascade.storage.resources import MAX_GRADED_CHARACTERS, with_context
 
 
 class Task(StrEnum):
@@ -31,7 +28,7 @@ class Pair:
 
     @property
     def text(self) -> str:
-        return with_context(self.answer)[:MAX_CHARACTERS]
+        return with_context(self.answer)[:MAX_GRADED_CHARACTERS]
 
     @cached_property
     def reference(self) -> str:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from scoring.cascade.records import Answer
 from scoring.cascade.reference.graders import Grader, Task, hybrid
 from scoring.cascade.storage.grader_settings import GraderSettings
 from tests.scoring.cascade.small_items import item, pairs_and_codes
@@ -47,3 +48,13 @@ def test_erasing_a_response_erases_its_entailment_vector(allowed):
     asked = []
     allowed.vectors.fetch(cache.stem, [pair.text for pair in pairs[:12]], lambda t: asked.extend(t) or np.ones((1, 32)))
     assert asked == [pairs[0].answer.text]
+
+
+def test_erasing_a_long_response_erases_the_vectors_of_the_part_that_was_read(allowed):
+    pairs, codes = TRAINING
+    long = replace(pairs[0], answer=Answer("no light " * 1000, "B"))
+    Grader.fit("hybrid", Task.CLASSIFICATION, [long, *pairs[1:12]], codes[:12], allowed)
+    allowed.forget([long.answer])
+    spaces = [cache.stem for cache in allowed.vectors.folder.glob("*.sqlite3")]
+    kept = [allowed.vectors.fetch(space, [long.text], lambda _: np.zeros((1, 32))).any() for space in spaces]
+    assert kept == [False, False]
