@@ -54,18 +54,21 @@ def write_matrix(write: Callable[[Path, Matrix], None], path: Path, selection: E
 def _fill(spool: sqlite3.Connection, selection: ExportScope) -> int:
     """Returns how many responses were left out as history."""
     keep = selection.request.keep
-    spool.execute("CREATE TABLE cells (person, subsample, code, batch, about, provisional, arrival)")
+    spool.execute(
+        "CREATE TABLE cells (person, subsample, code, batch, about, arrival, provisional, unconfirmed, amended)"
+    )
     for batch, chunk in selection.chunks(
         "person_id", *(["subgroups", "sampling_weight"] if keep else []), history=True
     ):
         cells = [
             (
                 row.person_id, row.subsample_id, row.code, batch.pk, _about(row, selection) if keep else "",
-                bool(row.source) and not is_final(batch, row), _arrival(row, selection),
+                _arrival(row, selection), bool(row.source) and not is_final(batch, row),
+                selection.closed_unconfirmed(batch, row), row.id in selection.amendments,
             )
             for row in chunk
         ]  # fmt: skip
-        spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?, ?)", cells)
+        spool.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", cells)
     return 0 if selection.request.history else _leave_out_history(spool)
 
 
@@ -126,12 +129,13 @@ def _account_for_history(selection: ExportScope, left_out: int, anything_else: b
 def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Person]:
     request, result = selection.request, selection.result
     batches = {batch.pk: batch.name for batch in selection.batches}
-    twice = result.waiting = result.provisional = 0
+    # The scope has also counted the history and the attempts that the matrix leaves out.
+    twice = result.waiting = result.provisional = result.unconfirmed = result.amended = 0
     examples: list[str] = []
     for person, rows in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
-        cells: dict[str, tuple[CodeSpec | None, int, bool]] = {}
+        cells: dict[str, tuple[CodeSpec | None, int, bool, bool, bool]] = {}
         about: dict[str, Cell] = {}
-        for _person, subsample, code, batch, subgroups, provisional, _arrived in rows:
+        for _person, subsample, code, batch, subgroups, _arrived, provisional, unconfirmed, amended in rows:
             place = selection.places[subsample]
             if place.item in cells:
                 twice += 1
@@ -140,14 +144,17 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
                     examples.append(f"{excerpt(person)} on {place.item} (batch {names})")
                 if request.attempt == "first":
                     continue
-            cells[place.item] = place.codes.get(code), batch, provisional
+            cells[place.item] = place.codes.get(code), batch, provisional, unconfirmed, amended
             if request.keep:
                 own = {"language": place.language} | json.loads(subgroups)
                 about = about | own if request.attempt == "last" else own | about
         codes = {item: cell[0] for item, cell in cells.items()}
         result.rows += 1
-        result.waiting += sum(code is None for code in codes.values())
-        result.provisional += sum(cell[2] for cell in cells.values())
+        for code, _batch, provisional, unconfirmed, amended in cells.values():
+            result.waiting += code is None
+            result.provisional += provisional
+            result.unconfirmed += unconfirmed
+            result.amended += amended
         yield Person(
             person, [about.get(name, None if name == "sampling_weight" else "") for name in request.keep], codes
         )

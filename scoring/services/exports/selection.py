@@ -76,6 +76,9 @@ class ExportScope:
         self.verdicts(batch)
         return self._states[batch.pk, row.subsample_id] if row.version_id else VerdictState.UNCONFIRMED.value
 
+    def closed_unconfirmed(self, batch: Batch, row: Any) -> bool:
+        return batch.state == Batch.State.CLOSED and self.verdict_on(batch, row) not in ("", "confirmed")
+
     def chunks(self, *fields: str, history: bool) -> Iterator[tuple[Batch, list[Any]]]:
         """Responses as named tuples of `fields` and of what every layout needs, in the order of their import."""
         done, total = 0, self.size() or 1
@@ -88,7 +91,7 @@ class ExportScope:
                 self.result.waiting += sum(not row.source for row in rows)
                 self.result.provisional += sum(bool(row.source) and not is_final(batch, row) for row in rows)
                 if batch.state == Batch.State.CLOSED:
-                    self.result.unconfirmed += sum(self.verdict_on(batch, row) not in ("", "confirmed") for row in rows)
+                    self.result.unconfirmed += sum(self.closed_unconfirmed(batch, row) for row in rows)
                 self.progress(min(done / total, 1), f"Read {done:,} responses")
                 if rows:
                     yield batch, rows

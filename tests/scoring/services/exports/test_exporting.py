@@ -8,6 +8,7 @@ from django.db import connections
 from scoring.cascade.records import Missing
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Rating, Response, Subsample
+from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.guides import guide_of
@@ -208,6 +209,17 @@ def test_the_first_or_last_attempt_settles_a_second_answer(assessment, tmp_path,
     result = json.loads(capsys.readouterr().out)
     assert ((tmp_path / "s.csv").read_text("utf-8-sig").split()[1:], result["waiting"]) == ([row], waiting)
     assert f"{attempt} attempt was taken: 2" in " ".join(result["warnings"])
+
+
+@pytest.mark.matching_only
+@pytest.mark.parametrize(("attempt", "counts"), [("first", (1, 1)), ("last", (0, 0))])
+def test_a_matrix_counts_only_the_unconfirmed_and_amended_codes_that_it_holds(coded, rater, tmp_path, attempt, counts):
+    for batch in Batch.objects.filter(state=Batch.State.OPEN):
+        close_batch(batch, actor=None)
+    amend(Response.objects.filter(external_id__in=("h0", "b")), code="9", reason="Empty after all", actor=rater)
+    bring(tmp_path, "ann,q1,sunshine,\nbo,q1,wind,\n")
+    result = export(coded, tmp_path / "s.csv", ExportRequest("codes", attempt=attempt))
+    assert (result.unconfirmed, result.amended) == counts
 
 
 def test_scales_that_tam_would_misread_are_named(assessment, tmp_path):
