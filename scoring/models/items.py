@@ -126,6 +126,16 @@ class Subsample(models.Model):
     def __str__(self) -> str:
         return f"{self.item.key} ({self.language})"
 
+    @property
+    def row(self) -> models.QuerySet["Subsample"]:
+        """Itself as a query, for updates and for the services that take many."""
+        return Subsample.objects.filter(pk=self.pk)
+
+    @property
+    def stopped(self) -> bool:
+        """The cascade codes nothing in it."""
+        return self.paused or self.human_only
+
     def question(self) -> Question:
         return Question(
             item=self.item.key,

@@ -186,26 +186,25 @@ def _end_sample(subsample: Subsample) -> None:
     with ledger_for(subsample.pk) as ledger:
         for state in ledger.states():
             ledger.change(state, state._replace(in_sample=False))
-    forget_learning(Subsample.objects.filter(pk=subsample.pk))
+    forget_learning(subsample.row)
 
 
 def _take_up_cascade(subsample: Subsample, saved: Json, ids: dict[int, int]) -> None:
     """`ids` gives each response's id here for its id on the other site."""
     part, after = saved["transformer"], examples_of(subsample)
-    this = Subsample.objects.filter(pk=subsample.pk)
     if subsample.responses.exclude(copy_of="").exists():  # the models have learnt from copies
-        forget_learning(this)
+        forget_learning(subsample.row)
         return
     if part:
         former: dict[int | None, int] = {new: old for old, new in ids.items()}
         part = renumbered(part, [replace(new, id=former[new.id]) for new in after], after)
     with ledger_for(subsample.pk):
-        this.update(transformer_part=part, pinned_version=None)
+        subsample.row.update(transformer_part=part, pinned_version=None)
         if saved["version"] and not saved["stale"]:
-            this.update(stale=0, fresh_votes=max(len(after) - saved["version"]["trained_on"], 0))
-            request_routing(this)
+            subsample.row.update(stale=0, fresh_votes=max(len(after) - saved["version"]["trained_on"], 0))
+            request_routing(subsample.row)
         else:
-            request_training(this)
+            request_training(subsample.row)
 
 
 def discard_draft(draft_key: str) -> None:

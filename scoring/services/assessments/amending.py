@@ -74,7 +74,7 @@ def _amend(ledger: Ledger, states: list[State], code: str, reason: str, actor: U
     for match_key in groups if len(groups) <= _MOST_GROUPS else ():
         decide_group(ledger, match_key)
     if groups:
-        request_training(Subsample.objects.filter(pk=subsample.pk))
+        request_training(subsample.row)
     made = Amendment.objects.filter(response__subsample=subsample, pk__gte=min(record.pk for record in records))
     code_amended.send(Amendment, responses=made.values_list("response_id", flat=True), code=code)
     what = f"response #{states[0].id}" if len(states) == 1 else f"{len(states):,} responses"

@@ -71,7 +71,7 @@ def edit_wording(subsample: Subsample, *, actor: User | None, **fields: Any) -> 
     if changed := _save(subsample, fields):
         if "stem" in changed:
             _save(subsample.item, {"former_stems": with_former(subsample.item.former_stems, stem)})
-        _pass_on(Subsample.objects.filter(pk=subsample.pk), changed)
+        _pass_on(subsample.row, changed)
         told = ", ".join(sorted(changed)).replace("_", " ")
         log(subsample.item.assessment, actor, "item.edited", f"Edited {subsample}: {told}.")
 

@@ -1,7 +1,6 @@
 """The switches that coordinators and leads have on a subsample."""
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from scoring.errors import OmethiError
@@ -16,7 +15,7 @@ from scoring.services.verdicts.refuting import carry_out
 
 @transaction.atomic
 def retrain(subsample: Subsample, *, actor: User | None) -> None:
-    train_anew(_only(subsample))
+    train_anew(subsample.row)
     log(subsample.item.assessment, actor, "subsample.retrained", f"Asked for {subsample} to be trained again.")
 
 
@@ -31,8 +30,8 @@ def roll_back(version: CascadeVersion, *, actor: User | None) -> None:
             raise OmethiError(_("Version %(number)d follows another policy than the assessment now does.") % named)
         if _promised_less(version, ledger.assessment):
             raise OmethiError(_("Version %(number)d promised less than the assessment's settings now ask for.") % named)
-        _only(ledger.subsample).update(pinned_version=version)
-        request_routing(_only(ledger.subsample))
+        ledger.subsample.row.update(pinned_version=version)
+        request_routing(ledger.subsample.row)
         summary = f"Rolled {ledger.subsample} back to version {version.number}."
         log(ledger.assessment, actor, "subsample.rolled_back", summary)
 
@@ -48,17 +47,17 @@ def resume(subsample: Subsample, *, actor: User | None) -> None:
     """Lift a pause. The refuted history stays no evidence, so the machine codes again only on a sample of the batch."""
     carry_out(subsample.refutations.all())
     with ledger_for(subsample.pk) as ledger:
-        if _only(subsample).filter(paused=True).update(paused=False, outdated=True):
-            train_anew(_only(subsample))
+        if subsample.row.filter(paused=True).update(paused=False, outdated=True):
+            train_anew(subsample.row)
             log(ledger.assessment, actor, "subsample.resumed", f"Lifted the pause on {subsample}.")
 
 
 def set_human_only(subsample: Subsample, on: bool, *, actor: User | None) -> None:
     with ledger_for(subsample.pk) as ledger:
-        if _only(subsample).exclude(human_only=on).update(human_only=on):
+        if subsample.row.exclude(human_only=on).update(human_only=on):
             if on:
                 start_afresh(ledger)
-            request_routing(_only(subsample))
+            request_routing(subsample.row)
             summary = f"Made {subsample} human-only." if on else f"Let the cascade code {subsample} again."
             log(ledger.assessment, actor, "subsample.human_only", summary)
     # After a crash, the routing that was just asked for takes back the rest.
@@ -72,10 +71,6 @@ def set_human_only(subsample: Subsample, on: bool, *, actor: User | None) -> Non
 
 def set_held(subsample: Subsample, on: bool, *, actor: User | None) -> None:
     with ledger_for(subsample.pk) as ledger:
-        if _only(subsample).exclude(held=on).update(held=on):
+        if subsample.row.exclude(held=on).update(held=on):
             summary = f"Held {subsample} back from raters." if on else f"Gave {subsample} back to raters."
             log(ledger.assessment, actor, "subsample.held", summary)
-
-
-def _only(subsample: Subsample) -> QuerySet[Subsample]:
-    return Subsample.objects.filter(pk=subsample.pk)

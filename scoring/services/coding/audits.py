@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Placement, Reason, Verdict
 from scoring.cascade.routing.queue_order import Tier
-from scoring.models import Audit, Batch, Response, Subsample
+from scoring.models import Audit, Batch, Response
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
 from scoring.services.coding.rescoring import request_routing, request_verdict
@@ -68,7 +68,7 @@ def discard_if_most_go(ledger: Ledger, returning: Iterable[State]) -> None:
     coded = dict(tallies.values_list("batch").annotate(Sum("count")))
     if emptied := [batch for batch, count in going.items() if 2 * count > coded.get(batch, 0)]:
         start_afresh(ledger, emptied)
-        request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
+        request_routing(ledger.subsample.row)
 
 
 def open_machine_codes(subsample_id: int) -> list[int]:

@@ -8,7 +8,6 @@ from django.utils import timezone
 from scoring.cascade.matching.flm import match
 from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Source, Verdict
 from scoring.cascade.routing.dispatch import UNDECIDED, place_group
-from scoring.models import Subsample
 from scoring.services.bulk import select_rows
 from scoring.services.coding.ledger import RESPONSES, Ledger, State
 from scoring.services.coding.placement import place
@@ -21,7 +20,7 @@ _MEMBERS = f"FROM {RESPONSES} WHERE r.subsample_id = %(subsample)s AND r.match_k
 
 def decide_group(ledger: Ledger, match_key: str) -> None:
     subsample, version_id = ledger.subsample, ledger.subsample.live_version_id
-    if not match_key or version_id is None or subsample.paused or subsample.human_only:
+    if not match_key or version_id is None or subsample.stopped:
         return
     if Source.FLM not in ledger.assessment.components or not ledger.version_matches:
         return
@@ -32,14 +31,14 @@ def decide_group(ledger: Ledger, match_key: str) -> None:
     if not (states := _changeable(ledger, match_key, matched)):
         return
     if len(states) > MOST_AT_ONCE:
-        request_routing(Subsample.objects.filter(pk=subsample.pk))
+        request_routing(subsample.row)
         return
     now = timezone.now()
     placements = place_group(((state.case(now), _present(state)) for state in states), matched)
     place(ledger, [(state, placements[state.id]) for state in states if state.id in placements], version_id)
     if placements and not matched:
         # A job asks a classifier about those that FLM gave back.
-        request_routing(Subsample.objects.filter(pk=subsample.pk))
+        request_routing(subsample.row)
     elif placements:
         request_verdict(subsample)
 

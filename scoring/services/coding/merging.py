@@ -61,4 +61,4 @@ def _end_disputes(ledger: Ledger, states: Sequence[State], responses: QuerySet[R
         after = with_ratings(state, counting_ratings(ratings[state.id]), ledger.assessment)
         settled |= not ledger.change(state, after).disputed
     if settled:
-        request_training(Subsample.objects.filter(pk=ledger.subsample.pk))
+        request_training(ledger.subsample.row)

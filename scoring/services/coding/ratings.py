@@ -142,7 +142,7 @@ def _send_back(subsample: Subsample, responses: QuerySet[Response], actor: User 
             if not (states := [state for step in turn for state in _return_to_queue(ledger, step, actor)]):
                 continue
             if any(state.vote is not None for state in states):
-                request_training(Subsample.objects.filter(pk=subsample.pk))
+                request_training(subsample.row)
             request_verdict(ledger.subsample)
             sent += len(states)
             entry = entry or log(ledger.assessment, actor, "code.returned", "")
@@ -197,7 +197,7 @@ def release(response_id: int) -> None:
         decide_group(ledger, state.match_key)
         if state.match_key and state.wanted and state.rank >= UNROUTED_RANK:
             # Routing has passed it by, because it was leased.
-            request_routing(Subsample.objects.filter(pk=ledger.subsample.pk))
+            request_routing(ledger.subsample.row)
 
 
 @contextmanager

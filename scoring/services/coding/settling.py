@@ -48,7 +48,7 @@ def settle(
         (corrected and before.vote is not None)
         or (after.vote is not None and _calls_for_training(ledger, before, waiting))
     ):
-        request_training(Subsample.objects.filter(pk=subsample.pk))
+        request_training(subsample.row)
     # With nothing waiting, the audits that were held back are due. One machine code fewer can also undo a verdict.
     if ledger.assessment.audit_rate != 0 and (before.source in COMPONENTS or (before.reason and not waiting.total())):
         request_verdict(subsample)

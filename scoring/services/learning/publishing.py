@@ -33,7 +33,7 @@ class Publication:
 
     def __init__(self, ledger: Ledger, version_id: int, plan: RoutingPlan) -> None:
         self.plan, self.version_id, self.seen = plan, version_id, plan.last_decision
-        self.this = Subsample.objects.filter(pk=ledger.subsample.pk)
+        self.this = ledger.subsample.row
         self.this.update(live_version=version_id, outdated=True)
         self.course = course_of(self.this.select_related("item__assessment").defer(*Subsample.LARGE).get())
         audited = ledger.subsample.audits.filter(batch__in=plan.replaced_batches, discarded=False)

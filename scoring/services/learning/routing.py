@@ -43,7 +43,7 @@ def read(
 ) -> Readings:
     distinct = {answer: cascade.normaliser.key(answer) for answer in set(answers.values())}
     keys = {pk: distinct[answer] for pk, answer in answers.items()}
-    if subsample.paused or subsample.human_only:
+    if subsample.stopped:
         return Readings(keys, {})
     states = [state for state in states if state.id in answers]
     matched = _matched_groups(states, keys) if _matches(subsample, cascade) else {}
@@ -95,8 +95,7 @@ def plan_routing(subsample: Subsample, cascade: Cascade, readings: Readings) -> 
     plan = RoutingPlan(subsample.pk, seen, found, readings.keys, _draw_reliability_sample(subsample, found))
     states, now, blind = list(map(plan.prepare, found.values())), timezone.now(), blind_codes(subsample)
     cases = [state.case(now, blind.get(state.id)) for state in states]
-    paused, policy = subsample.paused or subsample.human_only, subsample.item.assessment.policy
-    result = dispatch(cases, readings.verdicts, cascade, policy, paused=paused)
+    result = dispatch(cases, readings.verdicts, cascade, subsample.item.assessment.policy, paused=subsample.stopped)
     plan.sample, plan.placements = result.sample, result.placements
     plan.prepared = {state.id: plan.prepare(state) if state.id in plan.sample else state for state in states}
     if _matches(subsample, cascade):
@@ -107,8 +106,7 @@ def plan_routing(subsample: Subsample, cascade: Cascade, readings: Readings) -> 
 
 
 def _matches(subsample: Subsample, cascade: Cascade) -> bool:
-    stopped = subsample.paused or subsample.human_only
-    return cascade.matches and Source.FLM in subsample.item.assessment.components and not stopped
+    return cascade.matches and Source.FLM in subsample.item.assessment.components and not subsample.stopped
 
 
 def _matched_groups(states: Iterable[State], keys: Mapping[int, str]) -> dict[str, str | None]:

@@ -80,7 +80,7 @@ def _take_back(ledger: Ledger, refutation: Refutation, ids: Sequence[int]) -> No
 
 def _end_evidence(ledger: Ledger, batch_id: int) -> None:
     """Only this batch's own sample, or a later one's, can bring automation back."""
-    this = Subsample.objects.filter(pk=ledger.subsample.pk)
+    this = ledger.subsample.row
     first = max(batch_id, ledger.subsample.first_sampled_batch)
     this.update(first_sampled_batch=first, calibrated_on=None, outdated=True, forgettings=F("forgettings") + 1)
     ledger.subsample.versions.update(pruned=True)
