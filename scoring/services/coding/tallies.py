@@ -10,7 +10,7 @@ from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Json, Source
-from scoring.models import Assessment, Batch, EffortSnapshot, Response, Tally
+from scoring.models import Assessment, Batch, EffortSnapshot, Tally
 from scoring.services.bulk import select_rows
 
 
@@ -115,30 +115,13 @@ def status(assessment: Assessment) -> Json:
 
 def count_responses(batch: Batch) -> list[Tally]:
     """The batch's tallies as its responses give them, unsaved."""
-    cells = (
-        Response.objects.filter(batch=batch)
-        .values("subsample_id", "imported", "source", "reason")
-        .annotate(
-            total=Count("pk"),
-            audits=Count("pk", filter=Q(audited=True)),
-            seconds=Sum(Greatest(F("codings") - 1, 0)),
-            owed=Sum(Greatest(F("raters_needed") - F("codings"), 1), filter=~Q(reason=""), default=0),
-        )
+    cells = batch.responses.values("subsample_id", "imported", "source", "reason").annotate(
+        count=Count("pk"),
+        audited=Count("pk", filter=Q(audited=True)),
+        second_codings=Sum(Greatest(F("codings") - 1, 0)),
+        codes_owed=Sum(Greatest(F("raters_needed") - F("codings"), 1), filter=~Q(reason=""), default=0),
     )
-    return [
-        Tally(
-            batch=batch,
-            subsample_id=cell["subsample_id"],
-            imported=cell["imported"],
-            source=cell["source"],
-            reason=cell["reason"],
-            count=cell["total"],
-            audited=cell["audits"],
-            second_codings=cell["seconds"],
-            codes_owed=cell["owed"],
-        )
-        for cell in cells
-    ]
+    return [Tally(batch=batch, **cell) for cell in cells]
 
 
 @transaction.atomic

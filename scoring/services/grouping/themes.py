@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Avg, Count, Max, Q, QuerySet, Window
+from django.db.models import Avg, Count, F, Max, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from scoring.cascade.grouping.telling import telling_words
@@ -38,32 +38,28 @@ def job_for_themes(subsample: Subsample) -> Job:
 def themes_in(subsample: Subsample) -> list[Theme]:
     """Largest first."""
     read = subsample.responses.visible().filter(meaning__isnull=False)
-    rows = read.values_list("meaning__theme").annotate(
+    rows = read.values(number=F("meaning__theme")).annotate(
         size=Count("pk"),
         machine=Count("pk", filter=Q(source__in=COMPONENTS)),
         waiting=Count("pk", filter=Q(code="")),
         closeness=Avg("meaning__closeness"),
     )
-    figures = sorted(rows, key=lambda row: (-row[1], row[0]))
+    figures = sorted(rows, key=lambda row: (-row["size"], row["number"]))
     codes: dict[int, Counter[str]] = defaultdict(Counter)
     by_people = read.exclude(code="").exclude(source__in=COMPONENTS).values_list("meaning__theme", "code")
     for number, code, count in by_people.annotate(Count("pk")).order_by("code"):
         codes[number][code] = count
     samples, typical = _samples(read), _typical(read)
-    words, total = telling_words(samples, subsample.language), sum(row[1] for row in figures)
+    words, total = telling_words(samples, subsample.language), sum(row["size"] for row in figures)
     return [
         Theme(
-            number=number,
-            size=size,
-            share=size / total,
-            words=words.get(number, []),
-            typical=typical.get(number, []),
-            codes=codes[number].most_common(),
-            machine=machine,
-            waiting=waiting,
-            closeness=closeness,
+            **row,
+            share=row["size"] / total,
+            words=words.get(row["number"], []),
+            typical=typical.get(row["number"], []),
+            codes=codes[row["number"]].most_common(),
         )
-        for number, size, machine, waiting, closeness in figures
+        for row in figures
     ]
 
 
