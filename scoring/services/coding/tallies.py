@@ -9,8 +9,8 @@ from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Sum,
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from scoring.cascade.records import COMPONENTS, Json, Source
-from scoring.models import Assessment, Batch, EffortSnapshot, Tally
+from scoring.cascade.records import COMPONENTS, HUMAN_SOURCES, Json, Source
+from scoring.models import Assessment, Batch, EffortSnapshot, Subsample, Tally
 from scoring.services.bulk import select_rows
 
 
@@ -97,6 +97,13 @@ def waiting_by_reason(subsample_id: int) -> Counter[str]:
     sql = """SELECT t.reason, SUM(t.count) FROM scoring_tally t JOIN scoring_batch b ON b.id = t.batch_id
         WHERE t.subsample_id = %(subsample)s AND b.state = 'open' AND t.reason != '' GROUP BY t.reason"""
     return Counter(dict(select_rows(sql, subsample=subsample_id)))
+
+
+def human_codes(subsamples: QuerySet[Subsample]) -> dict[int, int]:
+    """How many each has, by its id."""
+    coded = Tally.objects.filter(subsample__in=subsamples, source__in=HUMAN_SOURCES)
+    coded = coded.exclude(batch__state=Batch.State.LOADING).order_by("subsample")
+    return dict(coded.values_list("subsample").annotate(Sum("count")))
 
 
 def status(assessment: Assessment) -> Json:

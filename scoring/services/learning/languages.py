@@ -1,18 +1,19 @@
 """Lends an item's codes in one language to its other languages."""
 
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 
 from scoring.cascade.classifiers.borrowing import borrows, quotas
-from scoring.cascade.records import HUMAN_SOURCES, Answer, Example
-from scoring.models import Batch, Subsample, Tally
+from scoring.cascade.records import Answer, Example
+from scoring.models import Subsample
 from scoring.services.coding.rescoring import request_training
+from scoring.services.coding.tallies import human_codes
 
 
 def other_languages(subsample: Subsample, own_examples: int) -> list[list[Example]]:
     """A random part of the votes in each."""
     if not borrows(subsample.item.assessment.policy, own_examples):
         return []
-    votes = _votes(_siblings(subsample))
+    votes = human_codes(_siblings(subsample))
     found = []
     for pk, quota in zip(votes, quotas(list(votes.values())), strict=True):
         rows = Subsample(pk=pk).responses.voting().order_by("draw", "pk").values_list("text", "context", "vote")[:quota]
@@ -24,7 +25,7 @@ def retrain_borrowers(subsample: Subsample) -> None:
     """Those of the item's other languages that could now borrow twice as many codes as they did."""
     siblings, policy = _siblings(subsample).filter(pinned_version=None), subsample.item.assessment.policy
     rows = list(siblings.values_list("pk", "live_version__trained_on", "live_version__manifest__borrowed"))
-    votes = _votes(subsample.item.subsamples.all()) if rows else {}
+    votes = human_codes(subsample.item.subsamples.all()) if rows else {}
     due = [
         pk
         for pk, own, borrowed in rows
@@ -38,9 +39,3 @@ def retrain_borrowers(subsample: Subsample) -> None:
 
 def _siblings(subsample: Subsample) -> QuerySet[Subsample]:
     return subsample.item.subsamples.exclude(pk=subsample.pk)
-
-
-def _votes(subsamples: QuerySet[Subsample]) -> dict[int, int]:
-    coded = Tally.objects.filter(subsample__in=subsamples, source__in=HUMAN_SOURCES)
-    coded = coded.exclude(batch__state=Batch.State.LOADING).order_by("subsample")
-    return dict(coded.values_list("subsample").annotate(Sum("count")))

@@ -3,14 +3,15 @@
 import hashlib
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 
-from scoring.cascade.records import HUMAN_SOURCES, Json, Progress
+from scoring.cascade.records import Json, Progress
 from scoring.cascade.reference.training import MAX_HISTORY, train_reference, wants_reference
 from scoring.cascade.routing.retraining import should_train_reference
-from scoring.models import Assessment, Batch, Job, Rating, Subsample, Tally
+from scoring.models import Assessment, Job, Rating, Subsample
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
+from scoring.services.coding.tallies import human_codes
 from scoring.services.learning.cascades import examples_of, resources
 
 MOST_CORRECTED = 0.02
@@ -22,7 +23,7 @@ def is_due(assessment: Assessment, language: str) -> bool:
     pool = pool_of(assessment, language)
     if not wants_reference(assessment.policy) or not pool.exists():
         return False
-    votes = _votes(pool)
+    votes = sum(human_codes(pool).values())
     if pool.filter(reference_part__isnull=True).exists():
         return should_train_reference(None, votes) or pool.filter(reference_part__isnull=False).exists()
     then = pool.values_list("reference_part__trained_for", flat=True)[0]
@@ -41,7 +42,7 @@ def run(job: Job, progress: Progress) -> Json:
     pool = pool_of(assessment, language)
     trained_for = {
         "setting": _setting(assessment, pool),
-        "votes": _votes(pool),
+        "votes": sum(human_codes(pool).values()),
         "withdrawn": _withdrawn(pool),
     }
     progress(0.0, "Reading coded responses")
@@ -74,11 +75,6 @@ def pool_of(assessment: Assessment, language: str) -> QuerySet[Subsample]:
     subsamples = Subsample.objects.filter(item__assessment=assessment, language=language)
     rows = subsamples.values_list("pk", "references", "item__references")
     return Subsample.objects.filter(pk__in=[pk for pk, own, shared in rows if own or shared]).order_by("pk")
-
-
-def _votes(pool: QuerySet[Subsample]) -> int:
-    coded = Tally.objects.filter(subsample__in=pool, source__in=HUMAN_SOURCES).exclude(batch__state=Batch.State.LOADING)
-    return coded.aggregate(votes=Sum("count"))["votes"] or 0
 
 
 def _withdrawn(pool: QuerySet[Subsample]) -> int:
