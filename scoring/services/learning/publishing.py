@@ -11,14 +11,13 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from scoring.cascade.matching.flm import build_pool, match, one_vote_a_page
 from scoring.cascade.records import Json, Progress, Reason
 from scoring.models import Subsample
 from scoring.services.coding.audits import start_afresh
 from scoring.services.coding.ledger import Ledger, State, last_decision, ledger_for
 from scoring.services.coding.placement import discarded_audits, placed
 from scoring.services.coding.rescoring import request_pooling, request_routing, request_verdict
-from scoring.services.learning.routing import RoutingPlan, course_of
+from scoring.services.learning.routing import RoutingPlan, course_of, matched_groups
 from scoring.services.turns import in_turns
 
 
@@ -96,21 +95,16 @@ class Publication:
         """Reads what others have decided since the last turn. Returns whether the plan still holds."""
         if course_of(ledger.subsample) != self.course:
             return False
-        now = timezone.now()
+        keys, planned, now = self.plan.keys, self.plan.matches, timezone.now()
         for state in ledger.decided_since(self.seen):
-            if (key := self.plan.keys.get(state.id)) is None:
+            if (key := keys.get(state.id)) is None:
                 continue
             self.must_route_again |= _awaits_placement(state, now)
             self.votes[key][state.id] = state
-            if self.plan.matches is not None and self._match(key) != self.plan.matches.get(key):
+            if planned is not None and matched_groups(self.votes[key].values(), keys).get(key) != planned.get(key):
                 self.overturned.add(key)
                 self.must_route_again = True
         return True
-
-    def _match(self, key: str) -> str | None:
-        votes = ((key, state.vote, state.page) for state in self.votes[key].values() if state.vote is not None)
-        matched = match(build_pool(one_vote_a_page(votes)).get(key, {}))
-        return matched.code if matched else None
 
 
 def _awaits_placement(state: State, now: datetime) -> bool:

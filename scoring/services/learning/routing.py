@@ -46,7 +46,7 @@ def read(
     if subsample.stopped:
         return Readings(keys, {})
     states = [state for state in states if state.id in answers]
-    matched = _matched_groups(states, keys) if _matches(subsample, cascade) else {}
+    matched = matched_groups(states, keys) if _matches(subsample, cascade) else {}
     unmatched = [s.id for s in states if not (s.closed or s.source in HUMAN_SOURCES or keys[s.id] in matched)]
     verdicts = cascade.classify([answers[pk] for pk in unmatched], progress)
     listed, scores = non_attempts_in(subsample.item.assessment, subsample.language), subsample.item.scores()
@@ -99,7 +99,7 @@ def plan_routing(subsample: Subsample, cascade: Cascade, readings: Readings) -> 
     plan.sample, plan.placements = result.sample, result.placements
     plan.prepared = {state.id: plan.prepare(state) if state.id in plan.sample else state for state in states}
     if _matches(subsample, cascade):
-        plan.matches = _matched_groups(found.values(), readings.keys)
+        plan.matches = matched_groups(found.values(), readings.keys)
     plan.replaced_batches = _replaced_batches(plan.prepared, plan.placements)
     plan.calibrated_on = _calibrated_on(subsample, cascade, cases)
     return plan
@@ -109,7 +109,8 @@ def _matches(subsample: Subsample, cascade: Cascade) -> bool:
     return cascade.matches and Source.FLM in subsample.item.assessment.components and not subsample.stopped
 
 
-def _matched_groups(states: Iterable[State], keys: Mapping[int, str]) -> dict[str, str | None]:
+def matched_groups(states: Iterable[State], keys: Mapping[int, str]) -> dict[str, str | None]:
+    """FLM's code for each eligible group among these responses."""
     pool = build_pool(one_vote_a_page((keys[s.id], vote, s.page) for s in states if (vote := s.vote) is not None))
     return {key: matched.code for key, votes in pool.items() if (matched := match(votes))}
 
