@@ -38,37 +38,26 @@ def queue_what_is_due(subsample: Subsample, examples: Sequence[Example]) -> None
 
 
 def _queue_fine_tuning(subsample: Subsample, examples: Sequence[Example]) -> None:
-    assessment, target = subsample.item.assessment, f"subsample:{subsample.pk}"
+    assessment = subsample.item.assessment
     backlog = _backlog(assessment, [subsample])
-    if _fine_tuning_is_due(subsample, examples, backlog) and not _resting(Job.Kind.FINE_TUNE, target):
-        minutes = max(round(estimate_seconds(examples) / 60), 1)
-        enqueue(
-            Job.Kind.FINE_TUNE,
-            assessment=assessment,
-            target=target,
-            title=f"{subsample}, about {minutes} min",
-            params={"subsample": subsample.pk},
-            queue="slow",
-            priority=backlog,
-        )
+    if _fine_tuning_is_due(subsample, examples, backlog):
+        title = f"{subsample}, about {max(round(estimate_seconds(examples) / 60), 1)} min"
+        _queue(Job.Kind.FINE_TUNE, assessment, f"subsample:{subsample.pk}", title, backlog, subsample=subsample.pk)
 
 
 def _queue_reference(assessment: Assessment, language: str) -> None:
     """One item's new codes may serve another item's backlog."""
-    target = f"language:{assessment.pk}:{language}"
-    backlog = _backlog(
-        assessment, reference.pool_of(assessment, language).filter(human_only=False, pinned_version=None)
-    )
-    if backlog and reference.is_due(assessment, language) and not _resting(Job.Kind.REFERENCE, target):
-        enqueue(
-            Job.Kind.REFERENCE,
-            assessment=assessment,
-            target=target,
-            title=language,
-            params={"language": language},
-            queue="slow",
-            priority=backlog,
-        )
+    served = reference.pool_of(assessment, language).filter(human_only=False, pinned_version=None)
+    if (backlog := _backlog(assessment, served)) and reference.is_due(assessment, language):
+        target = f"language:{assessment.pk}:{language}"
+        _queue(Job.Kind.REFERENCE, assessment, target, language, backlog, language=language)
+
+
+def _queue(kind: Job.Kind, assessment: Assessment, target: str, title: str, backlog: int, **params: object) -> None:
+    """Unless one has just failed or been cancelled: every retraining would otherwise start it again."""
+    stopped = Job.objects.filter(kind=kind, target=target, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if not stopped.filter(finished_at__gt=timezone.now() - REST_AFTER_FAILURE).exists():
+        enqueue(kind, assessment=assessment, target=target, title=title, params=params, queue="slow", priority=backlog)
 
 
 def run_fine_tuning(job: Job, progress: Progress) -> Json:
@@ -89,10 +78,10 @@ def run_fine_tuning(job: Job, progress: Progress) -> Json:
     return {"trained_on": len(examples)}
 
 
-def drop_damaged_parts(subsample: Subsample) -> bool:
-    """Let a part whose files are missing or corrupt be trained again, and say whether there was one."""
+def drop_damaged_parts(subsample: Subsample) -> None:
+    """Let a part whose files are missing or corrupt be trained again."""
     store, damaged = resources().store, []
-    for column in ("transformer_part", "reference_part"):
+    for column in Subsample.LARGE:
         try:
             for name in store.files_in(getattr(subsample, column)):
                 store.get(name)
@@ -100,7 +89,6 @@ def drop_damaged_parts(subsample: Subsample) -> bool:
             setattr(subsample, column, None)
             damaged.append(column)
     subsample.save(update_fields=damaged)
-    return bool(damaged)
 
 
 def _fine_tunes(subsample: Subsample) -> bool:
@@ -122,9 +110,3 @@ def _fine_tuning_is_due(subsample: Subsample, examples: Sequence[Example], backl
     part = subsample.transformer_part
     trained_on = part["trained_on"] if part and outdated_share(part, examples) <= MOST_OUTDATED else None
     return can_fine_tune(examples) and should_fine_tune(trained_on, len(examples), waiting=backlog)
-
-
-def _resting(kind: Job.Kind, target: str) -> bool:
-    """Whether one has just failed or been cancelled: every retraining would otherwise start it again."""
-    stopped = Job.objects.filter(kind=kind, target=target, state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    return stopped.filter(finished_at__gt=timezone.now() - REST_AFTER_FAILURE).exists()
