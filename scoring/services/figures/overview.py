@@ -12,7 +12,7 @@ from scoring.services.figures import audit, pace
 from scoring.services.figures.attention import Notice, notices, subsamples_of
 from scoring.services.figures.audit import AuditFigures
 from scoring.services.figures.pace import Forecast
-from scoring.services.figures.refutations import FailedAudit, refutations_by_batch
+from scoring.services.figures.refutations import FailedAudit, refutations_of
 from scoring.services.figures.trends import shifted_in
 from scoring.services.verdicts.pools import BatchVerdict, verdicts_of
 
@@ -74,14 +74,14 @@ class Overview:
         return notices(self.assessment, self.subsamples, self.by_subsample, self.measured.forecast.late, shifted)
 
     def batches(self) -> list[BatchRow]:
-        sizes, refutations = counts_by(self.assessment, "batch_id"), refutations_by_batch(self.assessment)
+        sizes, refutations = counts_by(self.assessment, "batch_id"), refutations_of(self.assessment)
         return [
             BatchRow(
                 batch,
                 sizes.get(batch.pk, Counts()),
                 self.measured.by_batch.get(batch.pk),
                 verdicts_of(batch) if batch.closed_at or sizes.get(batch.pk, Counts()).machine else [],
-                refutations.get(batch.pk, []),
+                [failed for failed in refutations if failed.first.batch_id == batch.pk],
             )
             for batch in self.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").reverse()
         ]
