@@ -15,6 +15,10 @@ class AuditQuerySet(models.QuerySet["Audit"]):
         )
         return self.filter(~Exists(passed_over), discarded=False)
 
+    def counted(self) -> "AuditQuerySet":
+        """Those that figures rest on: they are sampled, and have their blind code."""
+        return self.sampled().exclude(human_code="")
+
 
 class Audit(models.Model):
     """The machine code of an audited response as it was when drawn, and the first blind code that a person gave it."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Q, Sum
 from scipy.special import stdtrit
 
 from scoring.cascade.records import COMPONENTS, Policy
@@ -51,11 +51,12 @@ class AuditFigures:
 def audit_cells(
     assessment: Assessment, *, batch: Batch | None = None, subsample: Subsample | None = None, subgroups: bool = False
 ) -> list[AuditCell]:
-    scope = _scope(assessment, batch, subsample)
+    scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
+    scope &= Q(subsample=subsample) if subsample else Q()
     columns = ["subsample_id", "batch_id", "subsample__language", "subsample__item_id", "source", "code", "human_code"]
     weighted = set(assessment.batches.filter(weighted=True).values_list("pk", flat=True))
     columns += ["response__sampling_weight"] if weighted else []
-    coded = _counted(scope)
+    coded = Audit.objects.counted().filter(scope)
     rows = list(coded.values(*columns, *(["response__subgroups"] if subgroups else [])).annotate(count=Count("id")))
     if not rows:
         return []
@@ -106,19 +107,10 @@ def summarise_by(cells: Iterable[AuditCell], key: Callable[[AuditCell], Key]) ->
     return {name: summarise(group) for name, group in groups.items()}
 
 
-def _scope(assessment: Assessment, batch: Batch | None, subsample: Subsample | None) -> Q:
-    scope = Q(batch=batch) if batch else Q(batch__assessment=assessment)
-    return scope & Q(subsample=subsample) if subsample else scope
-
-
 def _policies(assessment: Assessment) -> dict[int, Policy]:
     """By batch id, so that a later change of policy leaves the verdict on a closed batch alone."""
     closed = assessment.batches.filter(state=Batch.State.CLOSED)
     return defaultdict(lambda: assessment.policy, {batch.pk: batch.settings.policy for batch in closed})
-
-
-def _counted(scope: Q) -> QuerySet[Audit]:
-    return Audit.objects.sampled().filter(scope).exclude(human_code="")
 
 
 def _effective(cells: Sequence[AuditCell]) -> list[float]:

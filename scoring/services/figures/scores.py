@@ -183,7 +183,7 @@ def score_table(
 
 
 def _add_audits(table: ScoreTable, scope: Q, places: dict[int, ScoredSubsample], *, weighted: bool) -> None:
-    counted = Audit.objects.sampled().filter(scope).exclude(human_code="")
+    counted = Audit.objects.counted().filter(scope)
     rows = counted.annotate(amended=Exists(Amendment.objects.filter(response=OuterRef("response")))).values_list(
         "subsample_id", "batch_id", "code", "human_code", "amended",
         "response__code", "response__subgroups", "response__sampling_weight",
