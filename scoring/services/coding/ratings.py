@@ -23,7 +23,6 @@ from scoring.services.coding.settling import live_ratings, settle, with_ratings
 from scoring.services.turns import in_turns
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
-_RULING = {"purpose": Purpose.ADJUDICATION, "first_blind": False}
 SLIP_TIME = timedelta(minutes=1)
 """A lead can look the machine's code up once they have given theirs, so only so quick a correction counts as blind."""
 
@@ -48,8 +47,8 @@ def add_rating(ledger: Ledger, state: State, user: User, code: str, seconds: flo
         purpose = Purpose.SECOND
     else:
         purpose = Purpose.RELIABILITY if state.raters_needed > 1 else PURPOSES.get(state.reason, Purpose.CODING)
-    given = {"user": user, "code": code, "purpose": purpose, "seconds": seconds, "guide_version": version_under(ledger)}
-    rating = Rating.objects.create(response_id=state.id, first_blind=_is_first(ledger, state, user), **given)
+    first = _is_first(ledger, state, user)
+    rating = _store(ledger, state, code, purpose, user=user, seconds=seconds, first_blind=first)
     if state.audited:
         note_blind_code(ledger, state.id, code)
     settle(ledger, state, ratings=None if ratings else [rating], cause=rating)
@@ -61,10 +60,8 @@ def add_group_rating(ledger: Ledger, state: State, user: User, code: str, second
     _check_open(state)
     if not state.groupable:
         raise OmethiError(_("Meanwhile this response has been coded, or taken to be coded singly."))
-    given = {"user": user, "code": current_code(ledger.subsample.item, code, ledger.codes), "seconds": seconds}
-    rating = Rating.objects.create(
-        response_id=state.id, purpose=Purpose.GROUP, first_blind=False, guide_version=version_under(ledger), **given
-    )
+    code = current_code(ledger.subsample.item, code, ledger.codes)
+    rating = _store(ledger, state, code, Purpose.GROUP, user=user, seconds=seconds, first_blind=False)
     settle(ledger, ledger.change(state, state._replace(page=page)), ratings=[rating], cause=rating)
     return rating
 
@@ -82,16 +79,8 @@ def correct_rating(rating: Rating, *, code: str, actor: User | None) -> Rating:
         blind = rating.first_blind and _still_blind(ledger, state, rating, actor)
         own = Rating.objects.filter(pk=rating.pk)
         own.update(withdrawn_at=timezone.now(), first_blind=rating.first_blind and not blind)
-        corrected = Rating.objects.create(
-            response_id=state.id,
-            user_id=rating.user_id,
-            rater_name=rating.rater_name,
-            code=code,
-            purpose=rating.purpose,
-            seconds=rating.seconds,
-            first_blind=blind,
-            guide_version=version_under(ledger),
-        )
+        kept = {"user_id": rating.user_id, "rater_name": rating.rater_name, "seconds": rating.seconds}
+        corrected = _store(ledger, state, code, rating.purpose, first_blind=blind, **kept)
         if blind and state.audited and _coded_it_first(rating):
             note_blind_code(ledger, state.id, code, replacing=True)
         settle(ledger, state, cause=corrected, corrected=True)
@@ -111,9 +100,7 @@ def adjudicate(response_id: int, *, user: User, code: str) -> Rating:
             rulings.update(guide_version=version_under(ledger))
             return repeated
         _withdraw(rulings)
-        rating = Rating.objects.create(
-            response_id=response_id, user=user, code=code, guide_version=version_under(ledger), **_RULING
-        )
+        rating = _store(ledger, state, code, Purpose.ADJUDICATION, user=user, first_blind=False)
         if state.audited:
             note_blind_code(ledger, response_id, code)
         settle(ledger, state, cause=rating, corrected=True)
@@ -207,6 +194,13 @@ def _locked(response_id: int) -> Iterator[tuple[Ledger, State]]:
         yield ledger, ledger.state(response_id)
 
 
+def _store(ledger: Ledger, state: State, code: str, purpose: str, **fields: object) -> Rating:
+    """A new rating, under today's guide."""
+    return Rating.objects.create(
+        response_id=state.id, code=code, purpose=purpose, guide_version=version_under(ledger), **fields
+    )
+
+
 def _is_first(ledger: Ledger, state: State, user: User) -> bool:
     """Whether the user's code will be a first blind one. After sending back, enough raters may have given theirs."""
     if state.page:
@@ -237,8 +231,8 @@ def _check_open(state: State) -> None:
         raise OmethiError(_("This response's batch is closed, so its code can no longer change."))
 
 
-def _withdraw(ratings: QuerySet[Rating]) -> int:
-    return ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
+def _withdraw(ratings: QuerySet[Rating]) -> None:
+    ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
 
 
 def _naming(ledger: Ledger, state: State) -> str:
