@@ -10,6 +10,7 @@ from scoring.services.accounts.members import set_member
 from scoring.services.assessments.batches import open_batch
 from scoring.services.coding import ratings
 from scoring.services.coding.ledger import ledger_for
+from scoring.services.coding.tallies import count_responses
 from scoring.services.jobs.runner import run_pending
 
 PASSWORD = "quiet-river-4711"
@@ -40,7 +41,7 @@ def add_responses(assessment, rows, item="q1", language="en", codes=("0", "1", "
     coded = list(batch.responses.exclude(code=""))
     Rating.objects.bulk_create(Rating(response=r, code=r.code, purpose="imported") for r in coded if r.imported)
     Decision.objects.bulk_create(Decision(response=r, code=r.code, source=r.source) for r in coded)
-    open_batch(batch)
+    open_batch(batch, tallies=count_responses(batch))
     return batch
 
 

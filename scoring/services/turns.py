@@ -11,6 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from io import FileIO
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -103,11 +104,6 @@ def _somebody_waits() -> bool:
     return False
 
 
-@contextmanager
-def _waiting_room() -> Iterator[int]:
+def _waiting_room() -> FileIO:
     """Opened anew each time, since a lock belongs to one opening of the file and ends with it."""
-    room = os.open(os.path.join(settings.OMETHI_HOME, "writers.lock"), os.O_RDONLY | os.O_CREAT, 0o660)
-    try:
-        yield room
-    finally:
-        os.close(room)
+    return FileIO(os.open(os.path.join(settings.OMETHI_HOME, "writers.lock"), os.O_RDONLY | os.O_CREAT, 0o660))

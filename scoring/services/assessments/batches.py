@@ -7,16 +7,14 @@ from scoring.errors import OmethiError
 from scoring.models import Batch, Subsample, Tally
 from scoring.services.coding.ledger import add_tallies, lock_subsamples
 from scoring.services.coding.rescoring import request_routing, request_training
-from scoring.services.coding.tallies import count_responses
 
 
-def open_batch(batch: Batch, *, tallies: list[Tally] | None = None, append: bool = False) -> Batch:
+def open_batch(batch: Batch, *, tallies: list[Tally], append: bool = False) -> Batch:
     """Show a loaded batch to every reader at once, start its scoring, and return the batch that holds its responses.
 
-    A caller that is already in a transaction counts the `tallies` before it. With `append`, a small batch joins the
-    open one of its name: alone, each would owe its own minimum of audits.
+    The caller counts the `tallies` before any transaction. With `append`, a small batch joins the open one of its
+    name: alone, each would owe its own minimum of audits.
     """
-    tallies = count_responses(batch) if tallies is None else tallies
     subsamples = Subsample.objects.filter(pk__in={tally.subsample_id for tally in tallies})
     with transaction.atomic():
         lock_subsamples(subsamples)

@@ -181,11 +181,10 @@ class Ledger:
 
     def state(self, response_id: int) -> State:
         self.flush()
-        found = "r.id = %(id)s AND r.subsample_id = %(subsample)s AND b.state != 'loading'"
-        sql = f"SELECT {STATE_COLUMNS} FROM {RESPONSES} WHERE {found}"
-        if not (rows := select_rows(sql, id=response_id, subsample=self.subsample.pk)):
+        ours = "r.id = %(id)s AND r.subsample_id = %(subsample)s"
+        if not (states := _select_states(self.subsample, {}, ours, id=response_id)):
             raise Http404
-        return state_from(rows[0])
+        return states[0]
 
     def states_of(self, ids: Sequence[int]) -> list[State]:
         """Those that are still there."""

@@ -24,9 +24,7 @@ def unfinished_merges(subsamples: QuerySet[Subsample]) -> list[Subsample]:
 
 
 def finish_merges(subsample: Subsample) -> None:
-    if not (merges := subsample.item.merges()):
-        return
-    for old in merges:
+    for old in subsample.item.merges():
         holders = _holders(subsample, old)
         for turn in in_turns(holders, RENAMED_AT_ONCE) if holders else ():
             with ledger_for(subsample.pk) as ledger:

@@ -4,7 +4,6 @@ It loads no model and reads no response, and only a subsample whose limit change
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -62,7 +61,7 @@ def run(job: Job, progress: Progress) -> Json:
 
 def savings(assessment: Assessment) -> list[Saving]:
     """Under the floor in force and the usual others. Empty until a subsample has been tested."""
-    pools = list(_pools(Subsample.objects.filter(item__assessment=assessment), assessment.policy))
+    pools = _pools(Subsample.objects.filter(item__assessment=assessment), assessment.policy)
     members = [member for pool in pools for member in pool]
     sizes = [member.responses for member in members]
     sizes = sizes if any(sizes) else [member.test.held_out.size for member in members]
@@ -82,7 +81,7 @@ def _shares(pool: list[_Member], policy: Policy) -> list[float]:
     return [test.held_out.share(test.within(limit)) for test, limit in zip(tests, found, strict=True)]
 
 
-def _pools(subsamples: QuerySet[Subsample], policy: Policy) -> Iterator[list[_Member]]:
+def _pools(subsamples: QuerySet[Subsample], policy: Policy) -> list[list[_Member]]:
     """Of those that may code, and that were tested under today's settings."""
     arrived = Tally.objects.filter(subsample__in=subsamples, batch__state=Batch.State.OPEN, imported=False)
     responses = dict(arrived.exclude(source=Source.BLANK).values_list("subsample").annotate(Sum("count")))
@@ -95,4 +94,4 @@ def _pools(subsamples: QuerySet[Subsample], policy: Policy) -> Iterator[list[_Me
         if test and terms == policy.terms:
             member = _Member(pk, version, bool(pinned), FloorTest.from_json(test), limit, responses.get(pk, 0))
             pools[language, domain].append(member)
-    return iter(pools.values())
+    return list(pools.values())
