@@ -7,6 +7,7 @@ import tempfile
 
 os.environ["OMETHI_HOME"] = tempfile.mkdtemp(prefix="omethi-tests-")
 os.environ["CELERY_BROKER_URL"] = "memory://"
+os.environ.pop("OMETHI_VECTORS", None)
 atexit.register(shutil.rmtree, os.environ["OMETHI_HOME"], ignore_errors=True)
 
 from omethi_site.settings import *  # noqa: E402, F403

@@ -1,4 +1,4 @@
-"""Keeps the raters' tables in step when an item's code is merged or removed, or a response's code amended."""
+"""Keeps the raters' tables in step when an item's code is merged or removed, or a response is corrected."""
 
 from typing import Any
 
@@ -7,8 +7,7 @@ from django.dispatch import receiver
 from raters.models import Assignment, Exemplar, SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
 from scoring.models import Batch, Code
-from scoring.services.assessments.amending import code_amended
-from scoring.services.assessments.codes import code_merged, removing_code
+from scoring.services.signals import code_corrected, code_merged, removing_code, text_replaced
 
 
 @receiver(removing_code)
@@ -30,6 +29,13 @@ def follow_merge(old: Code, new: Code, **_: Any) -> None:
     checks.filter(lead_code=old.value).update(lead_code=new.value)
 
 
-@receiver(code_amended)
-def follow_amendment(responses: Any, code: str, **_: Any) -> None:
+@receiver(code_corrected)
+def follow_correction(responses: Any, code: str, **_: Any) -> None:
     follow_ruling(responses, code)
+
+
+@receiver(text_replaced)
+def forget_old_text(responses: list[int], **_: Any) -> None:
+    """Neither an exemplar's code nor a code that a rater has yet to send was meant for the new text."""
+    Exemplar.objects.filter(response__in=responses).update(retired=True)
+    Assignment.objects.filter(response__in=responses, code="", flag=None).delete()

@@ -2,7 +2,6 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Source
@@ -14,9 +13,7 @@ from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import request_training
-
-code_amended = Signal()
-"""Sent with `responses` and `code` inside the transaction, for apps that keep codes in tables of their own."""
+from scoring.services.signals import code_corrected
 
 _CLEARED = {"reason": "", "confidence": None, "version_id": None, "disputed": False, "flagged": False}
 _MOST_GROUPS = 20
@@ -76,6 +73,6 @@ def _amend(ledger: Ledger, states: list[State], code: str, reason: str, actor: U
     if groups:
         request_training(subsample.row)
     made = Amendment.objects.filter(response__subsample=subsample, pk__gte=min(record.pk for record in records))
-    code_amended.send(Amendment, responses=made.values_list("response_id", flat=True), code=code)
+    code_corrected.send(Amendment, responses=made.values_list("response_id", flat=True), code=code)
     what = f"response #{states[0].id}" if len(states) == 1 else f"{len(states):,} responses"
     log(ledger.assessment, actor, "code.amended", f"Amended {what} of {subsample} to code {code}.")

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Missing, Source
@@ -16,12 +15,8 @@ from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.merging import finish_merges
 from scoring.services.coding.rescoring import forget_learning, train_anew
+from scoring.services.signals import code_merged, removing_code
 from scoring.tables.codes import canonical_code
-
-code_merged = Signal()
-"""Sent with `old` and `new` inside the merge's transaction, for apps that keep codes in tables of their own."""
-removing_code = Signal()
-"""Sent with `code`. A receiver that answers True still needs it."""
 
 SCORING = {"score", "missing"}
 BLANK_KINDS = (Missing.OMITTED, Missing.NOT_REACHED, Missing.NOT_ADMINISTERED)

@@ -41,10 +41,11 @@ def run(job: Job, progress: Progress) -> Json:
     )
     while chunk := list(islice(meanings, CHUNK)):
         with ledger_for(subsample.pk):
-            # A batch may have been removed meanwhile.
-            here = set(Response.objects.visible().filter(pk__in=[one.pk for one in chunk]).values_list("pk", flat=True))
+            # A batch may have been removed meanwhile, or a text replaced.
+            here = Response.objects.visible().filter(pk__in=[one.pk for one in chunk])
+            texts_now = dict(here.values_list("pk", "text"))
             Meaning.objects.bulk_create(
-                [one for one in chunk if one.pk in here],
+                [one for one in chunk if texts_now.get(one.pk) == answers[one.pk].text],
                 update_conflicts=True,
                 unique_fields=["response"],
                 update_fields=["vector", "theme", "typicality", "closeness"],

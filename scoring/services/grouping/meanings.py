@@ -38,9 +38,10 @@ def request_meanings(subsample: Subsample, *, priority: int = 1) -> Job:
 
 
 def fingerprint_of(subsample: Subsample) -> str:
-    """Of what the job reads: the responses and the reference answers."""
+    """Of what the job reads: the responses and the reference answers. Replacing a text counts as a forgetting."""
     responses = subsample.responses.visible().aggregate(Count("pk"), Max("pk"))
-    return hashlib.sha256(repr((responses, subsample.references or subsample.item.references)).encode()).hexdigest()
+    read = responses, subsample.forgettings, subsample.references or subsample.item.references
+    return hashlib.sha256(repr(read).encode()).hexdigest()
 
 
 def vectors_from(stored: Sequence[bytes | memoryview | None]) -> np.ndarray:

@@ -1,33 +1,50 @@
 """Gives stored responses the text and code that a later file has for them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import UNROUTED_RANK, Missing, Reason, Source
+from scoring.cascade.records import UNROUTED_RANK, Answer, Missing, Reason, Source
 from scoring.errors import OmethiError
-from scoring.models import Batch, Purpose, Response, Subsample
+from scoring.models import Batch, Meaning, Purpose, Response, Subsample
 from scoring.services.coding.ledger import Ledger, ledger_for
 from scoring.services.coding.rescoring import forget_learning
 from scoring.services.imports.catalogue import Catalogue
 from scoring.services.imports.comparison import Replacement
 from scoring.services.imports.staging.loading import second_ratings
+from scoring.services.learning.cascades import resources
+from scoring.services.signals import code_corrected, text_replaced
 
 
 def replace_responses(replacements: Sequence[Replacement], catalogue: Catalogue) -> None:
     """Call it in a transaction. The old codes stay on record, as withdrawn ratings and earlier decisions."""
     for subsample_id, changes in groupby(replacements, lambda change: change.subsample_id):
         with ledger_for(subsample_id) as ledger:
+            recoded: dict[str, list[int]] = defaultdict(list)
+            rewritten = {}
             for change in changes:
-                _replace(ledger, change, catalogue)
+                row, old = change.row, Response.objects.select_related("batch").get(pk=change.response_id)
+                _replace(ledger, old, change, catalogue)
+                if (row.text, row.context) != (old.text, old.context):
+                    rewritten[old.pk] = Answer(old.text, old.context)
+                elif row.source == Source.IMPORTED and row.code != old.code:
+                    recoded[row.code].append(old.pk)
+            for code, ids in recoded.items():
+                code_corrected.send(Response, responses=ids, code=code)
+            if rewritten:
+                text_replaced.send(Response, responses=list(rewritten))
+                Meaning.objects.filter(response__in=rewritten).delete()
+                # No erasure could find their vectors once the texts are gone.
+                resources().forget(rewritten.values())
     if replacements:
         forget_learning(Subsample.objects.filter(pk__in={change.subsample_id for change in replacements}))
 
 
-def _replace(ledger: Ledger, change: Replacement, catalogue: Catalogue) -> None:
-    row, response = change.row, Response.objects.select_related("batch").get(pk=change.response_id)
+def _replace(ledger: Ledger, response: Response, change: Replacement, catalogue: Catalogue) -> None:
+    row = change.row
     leased = response.leased_until and response.leased_until > timezone.now()
     if leased or response.codings or response.audited or response.batch.state != Batch.State.OPEN:
         raise OmethiError(

@@ -1,0 +1,73 @@
+"""A later file replaces the code or text of a response that raters and leads have met."""
+
+import numpy as np
+import pytest
+from django.http import Http404
+
+from raters.models import Exemplar
+from raters.services.qualification.exemplars import mark
+from scoring.models import Meaning, Response, Subsample
+from scoring.services.grouping.themes import job_for_themes
+from scoring.services.imports import ImportRequest, OnConflict, import_responses
+from scoring.services.learning.cascades import resources
+from tests.builders import score
+from tests.invariants import assert_consistent
+from tests.raters.work import expire_leases, give, take
+
+
+def bring(*rows):
+    cells = [
+        {"response_id": name, "item": "q1", "language": "en", "text": text, "code": code} for name, text, code in rows
+    ]
+    return import_responses("trial", ImportRequest(rows=cells, on_conflict=OnConflict.REPLACE))
+
+
+@pytest.fixture(autouse=True)
+def stored(assessment):
+    bring(("a", "it evaporates", "0"), ("b", "magic", "0"), ("c", "the sun", "1"), ("d", "no water", ""))
+    score(assessment)
+
+
+@pytest.fixture
+def practice(lead):
+    [exemplar] = mark(Response.objects.filter(external_id="a"), use="practice", actor=lead)
+    return exemplar
+
+
+def test_an_exemplar_takes_the_new_code_and_its_answers_are_judged_again(practice, rater):
+    assert not give(take(rater), "1").feedback.correct
+    assert bring(("a", "it evaporates", "1")).replaced == 1
+    assert list(Exemplar.objects.values_list("code", "retired", "answers__correct")) == [("1", False, True)]
+
+
+def test_an_exemplar_whose_text_is_replaced_is_served_no_more(practice, rater):
+    assert take(rater).exemplar == practice
+    bring(("a", "a dog drank it", "0"))
+    assert take(rater).response.text == "no water"
+
+
+def test_a_late_code_for_the_old_text_is_not_given_to_the_new_one(rater):
+    old = take(rater)
+    expire_leases()
+    bring(("d", "it turns to vapour", ""))
+    with pytest.raises(Http404):
+        give(old, "0")
+    give(take(rater), "1")
+    assert Response.objects.values_list("text", "code").get(external_id="d") == ("it turns to vapour", "1")
+    assert_consistent()
+
+
+def test_a_new_text_gets_its_own_meaning_and_the_old_ones_vector_is_gone(assessment):
+    def meanings():
+        job_for_themes(Subsample.objects.get())
+        score(assessment)
+        return {name: bytes(vector) for name, vector in Meaning.objects.values_list("response__external_id", "vector")}
+
+    before = meanings()
+    bring(("d", "the sun", ""))
+    assert not Meaning.objects.filter(response__external_id="d").exists()
+    assert meanings() == before | {"d": before["c"]}
+    cache = resources().vectors
+    [space] = [file.stem for file in cache.folder.glob("*.sqlite3")]
+    kept = [cache.fetch(space, [text], lambda _: np.zeros((1, 32))).any() for text in ("magic", "no water")]
+    assert kept == [True, False]
