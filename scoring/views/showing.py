@@ -1,16 +1,19 @@
 """What every page does alike: paging, binding a form, and showing a service's refusal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
+from django.db.models import Model
 from django.forms import BaseForm
 from django.http import HttpRequest, QueryDict
 
 from scoring.errors import OmethiError
+
+Row = TypeVar("Row", bound=Model)
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
@@ -27,8 +30,19 @@ def search_term(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
 
 
-def posted(request: HttpRequest) -> QueryDict | None:
-    """What to bind a form to."""
+def ids_in(values: Iterable[str]) -> list[int]:
+    """Those that a database can take for an id."""
+    return [int(value) for value in values if value.isdecimal() and len(value) < 19]
+
+
+def row_with_id(rows: Iterable[Row], pk: str | None) -> Row | None:
+    return next((row for row in rows if str(row.pk) == pk), None)
+
+
+def posted(request: HttpRequest, action: str = "") -> QueryDict | None:
+    """What to bind a form to. Where a page has several, each names the `action` of its button."""
+    if action and request.POST.get("action") != action:
+        return None
     return request.POST if request.method == "POST" else None
 
 

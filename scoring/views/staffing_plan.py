@@ -15,13 +15,13 @@ from scoring.studies.plan.schedule import scheduled
 from scoring.studies.request import Study, StudyRequest
 from scoring.views.access import requires
 from scoring.views.forms.studies import KINDS, StaffingForm, StudyForm
-from scoring.views.showing import refusals
+from scoring.views.showing import posted, refusals
 
 
 @requires(Role.COORDINATOR)
 def staffing_plan(request: HttpRequest, member: Member) -> HttpResponse:
     assessment, job = member.assessment, service.plans_of(member.assessment).first()
-    form = StudyForm(Study.PLAN, assessment, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    form = StudyForm(Study.PLAN, assessment, posted(request), request.FILES or None)
     if form.is_valid():
         with refusals(form):
             form.start(member.user)

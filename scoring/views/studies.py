@@ -16,7 +16,7 @@ from scoring.studies.reports.rendering import CONTENT_SECURITY_POLICY
 from scoring.studies.request import Study
 from scoring.views.access import requires
 from scoring.views.forms.studies import KINDS, StudyForm
-from scoring.views.showing import page_of, refusals
+from scoring.views.showing import page_of, posted, refusals
 from scoring.views.staffing_plan import choose_row, staffing_plan
 
 FILES = {"report": service.REPORT, "predictions": service.PREDICTIONS, "summary": service.SUMMARY}
@@ -29,7 +29,7 @@ def studies(request: HttpRequest, member: Member) -> HttpResponse:
     kind = Study(request.GET["study"]) if request.GET.get("study") in KINDS else Study.EVALUATE
     if kind == Study.PLAN:
         return redirect("staffing_plan", assessment.key)
-    form = StudyForm(kind, assessment, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    form = StudyForm(kind, assessment, posted(request), request.FILES or None)
     if form.is_valid():
         with refusals(form):
             return redirect("study", assessment.key, form.start(member.user).pk)

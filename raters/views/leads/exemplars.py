@@ -17,7 +17,7 @@ from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source
 from scoring.models import Member, Response, Role
 from scoring.views.access import requires
-from scoring.views.showing import natural, page_of, refusals
+from scoring.views.showing import natural, page_of, posted, refusals
 
 QUALIFICATION_ACTIONS = {
     "pause": qualification.pause,
@@ -38,9 +38,9 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 
 @requires(Role.LEAD)
 def of_item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    item, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
-    rules = RulesForm(qualification.rules_of(item), request.POST if action == "rules" else None)
-    draw = DrawForm(item, request.POST if action == "draw" else None)
+    item = get_object_or_404(member.assessment.items, pk=pk)
+    rules = RulesForm(qualification.rules_of(item), posted(request, "rules"))
+    draw = DrawForm(item, posted(request, "draw"))
     if rules.is_valid():
         with refusals(rules):
             saved = qualification.set_rules(item, actor=member.user, **rules.cleaned_data)

@@ -23,7 +23,7 @@ from scoring.services.grouping.themes import job_for_themes, themes_in
 from scoring.services.jobs.queue import live_queues
 from scoring.views.access import requires
 from scoring.views.forms.fields import offer
-from scoring.views.showing import page_of, posted, refusals, search_term
+from scoring.views.showing import ids_in, page_of, posted, refusals, search_term
 
 MOST_TICKED = 100
 
@@ -41,8 +41,9 @@ class ActionForm(forms.Form):
 def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     """The themes or, with `theme`, `q` or `ids` in the query, responses."""
     subsample = get_object_or_404(Subsample.objects.select_related("item"), item__assessment=member.assessment, pk=pk)
-    form, ticked = ActionForm(posted(request), subsample), _ids(request.POST.getlist("ticked"))
-    search, ids, theme = search_term(request), _ids(request.GET.get("ids", "").split(",")), request.GET.get("theme", "")
+    form, ticked = ActionForm(posted(request), subsample), ids_in(request.POST.getlist("ticked")[:MOST_TICKED])
+    search, theme = search_term(request), request.GET.get("theme", "")
+    ids = ids_in(request.GET.get("ids", "").split(",")[:MOST_TICKED])
     found = _found(subsample, search, ids, theme)
     if form.is_valid():
         with refusals(form):
@@ -68,7 +69,7 @@ def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.LEAD)
 def explore_ticked(request: HttpRequest, member: Member) -> HttpResponse:
     """Takes the ticked results of a search over all responses to their item's page."""
-    ids, key = _ids(request.POST.getlist("ticked")), member.assessment.key
+    ids, key = ids_in(request.POST.getlist("ticked")[:MOST_TICKED]), member.assessment.key
     ticked = Response.objects.visible().filter(batch__assessment=member.assessment, pk__in=ids)
     if len(subsamples := set(ticked.values_list("subsample", flat=True))) == 1:
         return redirect(f"{reverse('explore', args=[key, subsamples.pop()])}?ids={','.join(map(str, ids))}")
@@ -76,14 +77,10 @@ def explore_ticked(request: HttpRequest, member: Member) -> HttpResponse:
     return redirect(f"{reverse('responses', args=[key])}?{request.GET.urlencode()}")
 
 
-def _ids(values: list[str]) -> list[int]:
-    return [int(value) for value in values[:MOST_TICKED] if value.isdecimal() and len(value) < 19]
-
-
 def _found(subsample: Subsample, search: str, ids: list[int], theme: str) -> QuerySet[Response]:
     found = subsample.responses.visible().exclude(source=Source.BLANK).filter(text__icontains=search)
     if theme:
-        found = found.filter(meaning__theme__in=_ids([theme[:4]]))
+        found = found.filter(meaning__theme__in=ids_in([theme[:4]]))
     return found.filter(pk__in=ids) if ids else found
 
 

@@ -18,7 +18,7 @@ from scoring.models import Member, Response, Role, Subsample
 from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ratings import send_back
 from scoring.views.access import requires
-from scoring.views.showing import page_of, search_term
+from scoring.views.showing import ids_in, page_of, search_term
 
 
 class Choice(forms.Form):
@@ -55,8 +55,7 @@ def versions(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     found = _found(request, subsample, newer, chosen)
     if request.method == "POST":
         if request.POST.get("action") != "all":
-            ticked = [pk for pk in request.POST.getlist("response") if pk.isdecimal() and len(pk) < 19]
-            found = found.filter(pk__in=ticked)
+            found = found.filter(pk__in=ids_in(request.POST.getlist("response")))
         count = send_back(found, actor=member.user)
         told = ngettext("Sent back %(count)d response.", "Sent back %(count)d responses.", count)
         messages.add_message(request, messages.SUCCESS if count else messages.WARNING, told % {"count": count})

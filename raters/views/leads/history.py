@@ -12,7 +12,7 @@ from raters.views.leads.cases import case_of, go_on, position_in, response_of, r
 from raters.views.leads.filters import Filters
 from scoring.models import Member, Role
 from scoring.views.access import requires
-from scoring.views.showing import refusals
+from scoring.views.showing import ids_in, refusals
 
 MOST_WORDINGS = 200
 
@@ -25,8 +25,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
             if ruling.action == "keep":
                 history.keep_group(ruling.response, actor=member.user)
             else:
-                ticked = set(request.POST.getlist("wording"))
-                firsts = {one.first for one in history.wordings(ruling.response) if str(one.first) in ticked}
+                firsts = set(ids_in(request.POST.getlist("wording")))
                 done = history.correct_group(ruling.response, firsts=firsts, code=ruling.code, actor=member.user)
                 _tell(request, done)
         return go_on(request)

@@ -16,7 +16,7 @@ from raters.views.leads.filters import Filters
 from scoring.models import Member, Role
 from scoring.services.coding.guides import guide_of
 from scoring.views.access import requires
-from scoring.views.showing import refusals
+from scoring.views.showing import posted, refusals
 
 
 class StartForm(forms.Form):
@@ -40,7 +40,7 @@ def pilot(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     subsample = get_object_or_404(Selection(member.assessment).subsamples(), pk=pk)
     last, action = pilots.last_round(subsample), request.POST.get("action")
     number = min(number_in(request, "round") or last, last)
-    start = StartForm(request.POST if action == "start" else None)
+    start = StartForm(posted(request, "start"))
     if start.is_valid():
         with refusals(start):
             pilots.start_round(subsample, size=start.cleaned_data["size"], actor=member.user)
@@ -50,19 +50,19 @@ def pilot(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         messages.success(request, _("Unsettled responses that are back in the queue: %(count)d.") % {"count": count})
         return redirect(request.get_full_path())
     table = pilots.table_of(subsample, number)
-    posted = {
+    choices = {
         pk: (request.POST.get(f"seen-{pk}", ""), request.POST[f"code-{pk}"])
         for pk in (row.response.pk for row in table.rows)
         if f"code-{pk}" in request.POST
     }
     if action == "settle":
         with refusals(request):
-            count = pilots.settle(subsample, number, posted, actor=member.user)
+            count = pilots.settle(subsample, number, choices, actor=member.user)
             told = ngettext("Settled %(count)d response.", "Settled %(count)d responses.", count)
             messages.success(request, told % {"count": count})
             return redirect(request.get_full_path())
     # After a refusal the lead's choices stay, except where somebody else has settled since.
-    chosen = {pk: code for pk, (seen, code) in posted.items() if code != seen}
+    chosen = {pk: code for pk, (seen, code) in choices.items() if code != seen}
     rows = sorted(table.rows, key=lambda row: (bool(row.settled), not row.flagged, not row.split))
     context = {
         "subsample": subsample,

@@ -62,10 +62,8 @@ def edit_member(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @require_POST
 @requires(Role.COORDINATOR)
 def member_link(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    user, back = (
-        get_object_or_404(member.assessment.members, pk=pk).user,
-        reverse("members", args=[member.assessment.key]),
-    )
+    user = get_object_or_404(member.assessment.members, pk=pk).user
+    back = reverse("members", args=[member.assessment.key])
     with refusals(request):
         return show_links(request, [(user, invitations.invitation_link(user, actor=member.user))], back=back)
     return redirect(back)
@@ -85,9 +83,9 @@ def member_remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse
 
 @requires(Role.COORDINATOR)
 def plan(request: HttpRequest, member: Member) -> HttpResponse:
-    assessment, action = member.assessment, request.POST.get("action")
-    assign = AssignForm(request.POST if action == "assign" else None, assessment)
-    schedule = ScheduleForm(request.POST if action == "schedule" else None, assessment)
+    assessment = member.assessment
+    assign = AssignForm(posted(request, "assign"), assessment)
+    schedule = ScheduleForm(posted(request, "schedule"), assessment)
     if assign.is_valid():
         with refusals(assign):
             staffing.assign(

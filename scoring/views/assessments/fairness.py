@@ -13,13 +13,13 @@ from scoring.services.figures.scores import weighting_of
 from scoring.tables.limits import NAME_LENGTH
 from scoring.tables.names import tidy
 from scoring.views.access import requires
-from scoring.views.showing import page_of, refusals
+from scoring.views.showing import page_of, refusals, row_with_id
 
 
 @requires(Role.COORDINATOR)
 def fairness(request: HttpRequest, member: Member) -> HttpResponse:
     batches = list(member.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping"))
-    batch = next((one for one in batches if str(one.pk) == request.GET.get("batch")), None)
+    batch = row_with_id(batches, request.GET.get("batch"))
     context = {
         "comparisons": comparisons(member.assessment, batch),
         "weighting": weighting_of([batch] if batch else delivered_batches(member.assessment)),

@@ -9,6 +9,7 @@ from scoring.services.figures.item_statistics import item_statistics
 from scoring.services.figures.scores import weighting_of
 from scoring.services.figures.trends import trends
 from scoring.views.access import requires
+from scoring.views.showing import row_with_id
 
 
 @requires(Role.LEAD)
@@ -22,17 +23,13 @@ def statistics(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     known = list(Batch.objects.filter(pk__in=holding.values("pk")).select_related("assessment").reverse())
     batches = [one for one in known if one.assessment_id == item.assessment_id]
     context: dict[str, object] = {"item": item, "batches": batches}
-    if batch := _chosen(batches, request.GET.get("batch")) or next(iter(batches), None):
+    if batch := row_with_id(batches, request.GET.get("batch")) or next(iter(batches), None):
         earlier = [one for one in known if one.pk < batch.pk or one.assessment_id != item.assessment_id]
         earlier = [one for one in earlier if not from_an_archive(one)]
-        against = _chosen(earlier, request.GET.get("against"))
+        against = row_with_id(earlier, request.GET.get("against"))
         found, changes = item_statistics(batch, item), trends(batch, item, against)
         given = {code for one in found for code in one.parts["all"].codes}
         context |= {"batch": batch, "earlier": earlier, "against": against, "weighting": weighting_of([batch], item)}
         context["codes"] = [code.value for code in item.codes.all() if code.value in given or not code.retired]
         context["rows"] = [(one, changes.get(one.place.pk)) for one in found]
     return render(request, "items/statistics.html", context)
-
-
-def _chosen(batches: list[Batch], pk: str | None) -> Batch | None:
-    return next((batch for batch in batches if str(batch.pk) == pk), None)

@@ -103,8 +103,8 @@ def new_code(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def code(request: HttpRequest, member: Member, pk: int, code_pk: int) -> HttpResponse:
     owner, action = get_object_or_404(member.assessment.items, pk=pk), request.POST.get("action")
     edited = get_object_or_404(owner.codes, pk=code_pk)
-    form = CodeForm(request.POST if action == "edit" else None, edited)
-    merge = MergeForm(request.POST if action == "merge" else None, edited)
+    form = CodeForm(posted(request, "edit"), edited)
+    merge = MergeForm(posted(request, "merge"), edited)
     if form.is_valid():
         with refusals(form):
             codes.edit_code(edited, actor=member.user, **form.cleaned_data)

@@ -12,7 +12,7 @@ from scoring.models import Member, Role
 from scoring.services.grouping.non_attempts import change_list, proposals
 from scoring.views.access import requires
 from scoring.views.forms.fields import LinesField, language_choices
-from scoring.views.showing import posted, refusals
+from scoring.views.showing import ids_in, posted, refusals
 
 
 class EntriesForm(forms.Form):
@@ -26,7 +26,7 @@ def non_attempts(request: HttpRequest, member: Member) -> HttpResponse:
     asked = request.GET.get("language")
     language = asked if asked in languages else next(iter(languages), "")
     proposed = [text.replace("\0", "") for text in request.POST.getlist("proposed")]
-    dropped = [int(pk) for pk in request.POST.getlist("remove") if pk.isdecimal() and len(pk) < 19]
+    dropped = ids_in(request.POST.getlist("remove"))
     if form.is_valid():
         with refusals(form):
             if not language or asked not in (None, language):

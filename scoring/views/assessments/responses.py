@@ -17,7 +17,7 @@ from scoring.services.figures.groups import group_of, nearest_coded
 from scoring.views.access import requires
 from scoring.views.forms.responses import AmendForm, SearchForm
 from scoring.views.labels import REASON_MEANINGS
-from scoring.views.showing import page_of, refusals
+from scoring.views.showing import ids_in, page_of, refusals
 
 
 @requires(Role.LEAD)
@@ -42,7 +42,7 @@ def send_back(request: HttpRequest, member: Member) -> HttpResponse:
             messages.warning(request, _("The results have changed, so nothing was sent back. Look at them again."))
             return back
     else:
-        found = found.filter(pk__in=_ticked(request))
+        found = found.filter(pk__in=ids_in(request.POST.getlist("ticked")))
     if count := ratings.send_back(found, actor=member.user):
         done = ngettext("Sent %(count)d response back to raters.", "Sent %(count)d responses back to raters.", count)
         messages.success(request, done % {"count": count})
@@ -55,7 +55,7 @@ def send_back(request: HttpRequest, member: Member) -> HttpResponse:
 @requires(Role.COORDINATOR)
 def amend(request: HttpRequest, member: Member) -> HttpResponse:
     """First asks for a code and a reason, for the ticked results of the search in the query string or for all."""
-    key, ticked = member.assessment.key, [] if "all" in request.POST else _ticked(request)
+    key, ticked = member.assessment.key, [] if "all" in request.POST else ids_in(request.POST.getlist("ticked"))
     found = SearchForm(request.GET, member.assessment).results()
     found = found if "all" in request.POST else found.filter(pk__in=ticked)
     closed, back = amending.amendable(found), f"{reverse('responses', args=[key])}?{request.GET.urlencode()}"
@@ -89,10 +89,6 @@ def amend(request: HttpRequest, member: Member) -> HttpResponse:
     }
     context |= {"left_out": found.count() - count, "only": closed.first() if count == 1 else None}
     return render(request, "responses/amend.html", context)
-
-
-def _ticked(request: HttpRequest) -> list[str]:
-    return [pk for pk in request.POST.getlist("ticked") if pk.isdecimal() and len(pk) < 19]
 
 
 @requires(Role.LEAD)

@@ -7,7 +7,7 @@ from django.urls import path
 from scoring.models import Job
 from scoring.services.archives.backups import delete_backup, start_backup
 from scoring.views.access import administrators_only, user_of
-from scoring.views.showing import refusals
+from scoring.views.showing import refusals, row_with_id
 
 
 @administrators_only
@@ -16,7 +16,7 @@ def backup(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         if "delete" not in request.POST:
             start_backup(actor=user_of(request))
-        elif job := next((job for job in jobs if str(job.pk) == request.POST["delete"]), None):
+        elif job := row_with_id(jobs, request.POST["delete"]):
             with refusals(request):
                 delete_backup(job, actor=user_of(request))
         return redirect("backup")

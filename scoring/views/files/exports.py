@@ -16,7 +16,7 @@ from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import keepable
 from scoring.views.access import requires, user_of
 from scoring.views.files.import_mapping import MISSING_LABELS
-from scoring.views.showing import refusals
+from scoring.views.showing import posted, refusals
 
 _LAYOUTS = {
     "long": (_("Responses"), _("One row a response, with its text, code, score and where the code came from.")),
@@ -107,7 +107,7 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
     assessment = member.assessment
     layout = name if (name := request.GET.get("layout")) in LAYOUTS else "long"
     initial = {"batches": [f"#{pk}" for pk in request.GET.getlist("batch")]}
-    form = ExportForm(assessment, str(layout), request.POST if request.method == "POST" else None, initial=initial)
+    form = ExportForm(assessment, str(layout), posted(request), initial=initial)
     if form.is_valid():
         with refusals(form):
             extension = form.cleaned_data["extension"]

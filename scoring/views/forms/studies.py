@@ -117,7 +117,7 @@ class StudyForm(forms.Form):
     )
     seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=MAX_SEED)
 
-    def __init__(self, study: Study, assessment: Assessment, data: Any = None, files: Any = None) -> None:
+    def __init__(self, study: Study, assessment: Assessment, data: Any, files: Any) -> None:
         initial = {
             "policy": assessment.policy_name,
             "target": f"{assessment.target * 100:g}",
