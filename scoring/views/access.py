@@ -1,13 +1,15 @@
-"""Loads an assessment for a page or a route, and checks the user's role in it."""
+"""Loads an assessment and its objects for a page or a route, and checks the user's role in it."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404
 
-from scoring.models import Role, User
+from scoring.models import Assessment, Batch, Member, Response, Role, Subsample, User
 from scoring.services.accounts.access import may_create_assessments, membership
 
 View = Callable[..., HttpResponseBase]
@@ -33,23 +35,36 @@ def requires(role: Role) -> Callable[[View], View]:
     return decorate
 
 
-def administrators_only(view: View) -> View:
-    @wraps(view)
-    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not user_of(request).is_superuser:
-            raise PermissionDenied
-        return view(request, **arguments)
+def _only_for(allowed: Callable[[User], bool]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if not allowed(user_of(request)):
+                raise PermissionDenied
+            return view(request, **arguments)
 
-    return checked
+        return checked
+
+    return decorate
 
 
-def founders_only(view: View) -> View:
-    """For pages that create an assessment."""
+administrators_only = _only_for(lambda user: user.is_superuser)
+founders_only = _only_for(may_create_assessments)
+"""For pages that create an assessment."""
 
-    @wraps(view)
-    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not may_create_assessments(user_of(request)):
-            raise PermissionDenied
-        return view(request, **arguments)
 
-    return checked
+def visible_batches(assessment: Assessment) -> QuerySet[Batch]:
+    return assessment.batches.exclude(state=Batch.State.LOADING)
+
+
+def batch_of(member: Member, pk: int) -> Batch:
+    return get_object_or_404(visible_batches(member.assessment), pk=pk)
+
+
+def subsample_of(member: Member, pk: int) -> Subsample:
+    return get_object_or_404(Subsample.objects.select_related("item"), item__assessment=member.assessment, pk=pk)
+
+
+def response_of(member: Member, pk: int) -> Response:
+    responses = Response.objects.visible().select_related("subsample__item", "batch__assessment")
+    return get_object_or_404(responses, pk=pk, batch__assessment=member.assessment)

@@ -9,7 +9,7 @@ from django import forms
 from django.core.exceptions import BadRequest
 from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from raters.api.serializers import LONGEST_COMMENT
 from raters.services.queue.hotkeys import hotkeys, needs_enter
@@ -19,6 +19,7 @@ from raters.views.leads.filters import Filters
 from scoring.models import Audit, Batch, Member, Response
 from scoring.services.coding.guides import guide_of
 from scoring.services.coding.settling import live_ratings
+from scoring.views.access import response_of
 from scoring.views.showing import natural, page_of, refusals
 
 SEND_BACK_KEY = "b"
@@ -52,11 +53,6 @@ class CasePosition:
     @property
     def following(self) -> int:
         return (self.index + 1) % self.total
-
-
-def response_of(member: Member, pk: int) -> Response:
-    responses = Response.objects.visible().select_related("subsample__item", "batch__assessment")
-    return get_object_or_404(responses, pk=pk, batch__assessment=member.assessment)
 
 
 def ruling_in(request: HttpRequest, member: Member) -> Ruling:

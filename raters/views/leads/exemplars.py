@@ -12,11 +12,10 @@ from raters.models import Exemplar
 from raters.services.monitoring import qualifications
 from raters.services.qualification import judging as qualification
 from raters.services.qualification.exemplars import draw_set, mark_one, retire
-from raters.views.leads.cases import response_of
 from raters.views.leads.exemplar_forms import DrawForm, MarkForm, RulesForm
 from scoring.cascade.records import Source
 from scoring.models import Member, Response, Role
-from scoring.views.access import requires
+from scoring.views.access import requires, response_of
 from scoring.views.showing import natural, page_of, posted, refusals
 
 QUALIFICATION_ACTIONS = {

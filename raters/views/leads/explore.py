@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -21,7 +21,7 @@ from scoring.models import Job, Member, Response, Role, Subsample
 from scoring.services.coding.guides import guide_of
 from scoring.services.grouping.themes import job_for_themes, themes_in
 from scoring.services.jobs.queue import live_queues
-from scoring.views.access import requires
+from scoring.views.access import requires, subsample_of
 from scoring.views.forms.fields import offer
 from scoring.views.showing import ids_in, page_of, posted, refusals, search_term
 
@@ -40,7 +40,7 @@ class ActionForm(forms.Form):
 @requires(Role.LEAD)
 def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     """The themes or, with `theme`, `q` or `ids` in the query, responses."""
-    subsample = get_object_or_404(Subsample.objects.select_related("item"), item__assessment=member.assessment, pk=pk)
+    subsample = subsample_of(member, pk)
     form, ticked = ActionForm(posted(request), subsample), ids_in(request.POST.getlist("ticked")[:MOST_TICKED])
     search, theme = search_term(request), request.GET.get("theme", "")
     ids = ids_in(request.GET.get("ids", "").split(",")[:MOST_TICKED])

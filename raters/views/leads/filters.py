@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from raters.services.selection import Selection, languages_of, readable_languages
 from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Member
+from scoring.views.access import visible_batches
 from scoring.views.forms.fields import item_choices
 
 ALL = "all"
@@ -37,7 +38,7 @@ class Filters(forms.Form):
         offered: dict[str, dict[str, object]] = {
             "language": {"choices": start + [(tag, language_name(tag)) for tag in languages_of(assessment)]},
             "item": {"queryset": items, "choices": [("", _("All items")), *item_choices(items)]},
-            "batch": {"queryset": assessment.batches.exclude(state=Batch.State.LOADING)},
+            "batch": {"queryset": visible_batches(assessment)},
         }
         self.fields = {name: self.fields[name] for name in ("language", "item", *also)}
         for name, field in self.fields.items():

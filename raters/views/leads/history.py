@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import ngettext
 
 from raters.services.review import history
-from raters.views.leads.cases import case_of, go_on, position_in, response_of, review_page, ruling_in
+from raters.views.leads.cases import case_of, go_on, position_in, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from scoring.models import Member, Role
-from scoring.views.access import requires
+from scoring.views.access import requires, response_of
 from scoring.views.showing import ids_in, refusals
 
 MOST_WORDINGS = 200

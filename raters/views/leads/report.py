@@ -4,16 +4,16 @@ from collections import defaultdict
 from io import BytesIO
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 
 from raters.services.monitoring.report import quality_report
 from raters.services.monitoring.workbook import sheets_of
 from scoring.cascade.records import COMPONENTS, Source
 from scoring.measures.fairness import SMALLEST_CELL
-from scoring.models import Batch, Member, Role
+from scoring.models import Member, Role
 from scoring.tables.writing.xlsx import write_workbook
-from scoring.views.access import requires
+from scoring.views.access import batch_of, requires
 from scoring.views.showing import natural
 
 CONCERNS = {
@@ -32,7 +32,7 @@ CONCERNS = {
 
 @requires(Role.COORDINATOR)
 def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    found = quality_report(_batch(member, pk))
+    found = quality_report(batch_of(member, pk))
     by_kind = defaultdict(list)
     for concern in found.concerns:
         by_kind[concern.kind].append(concern)
@@ -66,10 +66,6 @@ def report(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.COORDINATOR)
 def workbook(request: HttpRequest, member: Member, pk: int) -> FileResponse:
     file = BytesIO()
-    write_workbook(file, sheets_of(_batch(member, pk)))
+    write_workbook(file, sheets_of(batch_of(member, pk)))
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{member.assessment.key}-report-{pk}.xlsx")
-
-
-def _batch(member: Member, pk: int) -> Batch:
-    return get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)

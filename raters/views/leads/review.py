@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 from raters.services.monitoring.observations import paces
 from raters.services.review import reading, rulings
 from raters.services.selection import Selection
-from raters.views.leads.cases import Ruling, case_of, deciding, go_on, position_in, response_of, review_page, ruling_in
+from raters.views.leads.cases import Ruling, case_of, deciding, go_on, position_in, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from raters.views.leads.monitor import rater_of
 from scoring.errors import OmethiError
 from scoring.models import Member, Purpose, Response, Role, User
-from scoring.views.access import requires
+from scoring.views.access import requires, response_of
 
 
 @requires(Role.LEAD)

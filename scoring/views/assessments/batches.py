@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -13,13 +13,13 @@ from scoring.services.figures.refutations import refutations_of
 from scoring.services.figures.trends import shifted_in
 from scoring.services.verdicts.closing import ConcernKind, close_if_ready, closing_concerns
 from scoring.services.verdicts.pools import verdicts_of
-from scoring.views.access import requires
+from scoring.views.access import batch_of, requires
 from scoring.views.showing import refusals
 
 
 @requires(Role.COORDINATOR)
 def close_batch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    batch = get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)
+    batch = batch_of(member, pk)
     if request.method == "POST":
         with refusals(request):
             close_if_ready(batch, force="force" in request.POST, actor=member.user)

@@ -6,19 +6,19 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from scoring.measures.fairness import SMALLEST_CELL
-from scoring.models import Batch, Member, Role
+from scoring.models import Member, Role
 from scoring.services.assessments.spellings import map_spellings, spellings_of, values_of
 from scoring.services.figures.fairness import comparisons, delivered_batches
 from scoring.services.figures.scores import weighting_of
 from scoring.tables.limits import NAME_LENGTH
 from scoring.tables.names import tidy
-from scoring.views.access import requires
+from scoring.views.access import requires, visible_batches
 from scoring.views.showing import page_of, refusals, row_with_id
 
 
 @requires(Role.COORDINATOR)
 def fairness(request: HttpRequest, member: Member) -> HttpResponse:
-    batches = list(member.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping"))
+    batches = list(visible_batches(member.assessment).defer("mapping"))
     batch = row_with_id(batches, request.GET.get("batch"))
     context = {
         "comparisons": comparisons(member.assessment, batch),

@@ -22,7 +22,7 @@ from scoring.services.assessments.items import (
     set_stimulus,
 )
 from scoring.services.figures.attention import codeless_items
-from scoring.views.access import requires
+from scoring.views.access import requires, subsample_of
 from scoring.views.forms.items import CodeForm, CodeWordingForm, GuideForm, ItemForm, MergeForm, ScaleForm, StimulusForm
 from scoring.views.showing import posted, refusals
 
@@ -52,7 +52,7 @@ def item(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "form": form,
         "picture": picture,
         "stimulus": stored,
-        "subsamples": shown.subsamples.defer("transformer_part", "reference_part").order_by("language"),
+        "subsamples": shown.subsamples.defer(*Subsample.LARGE).order_by("language"),
     }
     return render(request, "items/item.html", context)
 
@@ -123,7 +123,7 @@ def code(request: HttpRequest, member: Member, pk: int, code_pk: int) -> HttpRes
 
 @requires(Role.LEAD)
 def wording(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    subsample = get_object_or_404(Subsample, item__assessment=member.assessment, pk=pk)
+    subsample = subsample_of(member, pk)
     form = GuideForm(posted(request), subsample)
     for name in ("stem", "guide"):
         form.fields[name].widget.attrs["placeholder"] = getattr(subsample.item, name)

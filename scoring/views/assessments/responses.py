@@ -3,18 +3,18 @@
 from django.contrib import messages
 from django.db.models import Count, Max, Prefetch
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from scoring.cascade.explanation import explain
-from scoring.models import Audit, Batch, CascadeVersion, Member, Response, Role, Subsample, User
+from scoring.models import Audit, Batch, CascadeVersion, Member, Role, Subsample, User
 from scoring.services.assessments import amending
 from scoring.services.coding import ratings
 from scoring.services.figures.groups import group_of, nearest_coded
-from scoring.views.access import requires
+from scoring.views.access import requires, response_of
 from scoring.views.forms.responses import AmendForm, SearchForm
 from scoring.views.labels import REASON_MEANINGS
 from scoring.views.showing import ids_in, page_of, refusals
@@ -93,8 +93,7 @@ def amend(request: HttpRequest, member: Member) -> HttpResponse:
 
 @requires(Role.LEAD)
 def response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    visible = Response.objects.visible().select_related("subsample__item", "batch")
-    shown = get_object_or_404(visible, batch__assessment=member.assessment, pk=pk)
+    shown = response_of(member, pk)
     given = {rating.pk: rating for rating in shown.ratings.select_related("user").order_by("pk")}
     decisions = list(shown.decisions.all())
     versions = CascadeVersion.objects.filter(pk__in=[decision.version_id for decision in decisions])

@@ -26,7 +26,7 @@ from scoring.services.figures.humans import human_agreement
 from scoring.services.learning import trying
 from scoring.services.verdicts.pools import states_by_subsample
 from scoring.views import charts
-from scoring.views.access import requires
+from scoring.views.access import requires, subsample_of
 from scoring.views.forms.fields import TextArea
 from scoring.views.showing import refusals
 
@@ -50,13 +50,9 @@ class TryForm(forms.Form):
     context = forms.CharField(label=_("Context, if the item has one"), required=False, max_length=1000)
 
 
-def _find(member: Member, pk: int) -> Subsample:
-    return get_object_or_404(Subsample.objects.select_related("item"), item__assessment=member.assessment, pk=pk)
-
-
 @requires(Role.LEAD)
 def subsample(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    shown, assessment = _find(member, pk), member.assessment
+    shown, assessment = subsample_of(member, pk), member.assessment
     cells = audit.audit_cells(assessment, subsample=shown)
     by_batch = audit.summarise_by(cells, lambda cell: cell.batch_id)
     batches = Batch.objects.filter(tallies__subsample=shown, tallies__imported=False).distinct().defer("mapping")
@@ -105,7 +101,7 @@ def _live_version(shown: Subsample, assessment: Assessment) -> dict[str, Any]:
 @require_POST
 @requires(Role.LEAD)
 def switch(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    chosen = _find(member, pk)
+    chosen = subsample_of(member, pk)
     if request.POST.get("action") not in SWITCHES:
         return HttpResponseBadRequest()
     role, act, done = SWITCHES[request.POST["action"]]
@@ -134,7 +130,7 @@ def switch_all(request: HttpRequest, member: Member) -> HttpResponse:
 @require_POST
 @requires(Role.COORDINATOR)
 def roll_back(request: HttpRequest, member: Member, pk: int, number: int) -> HttpResponse:
-    version = get_object_or_404(_find(member, pk).versions, number=number)
+    version = get_object_or_404(subsample_of(member, pk).versions, number=number)
     with refusals(request):
         switches.roll_back(version, actor=member.user)
         messages.success(request, _("That version goes live, and stays so until you retrain."))
@@ -144,7 +140,7 @@ def roll_back(request: HttpRequest, member: Member, pk: int, number: int) -> Htt
 @require_POST
 @requires(Role.LEAD)
 def try_text(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    chosen, form, job = _find(member, pk), TryForm(request.POST), None
+    chosen, form, job = subsample_of(member, pk), TryForm(request.POST), None
     if form.is_valid():
         with refusals(form):
             job = trying.try_text(chosen, **form.cleaned_data, actor=member.user)

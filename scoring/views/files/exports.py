@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.languages import language_name
 from scoring.cascade.records import Missing
-from scoring.models import Amendment, Assessment, Batch, Job, Member, Role, Subsample
+from scoring.models import Amendment, Assessment, Job, Member, Role, Subsample
 from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import keepable
-from scoring.views.access import requires, user_of
+from scoring.views.access import requires, user_of, visible_batches
 from scoring.views.files.import_mapping import MISSING_LABELS
 from scoring.views.showing import posted, refusals
 
@@ -65,7 +65,7 @@ class ExportForm(forms.Form):
         super().__init__(*arguments, **options)
         layout, self.layout = LAYOUTS[name], name
         self.initial = {"history": not layout.matrix, "zero": list(layout.zero), **self.initial}
-        batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+        batches = list(visible_batches(assessment))
         languages = set(Subsample.objects.filter(item__assessment=assessment).values_list("language", flat=True))
         domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
         extra = [(name, _COLUMNS.get(name, name)) for name in keepable(batches)]

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from scoring.errors import OmethiError, for_a_page
-from scoring.models import Batch, Job, Member, Role
+from scoring.models import Job, Member, Role
 from scoring.services.coding.tallies import Counts, counts_by
 from scoring.services.imports import OnConflict, remove_batch, save_upload, start_import
 from scoring.services.imports.uploads.keeping import Upload, find_upload
@@ -23,7 +23,7 @@ from scoring.tables.reading.files.formats import EXTENSIONS
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
-from scoring.views.access import requires, user_of
+from scoring.views.access import batch_of, requires, user_of, visible_batches
 from scoring.views.files import import_mapping as form
 from scoring.views.files import people
 from scoring.views.showing import page_of, refusals
@@ -42,7 +42,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
             upload = save_upload(assessment, **files)  # type: ignore[arg-type]
             return redirect("import_mapping", assessment.key, upload.token)
         messages.error(request, _("Choose a file of responses, an items file, or both."))
-    page = page_of(request, assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").order_by("-id"))
+    page = page_of(request, visible_batches(assessment).defer("mapping").order_by("-id"))
     counts = counts_by(assessment, "batch_id")
     context = {
         "page": page,
@@ -167,7 +167,7 @@ def bad_rows(request: HttpRequest, member: Member, token: str) -> HttpResponse:
 @require_POST
 @requires(Role.COORDINATOR)
 def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
-    batch = get_object_or_404(member.assessment.batches.exclude(state=Batch.State.LOADING), pk=pk)
+    batch = batch_of(member, pk)
     with refusals(request):
         remove_batch(batch, actor=user_of(request))
         messages.success(request, _("The batch was removed."))

@@ -9,7 +9,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
-from scoring.models import Amendment, Assessment, Batch, Code, Rating, Response
+from scoring.models import Amendment, Assessment, Code, Rating, Response
+from scoring.views.access import visible_batches
 from scoring.views.forms.fields import TextArea, item_choices, language_choices, offer
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
@@ -54,7 +55,7 @@ class SearchForm(forms.Form):
         choices: dict[str, Any] = {
             "item": item_choices(assessment.items.all()),
             "language": language_choices(assessment),
-            "batch": assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name"),
+            "batch": visible_batches(assessment).values_list("pk", "name"),
             "code": [(code, code) for code in codes.distinct()],
             "source": SOURCE_LABELS.items(),
             "reason": REASON_LABELS.items(),

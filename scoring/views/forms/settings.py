@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from scoring.models import Assessment, Batch, Response
+from scoring.models import Assessment, Response
+from scoring.views.access import visible_batches
 from scoring.views.forms.fields import (
     COMPONENT_CHOICES,
     NOT_A_PERCENTAGE,
@@ -103,7 +104,7 @@ class HistoryForm(forms.Form):
         self.choices: dict[str, list[Any]] = {
             "item": item_choices(assessment.items.all()),
             "language": language_choices(assessment),
-            "batch": list(assessment.batches.exclude(state=Batch.State.LOADING).values_list("pk", "name")),
+            "batch": list(visible_batches(assessment).values_list("pk", "name")),
         }
         for name, choices in self.choices.items():
             offer(self, name, [("", _("All")), *choices])
