@@ -3,7 +3,6 @@
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -17,7 +16,6 @@ from scoring.studies.request import Study
 from scoring.views.access import requires
 from scoring.views.forms.studies import KINDS, StudyForm
 from scoring.views.showing import page_of, posted, refusals
-from scoring.views.staffing_plan import choose_row, staffing_plan
 
 FILES = {"report": service.REPORT, "predictions": service.PREDICTIONS, "summary": service.SUMMARY}
 
@@ -90,14 +88,3 @@ def study_delete(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         service.delete_study(job, actor=member.user)
         messages.success(request, _("The study and its files were deleted."))
     return redirect("studies", member.assessment.key)
-
-
-urlpatterns = [
-    path("", studies, name="studies"),
-    path("plan/", staffing_plan, name="staffing_plan"),
-    path("plan/<int:pk>/choose/", choose_row, name="choose_row"),
-    path("<int:pk>/", study, name="study"),
-    path("<int:pk>/files/<slug:name>/", study_file, name="study_file"),
-    path("<int:pk>/technique/", study_technique, name="study_technique"),
-    path("<int:pk>/delete/", study_delete, name="study_delete"),
-]

@@ -3,10 +3,11 @@
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
+from django.views.generic import TemplateView
 from django.views.i18n import set_language
 
-from scoring.views import health, jobs
-from scoring.views.accounts import members, users
+from scoring.views import health, jobs, staffing_plan, studies
+from scoring.views.accounts import members, programs, users
 from scoring.views.assessments import (
     activity,
     batches,
@@ -21,6 +22,7 @@ from scoring.views.assessments import (
     settings,
     subsamples,
 )
+from scoring.views.files import archives, backups, exports, imports, people
 
 assessment_pages = [
     path("", overview.assessment, name="assessment"),
@@ -58,6 +60,23 @@ assessment_pages = [
     path("members/<int:pk>/link/", members.member_link, name="member_link"),
     path("members/<int:pk>/remove/", members.member_remove, name="member_remove"),
     path("jobs/", jobs.jobs, name="jobs"),
+    path("imports/", imports.imports, name="imports"),
+    path("imports/uploads/<slug:token>/", imports.mapping, name="import_mapping"),
+    path("imports/uploads/<slug:token>/bad-rows.csv", imports.bad_rows, name="import_bad_rows"),
+    path("imports/people/<int:pk>/result/", people.result, name="people_result"),
+    path("imports/people/remove/", people.remove, name="people_remove"),
+    path("imports/people/<slug:token>/", people.columns, name="people_columns"),
+    path("imports/<int:pk>/", imports.result, name="import_result"),
+    path("batches/<int:pk>/remove/", imports.remove, name="remove_batch"),
+    path("exports/", exports.exports, name="exports"),
+    path("studies/", studies.studies, name="studies"),
+    path("studies/plan/", staffing_plan.staffing_plan, name="staffing_plan"),
+    path("studies/plan/<int:pk>/choose/", staffing_plan.choose_row, name="choose_row"),
+    path("studies/<int:pk>/", studies.study, name="study"),
+    path("studies/<int:pk>/files/<slug:name>/", studies.study_file, name="study_file"),
+    path("studies/<int:pk>/technique/", studies.study_technique, name="study_technique"),
+    path("studies/<int:pk>/delete/", studies.study_delete, name="study_delete"),
+    path("archive/", archives.archive, name="archive"),
 ]
 
 urlpatterns = [
@@ -77,11 +96,10 @@ urlpatterns = [
     path("jobs/<int:pk>/cancel/", jobs.job_cancel, name="job_cancel"),
     path("jobs/<int:pk>/retry/", jobs.job_retry, name="job_retry"),
     path("jobs/<int:pk>/download/", jobs.job_download, name="job_download"),
+    path("tokens/", programs.tokens, name="tokens"),
+    path("tokens/<int:pk>/revoke/", programs.revoke, name="revoke_token"),
+    path("api/", TemplateView.as_view(template_name="programs/api.html"), name="api_docs"),
+    path("unarchive/", archives.unarchive, name="unarchive"),
+    path("backup/", backups.backup, name="backup"),
     path("a/<slug:key>/", include(assessment_pages)),
-    path("a/<slug:key>/", include("scoring.views.files.imports")),
-    path("a/<slug:key>/", include("scoring.views.files.exports")),
-    path("a/<slug:key>/studies/", include("scoring.views.studies")),
-    path("", include("scoring.views.accounts.programs")),
-    path("", include("scoring.views.files.archives")),
-    path("", include("scoring.views.files.backups")),
 ]

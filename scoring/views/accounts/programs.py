@@ -3,11 +3,9 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
-from django.views.generic import TemplateView
 
 from scoring.services.accounts.tokens import issue_token, revoke_token
 from scoring.views.access import user_of
@@ -35,10 +33,3 @@ def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
     revoke_token(get_object_or_404(user.tokens, pk=pk), actor=user)
     return redirect("tokens")
-
-
-urlpatterns = [
-    path("tokens/", tokens, name="tokens"),
-    path("tokens/<int:pk>/revoke/", revoke, name="revoke_token"),
-    path("api/", TemplateView.as_view(template_name="programs/api.html"), name="api_docs"),
-]

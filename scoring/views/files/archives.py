@@ -3,7 +3,6 @@
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from scoring.models import Job, Member, Role
@@ -35,9 +34,3 @@ def unarchive(request: HttpRequest) -> HttpResponse:
             return redirect("unarchive")
     jobs = Job.objects.filter(kind=Job.Kind.UNARCHIVE, created_by=user)[:5]
     return render(request, "archives/unarchive.html", {"form": form, "jobs": jobs})
-
-
-urlpatterns = [
-    path("a/<slug:key>/archive/", archive, name="archive"),
-    path("unarchive/", unarchive, name="unarchive"),
-]

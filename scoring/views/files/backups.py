@@ -2,7 +2,6 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 
 from scoring.models import Job
 from scoring.services.archives.backups import delete_backup, start_backup
@@ -21,6 +20,3 @@ def backup(request: HttpRequest) -> HttpResponse:
                 delete_backup(job, actor=user_of(request))
         return redirect("backup")
     return render(request, "archives/backup.html", {"jobs": jobs})
-
-
-urlpatterns = [path("backup/", backup, name="backup")]

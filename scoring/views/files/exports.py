@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.languages import language_name
@@ -123,6 +122,3 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
         "jobs": jobs,
     }
     return render(request, "exports/page.html", context)
-
-
-urlpatterns = [path("exports/", exports, name="exports")]

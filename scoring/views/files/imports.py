@@ -7,7 +7,6 @@ from pathlib import Path
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -25,7 +24,6 @@ from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
 from scoring.views.access import batch_of, requires, user_of, visible_batches
 from scoring.views.files import import_mapping as form
-from scoring.views.files import people
 from scoring.views.showing import page_of, refusals
 
 _SHOWN_PROBLEMS = 50
@@ -176,15 +174,3 @@ def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 
 def _job(member: Member, pk: int) -> Job:
     return get_object_or_404(member.assessment.jobs, pk=pk, kind=Job.Kind.IMPORT, params__has_key="upload")
-
-
-urlpatterns = [
-    path("imports/", imports, name="imports"),
-    path("imports/uploads/<slug:token>/", mapping, name="import_mapping"),
-    path("imports/uploads/<slug:token>/bad-rows.csv", bad_rows, name="import_bad_rows"),
-    path("imports/people/<int:pk>/result/", people.result, name="people_result"),
-    path("imports/people/remove/", people.remove, name="people_remove"),
-    path("imports/people/<slug:token>/", people.columns, name="people_columns"),
-    path("imports/<int:pk>/", result, name="import_result"),
-    path("batches/<int:pk>/remove/", remove, name="remove_batch"),
-]
