@@ -23,6 +23,8 @@ from scoring.views.access import response_of
 from scoring.views.showing import natural, page_of, refusals
 
 SEND_BACK_KEY = "b"
+WAITING = {"disagreements": rulings.disagreements, "flags": rulings.flagged, "differences": rulings.differences}
+"""The lists whose length stands on their tab."""
 
 
 class _Posted(forms.Form):
@@ -60,9 +62,8 @@ def ruling_in(request: HttpRequest, member: Member) -> Ruling:
     if not form.is_valid():
         raise BadRequest
     posted = form.cleaned_data
-    return Ruling(
-        response_of(member, posted["response"]), *(posted[name] for name in ("seen", "code", "action", "reply"))
-    )
+    posted["response"] = response_of(member, posted["response"])
+    return Ruling(**posted)
 
 
 @contextmanager
@@ -97,23 +98,14 @@ def go_on(request: HttpRequest, last: Response | None = None) -> HttpResponse:
     return redirect(f"{request.path}?{query.urlencode()}")
 
 
-def review_page(
-    request: HttpRequest,
-    member: Member,
-    name: str,
-    filters: Filters,
-    selection: Selection,
-    template: str = "",
-    **context: Any,
-) -> HttpResponse:
-    everything = Selection(member.assessment)
-    waiting = {"disagreements": rulings.disagreements, "flags": rulings.flagged, "differences": rulings.differences}
-    counted = {tab: cases(selection).count() for tab, cases in waiting.items()}
+def review_page(request: HttpRequest, tab: str, filters: Filters, template: str = "", **context: Any) -> HttpResponse:
+    assessment, selection = filters.assessment, filters.selection
+    counted = {name: cases(selection).count() for name, cases in WAITING.items()}
     counted["pilots"] = pilots.waiting_pilots().filter(**selection.lookups("response__")).count()
-    elsewhere = name in waiting and not counted[name] and waiting[name](everything).count()
-    last = Response.objects.filter(pk=number_in(request, "last"), batch__assessment=member.assessment).first()
-    context |= {"filters": filters, "waiting": counted, "elsewhere": elsewhere, "last": last, "tab": name}
-    return render(request, template or f"raters/review/{name}.html", context)
+    elsewhere = tab in WAITING and not counted[tab] and WAITING[tab](Selection(assessment)).count()
+    last = Response.objects.filter(pk=number_in(request, "last"), batch__assessment=assessment).first()
+    context |= {"filters": filters, "waiting": counted, "elsewhere": elsewhere, "last": last, "tab": tab}
+    return render(request, template or f"raters/review/{tab}.html", context)
 
 
 def case_of(response: Response) -> dict[str, Any]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection
 from datetime import timedelta
+from functools import cached_property
 
 from django import forms
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from raters.services.selection import Selection, languages_of, readable_languages
-from scoring.cascade.languages import language_name
+from raters.services.selection import Selection, readable_languages
 from scoring.models import Batch, Item, Member
 from scoring.views.access import visible_batches
-from scoring.views.forms.fields import item_choices
+from scoring.views.forms.fields import item_choices, language_choices
 
 ALL = "all"
 
@@ -36,7 +36,7 @@ class Filters(forms.Form):
         everything, items = _("All languages"), assessment.items.all()
         start = [("", everything)] if self.own_languages is None else [("", _("My languages")), (ALL, everything)]
         offered: dict[str, dict[str, object]] = {
-            "language": {"choices": start + [(tag, language_name(tag)) for tag in languages_of(assessment)]},
+            "language": {"choices": start + sorted(language_choices(assessment))},
             "item": {"queryset": items, "choices": [("", _("All items")), *item_choices(items)]},
             "batch": {"queryset": visible_batches(assessment)},
         }
@@ -45,6 +45,7 @@ class Filters(forms.Form):
             for attribute, value in offered.get(name, {}).items():
                 setattr(field, attribute, value)
 
+    @cached_property
     def selection(self) -> Selection:
         """A value that is not on offer shows its error, and narrows nothing."""
         self.is_valid()

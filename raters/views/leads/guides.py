@@ -40,10 +40,9 @@ class Choice(forms.Form):
 @requires(Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
-    selection = filters.selection()
-    revised = set(selection.subsamples().filter(guide_version__gt=1).values_list("pk", flat=True))
-    page = subsample_page(request, selection, first=revised)
-    return review_page(request, member, "guides", filters, selection, "raters/guides/list.html", page=page)
+    revised = set(filters.selection.subsamples().filter(guide_version__gt=1).values_list("pk", flat=True))
+    page = subsample_page(request, filters.selection, first=revised)
+    return review_page(request, "guides", filters, "raters/guides/list.html", page=page)
 
 
 @requires(Role.LEAD)

@@ -30,8 +30,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
                 _tell(request, done)
         return go_on(request)
     filters = Filters(request, member, reads=True)
-    selection = filters.selection()
-    found = [group["first"] for group in history.mixed_groups(selection)]
+    found = [group["first"] for group in history.mixed_groups(filters.selection)]
     place = position_in(request, len(found))
     shown: dict[str, Any] = {}
     if found:
@@ -47,7 +46,7 @@ def groups(request: HttpRequest, member: Member) -> HttpResponse:
             "wordings": odd_first[:MOST_WORDINGS],
             "unlisted": len(odd_first[MOST_WORDINGS:]),
         }
-    return review_page(request, member, "groups", filters, selection, place=place, **shown)
+    return review_page(request, "groups", filters, place=place, **shown)
 
 
 @requires(Role.LEAD)
@@ -61,14 +60,13 @@ def doubts(request: HttpRequest, member: Member) -> HttpResponse:
             _tell(request, done)
         return go_on(request)
     filters = Filters(request, member, reads=True)
-    selection = filters.selection()
-    found = history.doubts(selection)
+    found = history.doubts(filters.selection)
     place = position_in(request, len(found))
     shown: dict[str, Any] = {}
     if found:
         response = response_of(member, found[place.index].response_id)
         shown = {"case": case_of(response), "doubt": found[place.index], "confirms": response.code}
-    return review_page(request, member, "doubts", filters, selection, place=place, **shown)
+    return review_page(request, "doubts", filters, place=place, **shown)
 
 
 def _tell(request: HttpRequest, done: history.Correction) -> None:

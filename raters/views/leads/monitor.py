@@ -37,15 +37,14 @@ def rater_of(member: Member, pk: int) -> User:
 @requires(Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["batch", "days"])
-    selection = filters.selection()
-    seen = observe(selection)
-    raters, sample = tables.rater_rows(selection, seen), agreement(patterns_of(seen.sample), seen.scales)
+    seen = observe(filters.selection)
+    raters, sample = tables.rater_rows(filters.selection, seen), agreement(patterns_of(seen.sample), seen.scales)
     context = {
         "filters": filters,
         "agreement": sample,
         "raters": raters,
         "standouts": [row for row in raters if row.standout],
-        **_breakdown(request, selection, seen, against_first=False),
+        **_breakdown(request, filters.selection, seen, against_first=False),
     }
     return render(request, "raters/monitor/overview.html", context)
 
@@ -53,14 +52,13 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
 @requires(Role.LEAD)
 def rater(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     user, filters = rater_of(member, pk), Filters(request, member, also=["batch", "days"])
-    selection = filters.selection()
-    seen = observe(selection)
-    (row,) = tables.rater_rows(selection, seen, only=user)
+    seen = observe(filters.selection)
+    (row,) = tables.rater_rows(filters.selection, seen, only=user)
     context = {
         "filters": filters,
         "row": row,
         "agreement": row.peers,
-        **_breakdown(request, selection, seen.by_rater()[user.pk], against_first=True),
+        **_breakdown(request, filters.selection, seen.by_rater()[user.pk], against_first=True),
     }
     return render(request, "raters/monitor/rater.html", context)
 
@@ -68,7 +66,7 @@ def rater(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.LEAD)
 def anchor_drift(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["days"])
-    answers = anchors.anchor_answers(filters.selection())
+    answers = anchors.anchor_answers(filters.selection)
     days = anchors.drift_by(answers, lambda answer: answer.day.isoformat())
     context = {
         "filters": filters,

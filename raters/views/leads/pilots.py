@@ -26,13 +26,12 @@ class StartForm(forms.Form):
 @requires(Role.LEAD)
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, reads=True)
-    selection = filters.selection()
-    within = selection.lookups("response__")
+    within = filters.selection.lookups("response__")
     waiting = dict(pilots.waiting_pilots().filter(**within).values_list("response__subsample").annotate(Count("pk")))
     rounds = dict(Exemplar.objects.filter(**within).values_list("response__subsample").annotate(Max("pilot_round")))
-    page = subsample_page(request, selection, first=waiting)
+    page = subsample_page(request, filters.selection, first=waiting)
     rows = [(subsample, rounds.get(subsample.pk), waiting.get(subsample.pk)) for subsample in page]
-    return review_page(request, member, "pilots", filters, selection, "raters/pilots/list.html", page=page, rows=rows)
+    return review_page(request, "pilots", filters, "raters/pilots/list.html", page=page, rows=rows)
 
 
 @requires(Role.LEAD)

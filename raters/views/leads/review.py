@@ -1,8 +1,7 @@
 """Disagreements, flags, audit differences, reading behind a rater, and a ruling on any one response."""
 
-from collections.abc import Callable
+from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -10,28 +9,27 @@ from django.utils.translation import gettext as _
 
 from raters.services.monitoring.observations import paces
 from raters.services.review import reading, rulings
-from raters.services.selection import Selection
-from raters.views.leads.cases import Ruling, case_of, deciding, go_on, position_in, review_page, ruling_in
+from raters.views.leads.cases import WAITING, Ruling, case_of, deciding, go_on, position_in, review_page, ruling_in
 from raters.views.leads.filters import Filters
 from raters.views.leads.monitor import rater_of
 from scoring.errors import OmethiError
-from scoring.models import Member, Purpose, Response, Role, User
+from scoring.models import Member, Purpose, Role, User
 from scoring.views.access import requires, response_of
 
 
 @requires(Role.LEAD)
-def disagreements(request: HttpRequest, member: Member) -> HttpResponse:
-    return _work_through(request, member, "disagreements", rulings.disagreements)
-
-
-@requires(Role.LEAD)
-def flags(request: HttpRequest, member: Member) -> HttpResponse:
-    return _work_through(request, member, "flags", rulings.flagged)
-
-
-@requires(Role.LEAD)
-def differences(request: HttpRequest, member: Member) -> HttpResponse:
-    return _work_through(request, member, "differences", rulings.differences)
+def waiting(request: HttpRequest, member: Member, tab: str) -> HttpResponse:
+    if request.method == "POST":
+        ruling = ruling_in(request, member)
+        with deciding(request, ruling):
+            _apply(ruling, member.user)
+            return go_on(request, ruling.response)
+        return go_on(request)
+    filters = Filters(request, member, reads=True)
+    cases = WAITING[tab](filters.selection)
+    place = position_in(request, cases.count())
+    pk = cases.values_list("pk", flat=True)[place.index :].first()
+    return review_page(request, tab, filters, place=place, case=pk and case_of(response_of(member, pk)))
 
 
 @requires(Role.LEAD)
@@ -50,8 +48,7 @@ def one_response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.LEAD)
 def raters_to_read(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["days"], reads=True)
-    selection = filters.selection()
-    pace, read = paces(selection), reading.reading_results(selection)
+    pace, read = paces(filters.selection), reading.reading_results(filters.selection)
     rows = [
         {
             "user": user,
@@ -62,7 +59,7 @@ def raters_to_read(request: HttpRequest, member: Member) -> HttpResponse:
         for user in User.objects.filter(pk__in=pace).exclude(pk=member.user.pk).order_by("username")
         for codes in [pace[user.pk].codes]
     ]
-    return review_page(request, member, "raters", filters, selection, rows=rows)
+    return review_page(request, "raters", filters, rows=rows)
 
 
 @requires(Role.LEAD)
@@ -79,41 +76,16 @@ def read_behind(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             return go_on(request, ruling.response)
         return go_on(request)
     filters = Filters(request, member, also=["days"], reads=True)
-    selection = filters.selection()
-    unread = reading.unread(selection, rater)
+    unread = reading.unread(filters.selection, rater)
     place = position_in(request, unread.count())
     rating = unread[place.index :].first()
-    return review_page(
-        request,
-        member,
-        "reading",
-        filters,
-        selection,
-        rater=rater,
-        place=place,
-        result=reading.reading_results(selection).get(rater.pk),
-        confirms=rating and rating.code,
-        case=rating and case_of(response_of(member, rating.response_id)),
-    )
-
-
-def _work_through(
-    request: HttpRequest, member: Member, name: str, listing: Callable[[Selection], QuerySet[Response]]
-) -> HttpResponse:
-    if request.method == "POST":
-        ruling = ruling_in(request, member)
-        with deciding(request, ruling):
-            _apply(ruling, member.user)
-            return go_on(request, ruling.response)
-        return go_on(request)
-    filters = Filters(request, member, reads=True)
-    selection = filters.selection()
-    cases = listing(selection)
-    place = position_in(request, cases.count())
-    pk = cases.values_list("pk", flat=True)[place.index :].first()
-    return review_page(
-        request, member, name, filters, selection, place=place, case=pk and case_of(response_of(member, pk))
-    )
+    context: dict[str, Any] = {
+        "rater": rater,
+        "result": reading.reading_results(filters.selection).get(rater.pk),
+        "confirms": rating and rating.code,
+        "case": rating and case_of(response_of(member, rating.response_id)),
+    }
+    return review_page(request, "reading", filters, place=place, **context)
 
 
 def _apply(ruling: Ruling, lead: User) -> None:

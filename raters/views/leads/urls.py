@@ -5,9 +5,9 @@ from django.urls import path
 from raters.views.leads import exemplars, explore, guides, history, monitor, pilots, report, review
 
 urlpatterns = [
-    path("review/", review.disagreements, name="review"),
-    path("review/flags/", review.flags, name="review_flags"),
-    path("review/differences/", review.differences, name="review_differences"),
+    path("review/", review.waiting, {"tab": "disagreements"}, name="review"),
+    path("review/flags/", review.waiting, {"tab": "flags"}, name="review_flags"),
+    path("review/differences/", review.waiting, {"tab": "differences"}, name="review_differences"),
     path("review/raters/", review.raters_to_read, name="review_raters"),
     path("review/raters/<int:pk>/", review.read_behind, name="read_behind"),
     path("review/groups/", history.groups, name="review_groups"),
