@@ -11,7 +11,7 @@ from raters.api.serializers import LONGEST_COMMENT
 from raters.services.queue import assigning as queue
 from raters.services.queue import own_work
 from raters.services.queue.candidates import subsamples_of
-from raters.services.queue.hotkeys import hotkeys, needs_enter
+from raters.services.queue.hotkeys import code_buttons
 from raters.services.review.guide_versions import changes
 from raters.services.review.replies import read_replies, replies_to
 from raters.views.coding_sync import owner_of, recent_pages, work_so_far
@@ -45,7 +45,6 @@ def pages(request: HttpRequest, member: Member) -> HttpResponse:
 def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     subsample = get_object_or_404(subsamples_of(member).select_related("item"), pk=pk)
     wording = guide_of(subsample)
-    keys = hotkeys([entry.code for entry in wording.codes])
     since = request.GET.get("since") or own_work.guide_last_used(member, subsample)
     changed = since in map(str, range(1, int(wording.version)))
     context = {
@@ -54,11 +53,7 @@ def guide(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "explained": any(entry.label or entry.description or entry.example for entry in wording.codes),
         "changed": changed,
         "changes": changes(subsample, int(since), int(wording.version)) if changed else [],
-        "codes": [
-            {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
-            for entry in wording.codes
-            for key in [keys.get(entry.code, "")]
-        ],
+        "codes": code_buttons(wording),
         "stimulus": Stimulus.objects.filter(item=subsample.item).values("description").first(),
     }
     return render(request, "raters/coding/guide.html", context)

@@ -3,10 +3,19 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import NamedTuple
+
+from scoring.services.coding.guides import CodeEntry, Guide
 
 TYPABLE = re.compile(r"-?[0-9]{1,3}(\.[0-9]{1,2})?|[a-eg-rt-z][a-eg-rt-z0-9]?")
 """Short numbers and letters. F flags and S skips."""
 SPARE = "1234567890abcdeghijklmnopqrtuvwxyz"
+
+
+class CodeButton(NamedTuple):
+    entry: CodeEntry
+    key: str
+    enter: bool
 
 
 def hotkeys(codes: Sequence[str]) -> dict[str, str]:
@@ -24,3 +33,9 @@ def hotkeys(codes: Sequence[str]) -> dict[str, str]:
 def needs_enter(key: str, keys: Iterable[str]) -> bool:
     """Beside `11`, a typed `1` may be the start of it."""
     return any(other != key and other.startswith(key) for other in keys)
+
+
+def code_buttons(guide: Guide) -> list[CodeButton]:
+    keys = hotkeys([entry.code for entry in guide.codes])
+    paired = ((entry, keys.get(entry.code, "")) for entry in guide.codes)
+    return [CodeButton(entry, key, needs_enter(key, keys.values())) for entry, key in paired]

@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from raters.api.serializers import LONGEST_COMMENT
-from raters.services.queue.hotkeys import hotkeys, needs_enter
+from raters.services.queue.hotkeys import code_buttons
 from raters.services.review import pilots, rulings
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
@@ -113,7 +113,7 @@ def case_of(response: Response) -> dict[str, Any]:
     seen = rulings.last_decision(response)
     response.refresh_from_db(fields=["code", "source", "flagged", "disputed"])
     guide = guide_of(response.subsample)
-    keys, labels = hotkeys([entry.code for entry in guide.codes]), {entry.code: entry.label for entry in guide.codes}
+    buttons, labels = code_buttons(guide), {entry.code: entry.label for entry in guide.codes}
     return {
         "response": response,
         "seen": seen,
@@ -124,12 +124,8 @@ def case_of(response: Response) -> dict[str, Any]:
         "audit": Audit.objects.filter(response=response).exclude(human_code="").first(),
         "longest_reply": LONGEST_COMMENT,
         "flags": list(rulings.flags_on(response)),
-        "codes": [
-            {"entry": entry, "key": key, "enter": needs_enter(key, keys.values())}
-            for entry in guide.codes
-            for key in [keys.get(entry.code, "")]
-        ],
-        "send_back_key": "" if any(key.startswith(SEND_BACK_KEY) for key in keys.values()) else SEND_BACK_KEY,
+        "codes": buttons,
+        "send_back_key": "" if any(one.key.startswith(SEND_BACK_KEY) for one in buttons) else SEND_BACK_KEY,
     }
 
 
