@@ -10,9 +10,14 @@ from raters.services.qualification.exemplars import MOST_AT_ONCE
 from scoring.cascade.languages import language_name
 from scoring.models import Batch, Item, Subsample
 from scoring.services.coding.guides import guide_of
+from scoring.views.forms.fields import offer
 
 MOST = 1000
 USES = [(use.value, use.label) for use in Exemplar.MARKED_USES]
+
+
+def code_choices(subsample: Subsample) -> list[tuple[str, str]]:
+    return [(entry.code, f"{entry.code} {entry.label}") for entry in guide_of(subsample).codes]
 
 
 def _all_languages() -> forms.BooleanField:
@@ -41,8 +46,7 @@ class MarkForm(forms.Form):
 
     def __init__(self, subsample: Subsample, posted: Any, initial: dict[str, Any]) -> None:
         super().__init__(posted, prefix="exemplar", initial=initial)
-        codes = [(entry.code, f"{entry.code} {entry.label}") for entry in guide_of(subsample).codes]
-        self.fields["code"].choices = [("", _("Its human code")), *codes]  # type: ignore[attr-defined]
+        offer(self, "code", [("", _("Its human code")), *code_choices(subsample)])
 
 
 class DrawForm(forms.Form):

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from raters.services.grouping import chosen
 from raters.services.grouping.found import distinct_texts, equal_to, rows_of
-from raters.views.leads.exemplar_forms import USES
+from raters.views.leads.exemplar_forms import USES, code_choices
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Job, Member, Response, Role, Subsample
@@ -34,7 +34,7 @@ class ActionForm(forms.Form):
 
     def __init__(self, data: Any, subsample: Subsample) -> None:
         super().__init__(data)
-        offer(self, "code", [("", ""), *((one.code, f"{one.code} {one.label}") for one in guide_of(subsample).codes)])
+        offer(self, "code", [("", ""), *code_choices(subsample)])
 
 
 @requires(Role.LEAD)

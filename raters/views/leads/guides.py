@@ -18,6 +18,7 @@ from scoring.models import Member, Response, Role, Subsample
 from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ratings import send_back
 from scoring.views.access import requires
+from scoring.views.forms.fields import offer
 from scoring.views.showing import ids_in, page_of, search_term
 
 
@@ -32,9 +33,9 @@ class Choice(forms.Form):
         newest = int(guide_of(subsample).version)
         super().__init__({"older": max(newest - 1, 1), "newer": newest} | request.GET.dict())
         numbers = [(number, number) for number in range(1, newest + 1)]
-        codes = [("", _("Any")), *((code, code) for code in subsample.item.scores())]
-        for name, choices in {"older": numbers, "newer": numbers, "code": codes}.items():
-            self.fields[name].choices = choices  # type: ignore[attr-defined]
+        offer(self, "older", numbers)
+        offer(self, "newer", numbers)
+        offer(self, "code", [("", _("Any")), *((code, code) for code in subsample.item.scores())])
 
 
 @requires(Role.LEAD)

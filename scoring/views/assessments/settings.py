@@ -14,7 +14,8 @@ from scoring.services.assessments.settings import configure
 from scoring.services.figures.humans import human_agreement
 from scoring.services.learning.pooling import savings
 from scoring.views.access import requires
-from scoring.views.forms.settings import ErasureForm, HistoryForm, SettingsForm
+from scoring.views.forms.responses import ResponseFilter
+from scoring.views.forms.settings import ErasureForm, SettingsForm
 from scoring.views.showing import posted, refusals
 
 
@@ -43,13 +44,11 @@ def floors(request: HttpRequest, member: Member) -> HttpResponse:
 
 @requires(Role.COORDINATOR)
 def history(request: HttpRequest, member: Member) -> HttpResponse:
-    form, action = (
-        HistoryForm(posted(request), member.assessment, initial=request.GET.dict()),
-        request.POST.get("action"),
-    )
+    form = ResponseFilter(posted(request), member.assessment, initial=request.GET.dict())
+    action = request.POST.get("action")
     if form.is_valid() and action in ("exclude", "include"):
         summary = f"{action.capitalize()}d the history of {form.scope()}"
-        count = exclude_history(form.responses(), action == "exclude", actor=member.user, summary=summary)
+        count = exclude_history(form.results(), action == "exclude", actor=member.user, summary=summary)
         if action == "exclude":
             done = ngettext("%(count)d code no longer teaches.", "%(count)d codes no longer teach.", count)
         else:

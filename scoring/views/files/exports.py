@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from scoring.cascade.languages import language_name
 from scoring.cascade.records import Missing
-from scoring.models import Amendment, Assessment, Job, Member, Role, Subsample
+from scoring.models import Amendment, Assessment, Job, Member, Role
 from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import keepable
-from scoring.views.access import requires, user_of, visible_batches
+from scoring.views.access import requires, visible_batches
 from scoring.views.files.import_mapping import MISSING_LABELS
+from scoring.views.forms.fields import language_choices, offer, ticks
 from scoring.views.showing import posted, refusals
 
 _LAYOUTS = {
@@ -35,15 +35,14 @@ class ExportForm(forms.Form):
     """It has the fields that its layout and its assessment have a use for."""
 
     extension = forms.ChoiceField(label=_("Format"))
-    batches = forms.MultipleChoiceField(label=_("Batches"), required=False)
-    domains = forms.MultipleChoiceField(label=_("Domains"), required=False)
-    languages = forms.MultipleChoiceField(label=_("Languages"), required=False)
-    zero = forms.MultipleChoiceField(
-        label=_("Score these as 0"),
+    batches = ticks(_("Batches"))
+    domains = ticks(_("Domains"))
+    languages = ticks(_("Languages"))
+    zero = ticks(
+        _("Score these as 0"),
         help_text=_("The other kinds become missing values. A response that waits for a code never becomes 0."),
-        required=False,
     )
-    keep = forms.MultipleChoiceField(label=_("Extra columns"), required=False)
+    keep = ticks(_("Extra columns"))
     attempt = forms.ChoiceField(
         label=_("Where a person answered an item more than once"),
         choices=[
@@ -65,23 +64,15 @@ class ExportForm(forms.Form):
         layout, self.layout = LAYOUTS[name], name
         self.initial = {"history": not layout.matrix, "zero": list(layout.zero), **self.initial}
         batches = list(visible_batches(assessment))
-        languages = set(Subsample.objects.filter(item__assessment=assessment).values_list("language", flat=True))
+        languages = sorted(language_choices(assessment))
         domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
         extra = [(name, _COLUMNS.get(name, name)) for name in keepable(batches)]
-        choices: dict[str, list] = {
-            "batches": [(f"#{batch.pk}", batch.name) for batch in batches if name != "codebook"],
-            "domains": [(domain, domain) for domain in sorted(domains)],
-            "languages": [(tag, language_name(tag)) for tag in sorted(languages)] if len(languages) > 1 else [],
-            "zero": list(MISSING_LABELS.items()) if layout.scored else [],
-            "keep": extra if name in ("scores", "codes", "gradebook") else [],
-        }
-        for field, offered in choices.items():
-            self.fields[field].widget = forms.CheckboxSelectMultiple()
-            self.fields[field].choices = offered  # type: ignore[attr-defined]
-            if not offered:
-                del self.fields[field]
-        formats = [(extension, _FORMATS[extension]) for extension in layout.formats if extension in _FORMATS]
-        self.fields["extension"].choices = formats  # type: ignore[attr-defined]
+        offer(self, "extension", [(one, _FORMATS[one]) for one in layout.formats if one in _FORMATS])
+        offer(self, "batches", [(f"#{batch.pk}", batch.name) for batch in batches if name != "codebook"])
+        offer(self, "domains", [(domain, domain) for domain in sorted(domains)])
+        offer(self, "languages", languages if len(languages) > 1 else [])
+        offer(self, "zero", MISSING_LABELS.items() if layout.scored else [])
+        offer(self, "keep", extra if name in ("scores", "codes", "gradebook") else [])
         if not layout.matrix:
             del self.fields["attempt"]
         if name in ("codebook", "changes") or not Amendment.objects.filter(batch__assessment=assessment).exists():
@@ -110,7 +101,7 @@ def exports(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         with refusals(form):
             extension = form.cleaned_data["extension"]
-            start_export(assessment, form.request(), extension=extension, from_page=True, actor=user_of(request))
+            start_export(assessment, form.request(), extension=extension, from_page=True, actor=member.user)
             return redirect(request.get_full_path())
     jobs = list(assessment.jobs.filter(kind=Job.Kind.EXPORT).select_related("created_by")[:15])
     context = {

@@ -22,7 +22,7 @@ from scoring.tables.reading.files.formats import EXTENSIONS
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
-from scoring.views.access import batch_of, requires, user_of, visible_batches
+from scoring.views.access import batch_of, requires, visible_batches
 from scoring.views.files import import_mapping as form
 from scoring.views.showing import page_of, refusals
 
@@ -79,7 +79,7 @@ def mapping(request: HttpRequest, member: Member, token: str) -> HttpResponse:
             batch=batch,
             dry_run=action == "check",
             from_page=True,
-            actor=user_of(request),
+            actor=member.user,
         )
         return redirect("import_result", key, job.pk)
     context = {
@@ -131,7 +131,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
             # A conflict or a question that a check found is resolved in another check.
             dry_run=params["dry_run"] and job.state != Job.State.DONE,
             from_page=True,
-            actor=user_of(request),
+            actor=member.user,
         )
         return redirect("import_result", member.assessment.key, again.pk)
     problems = upload.bad_rows() if upload and job.state == Job.State.FAILED else []
@@ -167,7 +167,7 @@ def bad_rows(request: HttpRequest, member: Member, token: str) -> HttpResponse:
 def remove(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     batch = batch_of(member, pk)
     with refusals(request):
-        remove_batch(batch, actor=user_of(request))
+        remove_batch(batch, actor=member.user)
         messages.success(request, _("The batch was removed."))
     return redirect("imports", member.assessment.key)
 

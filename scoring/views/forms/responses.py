@@ -1,4 +1,4 @@
-"""The search over an assessment's responses, and amending what it finds."""
+"""Choosing among an assessment's responses, and amending those that a search finds."""
 
 import re
 from collections import defaultdict
@@ -34,44 +34,68 @@ LOOKUPS = {
 }
 
 
-class SearchForm(forms.Form):
-    q = forms.CharField(
-        label=_("Text or id"), required=False, max_length=200, widget=forms.SearchInput({"dir": "auto"})
-    )
+class ResponseFilter(forms.Form):
+    """Whatever is left empty does not narrow it."""
+
     item = forms.ChoiceField(label=_("Item"), required=False)
     language = forms.ChoiceField(label=_("Language"), required=False)
     batch = forms.ChoiceField(label=_("Batch"), required=False)
+
+    def __init__(self, data: Any, assessment: Assessment, **options: Any) -> None:
+        super().__init__(data, **options)
+        self.assessment, self.choices = assessment, self.choices_in(assessment)
+        for name, choices in self.choices.items():
+            offer(self, name, [("", _("All")), *choices])
+
+    def choices_in(self, assessment: Assessment) -> dict[str, Any]:
+        return {
+            "item": item_choices(assessment.items.all()),
+            "language": language_choices(assessment),
+            "batch": visible_batches(assessment).values_list("pk", "name"),
+        }
+
+    def results(self) -> QuerySet[Response]:
+        chosen = {lookup: value for name, lookup in LOOKUPS.items() if (value := self.cleaned_data.get(name))}
+        return Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
+
+    def scope(self) -> str:
+        """For the activity log."""
+        named = [
+            f"{name} {label}"
+            for name, choices in self.choices.items()
+            for value, label in choices
+            if str(value) == self.cleaned_data[name]
+        ]
+        return ", ".join(named) or "the whole assessment"
+
+
+class SearchForm(ResponseFilter):
+    q = forms.CharField(
+        label=_("Text or id"), required=False, max_length=200, widget=forms.SearchInput({"dir": "auto"})
+    )
     code = forms.ChoiceField(label=_("Code"), required=False)
     source = forms.ChoiceField(label=_("Source"), required=False)
     reason = forms.ChoiceField(label=_("Deferred as"), required=False)
     rater = forms.ChoiceField(label=_("Rater"), required=False)
     only = forms.ChoiceField(label=_("Only"), required=False)
     group = forms.CharField(required=False, max_length=32, widget=forms.HiddenInput)
+    field_order = ["q"]
 
-    def __init__(self, data: Any, assessment: Assessment) -> None:
-        super().__init__(data)
-        self.assessment = assessment
+    def choices_in(self, assessment: Assessment) -> dict[str, Any]:
         codes = Code.objects.filter(item__assessment=assessment).order_by("value").values_list("value", flat=True)
-        choices: dict[str, Any] = {
-            "item": item_choices(assessment.items.all()),
-            "language": language_choices(assessment),
-            "batch": visible_batches(assessment).values_list("pk", "name"),
+        return super().choices_in(assessment) | {
             "code": [(code, code) for code in codes.distinct()],
             "source": SOURCE_LABELS.items(),
             "reason": REASON_LABELS.items(),
             "rater": assessment.members.order_by("user__username").values_list("user", "user__username"),
             "only": [(name, label) for name, (label, _condition) in ONLY.items()],
         }
-        for name, offered in choices.items():
-            offer(self, name, [("", _("All")), *offered])
 
     def results(self) -> QuerySet[Response]:
         """Nothing for a search that is not valid: it must never widen what is sent back."""
         if not self.is_valid():
             return Response.objects.none()
-        asked = self.cleaned_data
-        chosen = {lookup: asked[name] for name, lookup in LOOKUPS.items() if asked[name]}
-        found = Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
+        asked, found = self.cleaned_data, super().results()
         if words := asked["q"]:
             # SQLite's LIKE folds the case of ASCII letters alone.
             folds = words.isascii() or words.lower() == words.upper()

@@ -1,20 +1,16 @@
-"""Forms for an assessment's policy, and for taking back what it has learnt."""
+"""Forms for an assessment's policy, and for erasing a person."""
 
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from scoring.models import Assessment, Response
-from scoring.views.access import visible_batches
+from scoring.models import Assessment
 from scoring.views.forms.fields import (
     COMPONENT_CHOICES,
     NOT_A_PERCENTAGE,
     PercentField,
-    item_choices,
-    language_choices,
     offer,
     ticks,
 )
@@ -87,41 +83,6 @@ class SettingsForm(forms.Form):
 
     def advanced_is_open(self) -> bool:
         return any(name in self.errors for name in self.ADVANCED)
-
-
-class HistoryForm(forms.Form):
-    """Chooses the human codes to exclude from training, or to include again."""
-
-    item = forms.ChoiceField(label=_("Item"), required=False)
-    language = forms.ChoiceField(label=_("Language"), required=False)
-    batch = forms.ChoiceField(label=_("Batch"), required=False)
-
-    LOOKUPS = {"item": "subsample__item", "language": "subsample__language", "batch": "batch"}
-
-    def __init__(self, data: Any, assessment: Assessment, **options: Any) -> None:
-        super().__init__(data, **options)
-        self.assessment = assessment
-        self.choices: dict[str, list[Any]] = {
-            "item": item_choices(assessment.items.all()),
-            "language": language_choices(assessment),
-            "batch": list(visible_batches(assessment).values_list("pk", "name")),
-        }
-        for name, choices in self.choices.items():
-            offer(self, name, [("", _("All")), *choices])
-
-    def responses(self) -> QuerySet[Response]:
-        chosen = {lookup: value for name, lookup in self.LOOKUPS.items() if (value := self.cleaned_data[name])}
-        return Response.objects.visible().filter(batch__assessment=self.assessment, **chosen)
-
-    def scope(self) -> str:
-        """For the activity log."""
-        named = [
-            f"{name} {label}"
-            for name, choices in self.choices.items()
-            for value, label in choices
-            if str(value) == self.cleaned_data[name]
-        ]
-        return ", ".join(named) or "the whole assessment"
 
 
 class ErasureForm(forms.Form):
