@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from scoring.cascade.languages import speaks
-from scoring.measures.reliability.records import Scales
 from scoring.models import Assessment, Batch, Item, Member, Purpose, Rating, Response, Role, Subsample
 
 
@@ -23,7 +22,7 @@ class Selection:
     since: date | None = None
 
     def subsamples(self) -> QuerySet[Subsample]:
-        chosen = Subsample.objects.filter(item__assessment=self.assessment).defer("transformer_part", "reference_part")
+        chosen = Subsample.objects.filter(item__assessment=self.assessment).defer(*Subsample.LARGE)
         if self.languages is not None:
             chosen = chosen.filter(language__in=self.languages)
         return chosen.filter(item=self.item) if self.item else chosen
@@ -48,9 +47,6 @@ class Selection:
 
     def period(self, column: str) -> dict[str, datetime]:
         return {f"{column}__gte": timezone.make_aware(datetime.combine(self.since, time()))} if self.since else {}
-
-    def scales(self) -> Scales:
-        return self.assessment.scores_by_item()
 
 
 def languages_of(assessment: Assessment) -> list[str]:

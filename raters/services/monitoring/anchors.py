@@ -1,19 +1,18 @@
 """How far today's codes for an anchor set lie from the codes that it came with."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from django.utils import timezone
 
 from raters.models import Assignment
+from raters.services.monitoring.tables import grouped
 from raters.services.selection import Selection
 from scoring.measures import Estimate, mean_shift, proportion
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 class AnchorAnswer(NamedTuple):
@@ -49,9 +48,9 @@ def anchor_answers(selection: Selection) -> list[AnchorAnswer]:
     votes: dict[int, Counter[str]] = defaultdict(Counter)
     for anchor, code in answers.filter(exemplar__code="").values_list("exemplar_id", "code"):
         votes[anchor][code] += 1
-    subsamples = {subsample.pk: subsample for subsample in selection.subsamples().select_related("item")}
+    subsamples = selection.subsamples().select_related("item").in_bulk()
     rows = answers.filter(subsample__in=selection.subsamples().values("pk"), **selection.period("coded_at"))
-    scales, zone, found = selection.scales(), timezone.get_current_timezone(), []
+    scales, zone, found = selection.assessment.scores_by_item(), timezone.get_current_timezone(), []
     for anchor, own, subsample_id, rater, moment, code in rows.values_list(
         "exemplar_id", "exemplar__code", "subsample_id", "user__username", "coded_at", "code"
     ):
@@ -78,11 +77,8 @@ def drift(answers: Sequence[AnchorAnswer]) -> Drift:
     )
 
 
-def drift_by(answers: Sequence[AnchorAnswer], key: Callable[[AnchorAnswer], Key]) -> list[tuple[Key, Drift]]:
-    groups = defaultdict(list)
-    for answer in answers:
-        groups[key(answer)].append(answer)
-    return [(name, drift(groups[name])) for name in sorted(groups, key=str)]
+def drift_by(answers: Sequence[AnchorAnswer], attribute: str) -> list[tuple[str, Drift]]:
+    return [(str(name), drift(group)) for name, group in sorted(grouped(answers, attribute).items())]
 
 
 def _most_given(votes: Counter[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Reads raters' blind codes. Answers to exemplars are no ratings, so none of them can arrive here."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from django.db.models import Avg, Count, Q
 from django.utils import timezone
 
 from raters.services.selection import Selection
+from scoring.measures.reliability.agreement import Agreement, agreement, patterns_of
 from scoring.measures.reliability.records import MACHINE, MultipleCoding, Scales
 from scoring.models import Audit
 from scoring.services.figures.humans import blind_codes
@@ -17,14 +19,19 @@ from scoring.services.figures.pace import BREAK_SECONDS
 @dataclass(frozen=True)
 class Observations:
     scales: Scales
+    against_first: bool = False
+    """They are one rater's, whose code comes first and is held against each other one."""
     sample: list[MultipleCoding] = field(default_factory=list)
     """The reliability sample's responses that two or more raters have coded."""
     audits: list[MultipleCoding] = field(default_factory=list)
     """A rater's code, then the machine's as it was when the audit was drawn."""
 
+    def agreement(self, comparisons: Iterable[MultipleCoding]) -> Agreement:
+        return agreement(patterns_of(comparisons), self.scales, against_first=self.against_first)
+
     def by_rater(self) -> dict[int, "Observations"]:
         """Each rater's part, with their own code first."""
-        parts: dict[int, Observations] = defaultdict(lambda: Observations(self.scales))
+        parts: dict[int, Observations] = defaultdict(lambda: Observations(self.scales, against_first=True))
         for one in self.sample:
             parts[one.raters[0]].sample.append(one)
             for at in range(1, len(one.raters)):
@@ -47,7 +54,7 @@ def paces(selection: Selection) -> dict[int, Pace]:
 
 
 def observe(selection: Selection) -> Observations:
-    found, zone = Observations(selection.scales()), timezone.get_current_timezone()
+    found, zone = Observations(selection.assessment.scores_by_item()), timezone.get_current_timezone()
     machine = dict(Audit.objects.filter(**selection.lookups()).values_list("response_id", "code"))
     for one in blind_codes(selection.ratings()):
         day = one.last_at.astimezone(zone).date()

@@ -8,7 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from raters.models import Assignment, Exemplar, Qualification, QualificationRules
 from raters.services.qualification.judging import rules_of
 from scoring.cascade.languages import speaks
-from scoring.models import Assessment, Item
+from scoring.models import Assessment, Item, Subsample
 from scoring.services.accounts.access import coded_by
 
 Use = Exemplar.Use
@@ -59,7 +59,7 @@ def held_up(assessment: Assessment) -> QuerySet[Qualification]:
 
 def raters_on(item: Item) -> list[RaterOnItem]:
     """Every active member who codes the item. The qualifying score is that of their latest set."""
-    subsamples = list(item.subsamples.defer("transformer_part", "reference_part"))
+    subsamples = list(item.subsamples.defer(*Subsample.LARGE))
     known = {one.user_id: one for one in item.qualifications.select_related("user")}
     answers = Assignment.objects.filter(exemplar__item=item, state=Assignment.State.CODED, correct__isnull=False)
     counted = answers.values_list("user_id", "kind", "attempt").annotate(

@@ -8,13 +8,13 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from raters.services.monitoring.anchors import AnchorAnswer, Drift, anchor_answers, drift_by
-from raters.services.monitoring.observations import observe
+from raters.services.monitoring.observations import Observations, observe
 from raters.services.monitoring.tables import against_threshold, grouped
 from raters.services.selection import Selection
 from scoring.cascade.records import COMPONENTS
 from scoring.measures import Estimate
 from scoring.measures.intervals import UNDEFINED
-from scoring.measures.reliability.agreement import Agreement, agreement, patterns_of
+from scoring.measures.reliability.agreement import Agreement
 from scoring.measures.reliability.standouts import standouts
 from scoring.models import Activity, Batch, CascadeVersion, Subsample
 from scoring.services.coding.tallies import Counts, counts, counts_by
@@ -67,10 +67,11 @@ class QualityReport:
     """Over all codes given here, counting those of people as right."""
     unaudited: int
     """Machine codes in subsamples without a coded audit, of which the audit figures say nothing."""
+    seen: Observations
     raters: Agreement
-    raters_against_threshold: str
     coding: dict[str, int | datetime | None]
     standouts: int
+    anchor_answers: list[AnchorAnswer]
     anchors: list[tuple[str, Drift]]
     fairness: list[Comparison]
     lines: list[SubsampleReport]
@@ -89,16 +90,15 @@ def quality_report(batch: Batch) -> QualityReport:
     total, by_subsample = counts(assessment, batch), counts_by(assessment, "subsample_id", batch)
     cells, seen, versions = audit_cells(assessment, batch=batch), observe(selection), _versions(batch)
     audited = summarise_by(cells, lambda cell: cell.subsample_id)
-    doubled = grouped(seen.sample, lambda one: one.subsample)
+    doubled = grouped(seen.sample, "subsample")
     subsamples = selection.subsamples().filter(pk__in=batch.tallies.filter(count__gt=0).values("subsample"))
     lines, states = [], states_by_subsample(batch)
     for subsample in subsamples.select_related("item").order_by("item__key", "language"):
-        raters = agreement(patterns_of(doubled.get(subsample.pk, ())), seen.scales)
-        own = by_subsample[subsample.pk]
+        raters = seen.agreement(doubled.get(subsample.pk, ()))
         lines.append(
             SubsampleReport(
                 subsample=subsample,
-                counts=own,
+                counts=by_subsample[subsample.pk],
                 audit=audited.get(subsample.pk, AuditFigures()),
                 verdict=states.get(subsample.pk),
                 raters=raters,
@@ -106,7 +106,7 @@ def quality_report(batch: Batch) -> QualityReport:
                 versions=versions.get(subsample.pk, []),
             )
         )
-    audit, raters = summarise(cells), agreement(patterns_of(seen.sample), seen.scales)
+    audit, answers = summarise(cells), _anchor_answers(batch, lines)
     while_open = (batch.created_at, batch.closed_at or timezone.now())
     changes = assessment.activities.filter(action="policy.changed", created_at__range=while_open)
     changed = trends(batch)
@@ -121,13 +121,14 @@ def quality_report(batch: Batch) -> QualityReport:
         audit_by_source=summarise_by(cells, lambda cell: cell.source),
         overall=_with_people_right(audit, total),
         unaudited=sum(line.counts.machine for line in lines if not line.audit.agreement.n),
-        raters=raters,
-        raters_against_threshold=against_threshold(raters.exact, threshold),
+        seen=seen,
+        raters=seen.agreement(seen.sample),
         coding=selection.live_ratings().aggregate(
             raters=Count("user", distinct=True), codes=Count("pk"), first=Min("created_at"), last=Max("created_at")
         ),
         standouts=len({one.rater for one in standouts(seen.sample + seen.audits, seen.scales)}),
-        anchors=drift_by(anchors_of(batch, lines), lambda answer: answer.item),
+        anchor_answers=answers,
+        anchors=drift_by(answers, "item"),
         fairness=comparisons(assessment, batch),
         lines=lines,
         concerns=_concerns(batch, lines, changed),
@@ -171,7 +172,7 @@ def _versions(batch: Batch) -> dict[int, list[Version]]:
     return found
 
 
-def anchors_of(batch: Batch, lines: list[SubsampleReport]) -> list[AnchorAnswer]:
+def _anchor_answers(batch: Batch, lines: list[SubsampleReport]) -> list[AnchorAnswer]:
     """Anchors belong to no batch's work, so these are the answers on its subsamples while it was open."""
     first, last = (timezone.localdate(moment) for moment in (batch.created_at, batch.closed_at))
     own = {(line.subsample.item.key, line.subsample.language) for line in lines}

@@ -1,10 +1,10 @@
 """Rater figures by rater, by subsample, by day and by pair of codes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Count, Q
 
@@ -14,12 +14,12 @@ from raters.services.review.reading import reading_results
 from raters.services.selection import Selection
 from scoring.measures import Estimate, proportion
 from scoring.measures.intervals import UNDEFINED
-from scoring.measures.reliability.agreement import Agreement, agreement, exact, pairs_of, patterns_of, severity
+from scoring.measures.reliability.agreement import Agreement, exact, pairs_of, patterns_of, severity
 from scoring.measures.reliability.records import MultipleCoding, Scales
 from scoring.measures.reliability.standouts import Standout, standouts
 from scoring.models import Subsample, User
 
-Key = TypeVar("Key", bound=Hashable)
+Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def rater_rows(selection: Selection, seen: Observations, *, only: User | None = 
             RaterRow(
                 user=user,
                 pace=pace.get(user.pk, Pace(0, None)),
-                peers=agreement(patterns_of(parts[user.pk].sample), seen.scales, against_first=True),
+                peers=parts[user.pk].agreement(parts[user.pk].sample),
                 machine_agreement=exact(audits),
                 machine_severity=severity(audits, seen.scales),
                 checks=checks.get(user.pk, UNDEFINED),
@@ -95,37 +95,31 @@ def rater_rows(selection: Selection, seen: Observations, *, only: User | None = 
     return sorted(rows, key=lambda row: (row.standout is None, row.user.username.casefold()))
 
 
-def grouped(
-    comparisons: Iterable[MultipleCoding], key: Callable[[MultipleCoding], Key]
-) -> dict[Key, list[MultipleCoding]]:
+def grouped(rows: Iterable[Row], attribute: str) -> dict[Any, list[Row]]:
     groups = defaultdict(list)
-    for one in comparisons:
-        groups[key(one)].append(one)
+    for row in rows:
+        groups[getattr(row, attribute)].append(row)
     return groups
 
 
-def weakest_first(comparisons: Iterable[MultipleCoding], *, against_first: bool = False) -> list[list[MultipleCoding]]:
+def weakest_first(seen: Observations) -> list[list[MultipleCoding]]:
     """Each subsample's comparisons. Full figures are left to `subsample_rows`, for the page that is shown."""
-    groups = grouped(comparisons, lambda one: one.subsample).values()
+    groups = grouped(seen.sample, "subsample").values()
     return sorted(
-        groups, key=lambda group: (exact(patterns_of(group), against_first=against_first).value, group[0].subsample)
+        groups,
+        key=lambda group: (exact(patterns_of(group), against_first=seen.against_first).value, group[0].subsample),
     )
 
 
-def subsample_rows(
-    selection: Selection, groups: Sequence[list[MultipleCoding]], scales: Scales, *, against_first: bool = False
-) -> list[SubsampleRow]:
-    subsamples = {subsample.pk: subsample for subsample in selection.subsamples().select_related("item")}
-    return [
-        SubsampleRow(subsamples[group[0].subsample], agreement(patterns_of(group), scales, against_first=against_first))
-        for group in groups
-    ]
+def subsample_rows(selection: Selection, seen: Observations, groups: list[list[MultipleCoding]]) -> list[SubsampleRow]:
+    subsamples = selection.subsamples().select_related("item").in_bulk()
+    return [SubsampleRow(subsamples[group[0].subsample], seen.agreement(group)) for group in groups]
 
 
-def days(comparisons: Iterable[MultipleCoding], scales: Scales, *, against_first: bool = False) -> list[Day]:
-    patterns = {day: patterns_of(group) for day, group in grouped(comparisons, lambda one: one.day).items()}
+def days(seen: Observations) -> list[Day]:
+    patterns = {day: patterns_of(group) for day, group in grouped(seen.sample, "day").items()}
     return [
-        Day(day, exact(patterns[day], against_first=against_first), severity(patterns[day], scales))
+        Day(day, exact(patterns[day], against_first=seen.against_first), severity(patterns[day], seen.scales))
         for day in sorted(patterns)
     ]
 

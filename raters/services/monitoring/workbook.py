@@ -4,12 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import date
-from operator import attrgetter
 from typing import Any
 
 from raters.services.monitoring import anchors, tables
-from raters.services.monitoring.observations import observe
-from raters.services.monitoring.report import QualityReport, anchors_of, quality_report
+from raters.services.monitoring.report import QualityReport, quality_report
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
 from scoring.measures import Estimate
@@ -146,13 +144,9 @@ def _scores(report: QualityReport) -> dict[str, Iterable[Row]]:
 
 def _monitoring(report: QualityReport) -> dict[str, Iterable[Row]]:
     selection = Selection(report.batch.assessment, batch=report.batch)
-    seen, answers = observe(selection), anchors_of(report.batch, report.lines)
-    raters, subsamples = (
-        tables.rater_rows(selection, seen),
-        {line.subsample.pk: line.subsample for line in report.lines},
-    )
-    parts = seen.by_rater()
-    samples = [("", seen.sample), *((row.user.username, parts[row.user.pk].sample) for row in raters)]
+    seen, subsamples = report.seen, {line.subsample.pk: line.subsample for line in report.lines}
+    raters, parts = tables.rater_rows(selection, seen), seen.by_rater()
+    by_name = [(row.user.username, parts[row.user.pk]) for row in raters]
     pairs = Counter(
         (kind, subsamples[one.subsample].item.key, *pair)
         for kind, compared in (("raters", seen.sample), ("audit", seen.audits))
@@ -169,24 +163,22 @@ def _monitoring(report: QualityReport) -> dict[str, Iterable[Row]]:
         ),
         "Raters by subsample": (
             {"rater": name, **_where(row.subsample), **_agreement(row.agreement), "severity": row.agreement.severity}
-            for name, sample in samples[1:]
-            for row in tables.subsample_rows(
-                selection, tables.weakest_first(sample, against_first=True), seen.scales, against_first=True
-            )
+            for name, part in by_name
+            for row in tables.subsample_rows(selection, part, tables.weakest_first(part))
         ),
         "Raters by day": (
             {"rater": name, "day": one.day, "coded_twice": one.exact.n, "exact": one.exact, "severity": one.severity}
-            for name, sample in samples
-            for one in tables.days(sample, seen.scales, against_first=bool(name))
+            for name, part in [("", seen), *by_name]
+            for one in tables.days(part)
         ),
         "Pairs of codes": (
             dict(zip(("between", "item", "code", "other_code", "count"), (*key, count), strict=True))
             for key, count in sorted(pairs.items())
         ),
         "Anchors": (
-            {"by": by, "name": str(name), "anchors": one.agreement.n, "answers": one.answers}
+            {"by": by, "name": name, "anchors": one.agreement.n, "answers": one.answers}
             | {"agreement": one.agreement, "shift": one.shift}
             for by in ("item", "language", "rater", "day")
-            for name, one in anchors.drift_by(answers, attrgetter(by))
+            for name, one in anchors.drift_by(report.anchor_answers, by)
         ),
     }

@@ -14,8 +14,6 @@ from raters.services.monitoring.observations import Observations, observe
 from raters.services.selection import Selection
 from raters.views.leads.filters import Filters
 from scoring.measures import Estimate
-from scoring.measures.reliability.agreement import agreement, patterns_of
-from scoring.measures.reliability.records import MultipleCoding
 from scoring.models import Member, Rating, Role, User
 from scoring.views.access import requires
 from scoring.views.showing import page_of
@@ -38,13 +36,13 @@ def rater_of(member: Member, pk: int) -> User:
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["batch", "days"])
     seen = observe(filters.selection)
-    raters, sample = tables.rater_rows(filters.selection, seen), agreement(patterns_of(seen.sample), seen.scales)
+    raters = tables.rater_rows(filters.selection, seen)
     context = {
         "filters": filters,
-        "agreement": sample,
+        "agreement": seen.agreement(seen.sample),
         "raters": raters,
         "standouts": [row for row in raters if row.standout],
-        **_breakdown(request, filters.selection, seen, against_first=False),
+        **_breakdown(request, filters.selection, seen),
     }
     return render(request, "raters/monitor/overview.html", context)
 
@@ -58,7 +56,7 @@ def rater(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
         "filters": filters,
         "row": row,
         "agreement": row.peers,
-        **_breakdown(request, filters.selection, seen.by_rater()[user.pk], against_first=True),
+        **_breakdown(request, filters.selection, seen.by_rater()[user.pk]),
     }
     return render(request, "raters/monitor/rater.html", context)
 
@@ -67,49 +65,45 @@ def rater(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def anchor_drift(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["days"])
     answers = anchors.anchor_answers(filters.selection)
-    days = anchors.drift_by(answers, lambda answer: answer.day.isoformat())
+    days = anchors.drift_by(answers, "day")
     context = {
         "filters": filters,
         "drift": anchors.drift(answers),
-        "items": anchors.drift_by(answers, lambda answer: answer.item),
-        "languages": anchors.drift_by(answers, lambda answer: answer.language),
-        "raters": anchors.drift_by(answers, lambda answer: answer.rater),
+        "items": anchors.drift_by(answers, "item"),
+        "languages": anchors.drift_by(answers, "language"),
+        "raters": anchors.drift_by(answers, "rater"),
         "agreement_chart": _by_day(_("Agreement"), [(day, one.agreement) for day, one in days]),
         "shift_chart": _by_day(_("Shift"), [(day, one.shift) for day, one in days], points=True),
     }
     return render(request, "raters/monitor/anchors.html", context)
 
 
-def _breakdown(request: HttpRequest, selection: Selection, seen: Observations, against_first: bool) -> dict[str, Any]:
+def _breakdown(request: HttpRequest, selection: Selection, seen: Observations) -> dict[str, Any]:
     """Everybody's comparisons, or one rater's, by day, by subsample and by code."""
     threshold, scales = selection.assessment.rater_threshold, seen.scales
-    ranked = tables.weakest_first(seen.sample, against_first=against_first)
+    ranked = tables.weakest_first(seen)
     page = page_of(request, ranked, size=20)
-    days = tables.days(seen.sample, scales, against_first=against_first)
-    peers, audits = (tables.grouped(some, _item) for some in (seen.sample, seen.audits))
+    days = tables.days(seen)
+    peers, audits = (tables.grouped(some, "item") for some in (seen.sample, seen.audits))
     items = list(dict.fromkeys([*(group[0].item for group in ranked), *audits]))
     names = selection.assessment.items.in_bulk(items[:MOST_MATRICES])
     return {
         "threshold": threshold,
         "page": page,
-        "subsamples": tables.subsample_rows(selection, list(page), scales, against_first=against_first),
+        "subsamples": tables.subsample_rows(selection, seen, list(page)),
         "days": days,
         "agreement_chart": _by_day(_("Agreement"), [(str(one.day), one.exact) for one in days], threshold=threshold),
         "severity_chart": _by_day(_("Severity"), [(str(one.day), one.severity) for one in days], points=True),
         "matrices": [
             {
                 "item": names[item],
-                "peers": tables.matrix(peers.get(item, []), scales, against_first=against_first),
+                "peers": tables.matrix(peers.get(item, []), scales, against_first=seen.against_first),
                 "machine": tables.matrix(audits.get(item, []), scales),
             }
             for item in items[:MOST_MATRICES]
         ],
         "more_items": len(items[MOST_MATRICES:]),
     }
-
-
-def _item(comparison: MultipleCoding) -> int:
-    return comparison.item
 
 
 def _by_day(
