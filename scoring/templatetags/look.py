@@ -10,10 +10,11 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 
-from scoring.cascade import languages
+from scoring.cascade.languages import language_name
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 
 register = template.Library()
+register.filter("language_label", language_name)
 
 # Raw HTML stays text, and an image would tell another host who reads the guide.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
@@ -108,11 +109,6 @@ def score(value: Any) -> str:
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(MARKDOWN.render(text or ""))
-
-
-@register.filter
-def language_label(tag: str) -> str:
-    return languages.language_name(tag)
 
 
 @register.filter

@@ -112,15 +112,14 @@ def backlog_map(
     folder, shown = reverse("subsample", args=[key, 0]).removesuffix("0/"), cache(number)
     paused = format_html(' <span class="tag tag-bad">{}</span>', _("Paused"))
     rows: dict[str, dict[str, SafeString]] = {}
+    owed: Counter[str] = Counter()
     for one in subsamples:
         waiting = backlog[one.pk]
+        owed[one.item.key] += waiting
         rows.setdefault(one.item.key, {})[one.language] = format_html(
             '<td class="heat-{}"><a href="{}{}/">{}{}</a></td>',
             *(heat(waiting, most), folder, one.pk, shown(waiting), paused if one.paused else ""),
         )
     absent = SafeString("<td></td>")
-    owed: Counter[str] = Counter()
-    for one in subsamples:
-        owed[one.item.key] += backlog[one.pk]
     items = sorted(sorted(rows, key=lambda item: (-owed[item], natural(item)))[:MAP_ROWS], key=natural)
     return languages, [(item, [rows[item].get(one, absent) for one in languages]) for item in items]

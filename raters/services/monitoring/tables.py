@@ -77,12 +77,13 @@ def rater_rows(selection: Selection, seen: Observations, *, only: User | None = 
     paused = set(pauses.values_list("user_id", flat=True))
     rows = []
     for user in [only] if only else users.values():
-        audits, own = patterns_of(parts[user.pk].audits), found.get(user.pk)
+        part, own = parts[user.pk], found.get(user.pk)
+        audits = patterns_of(part.audits)
         rows.append(
             RaterRow(
                 user=user,
                 pace=pace.get(user.pk, Pace(0, None)),
-                peers=parts[user.pk].agreement(parts[user.pk].sample),
+                peers=part.agreement(part.sample),
                 machine_agreement=exact(audits),
                 machine_severity=severity(audits, seen.scales),
                 checks=checks.get(user.pk, UNDEFINED),

@@ -94,12 +94,8 @@ def mark_one(response: Response, *, use: str, code: str, explanation: str, all_l
 def retire(exemplar: Exemplar, *, actor: User | None) -> None:
     """Stop serving an exemplar. Its answers stay, and a retired anchor stays out of training."""
     if Exemplar.objects.filter(pk=exemplar.pk, retired=False).update(retired=True):
-        log(
-            exemplar.item.assessment,
-            actor,
-            "exemplar.retired",
-            f"Retired a {exemplar.use} exemplar of {exemplar.item}.",
-        )
+        summary = f"Retired a {exemplar.use} exemplar of {exemplar.item}."
+        log(exemplar.item.assessment, actor, "exemplar.retired", summary)
     exemplar.retired = True
 
 

@@ -95,17 +95,14 @@ def recent_codes(member: Member) -> list[Assignment]:
 
 def coded_today(member: Member) -> int:
     midnight = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0)
-    return _coded(member).filter(coded_at__gte=midnight).count()
+    own = Assignment.objects.filter(user=member.user, subsample__item__assessment=member.assessment)
+    return own.filter(state=State.CODED, coded_at__gte=midnight).count()
 
 
 def guide_last_used(member: Member, subsample: Subsample) -> str:
     """The version of the guide under which the rater last coded in this subsample."""
     coded = Assignment.objects.filter(user=member.user, state=State.CODED, subsample=subsample)
     return coded.order_by("-coded_at").values_list("guide_version", flat=True).first() or ""
-
-
-def _coded(member: Member) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(user=member.user, state=State.CODED, subsample__item__assessment=member.assessment)
 
 
 def _keys(items: QuerySet[Item]) -> list[str]:

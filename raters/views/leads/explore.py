@@ -20,7 +20,6 @@ from scoring.errors import OmethiError
 from scoring.models import Job, Member, Response, Role, Subsample
 from scoring.services.coding.guides import guide_of
 from scoring.services.grouping.themes import job_for_themes, themes_in
-from scoring.services.jobs.queue import live_queues
 from scoring.views.access import requires, subsample_of
 from scoring.views.forms.fields import offer
 from scoring.views.showing import ids_in, page_of, posted, refusals, search_term
@@ -53,11 +52,11 @@ def explore(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
     if not (search or ids or theme or form.is_bound):
         job = job_for_themes(subsample)
         if job.active and request.headers.get("HX-Request"):
-            return render(request, "raters/groups/progress.html", {"job": job, "attended": job.queue in live_queues()})
+            return render(request, "raters/groups/progress.html", {"job": job})
         if request.headers.get("HX-Request"):
             return HttpResponse(headers={"HX-Refresh": "true"})
         themes = themes_in(subsample) if job.state == Job.State.DONE else []
-        context |= {"job": job, "attended": job.queue in live_queues(), "themes": themes}
+        context |= {"job": job, "themes": themes}
         return render(request, "raters/groups/themes.html", context)
     page = page_of(request, distinct_texts(found), MOST_TICKED)
     context |= {"form": form, "page": page, "rows": rows_of(found, page), "total": found.count()}

@@ -19,14 +19,14 @@ def home(request: HttpRequest) -> HttpResponse:
     assessments, roles = list(assessments_of(user)), dict(user.memberships.values_list("assessment_id", "role"))
     if not user.is_superuser and list(roles.values()) == [Role.RATER]:
         return redirect("coding", assessments[0].key)
-    context = {
+    context: dict[str, object] = {
         "managed": [overview(one) for one in assessments if user.is_superuser or roles[one.pk] != Role.RATER],
         "coded": [one for one in assessments if not user.is_superuser and roles[one.pk] == Role.RATER],
         "may_create": may_create_assessments(user),
     }
     if user.is_superuser:
         jobs = Job.objects.aggregate(**{state: Count("pk", filter=Q(state=state)) for state in Job.State.values})
-        return render(request, "home/home.html", context | {"jobs": jobs, "workers": live_workers().order_by("queue")})
+        context |= {"jobs": jobs, "workers": live_workers().order_by("queue")}
     return render(request, "home/home.html", context)
 
 
