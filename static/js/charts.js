@@ -19,12 +19,12 @@ function axis({ label, format, type = "value", min, max }, gap) {
   };
 }
 
-function plot({ kind, x = {}, y = {}, series, rules = [], marks = [] }) {
+function plot({ kind, x, y, series, rules = [], marks = [] }) {
   const guides = {
     markLine: {
       silent: true, symbol: "none", lineStyle: { color: colour("muted"), type: "dashed" },
       label: { color: colour("muted"), position: "insideStartTop", formatter: ({ name }) => name },
-      data: rules.map((rule) => ({ name: rule.label, ...("y" in rule ? { yAxis: rule.y } : { xAxis: rule.x }) })),
+      data: rules.map((rule) => ({ name: rule.label, yAxis: rule.y })),
     },
     markPoint: {
       silent: true, symbol: "circle", symbolSize: 11, itemStyle: { color: colour("ink") },
@@ -39,7 +39,7 @@ function plot({ kind, x = {}, y = {}, series, rules = [], marks = [] }) {
     xAxis: axis(x, 28),
     yAxis: axis(y, 46),
     series: series.map((one, index) => ({
-      type: kind, name: one.name, data: one.points, showSymbol: one.points.length < 25, barMaxWidth: 36,
+      type: kind, name: one.name, data: one.points, showSymbol: one.points.length < 25,
       color: colour(one.colour ?? PALETTE[index % PALETTE.length]),
       lineStyle: { width: 2, type: one.dashed ? "dashed" : "solid" },
       ...(index === 0 && guides),

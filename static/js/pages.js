@@ -4,8 +4,8 @@ import { Guides } from "./coding/guides.js";
 import { Entry, meaning } from "./coding/keys.js";
 import { Outbox } from "./coding/outbox.js";
 import { isSecondPress } from "./coding/presses.js";
-import { byId, choose, codeButtons, create, digits, drawPauses, drawRecent, drawRefusals, drawSaving, drawTyping, write } from "./coding/view.js";
-import { enlarge, watch } from "./coding/window.js";
+import { byId, choose, codeButtons, codeKeys, create, drawItem, drawSurroundings, drawTyping, write } from "./coding/view.js";
+import { dialogs, watch } from "./coding/window.js";
 import { DOUBLE_PRESS_MS } from "./forms.js";
 
 const RECENT = 10;
@@ -23,8 +23,7 @@ const outbox = new Outbox({ url: `${base}sync/`, owner: start.owner, asking: () 
 const guides = new Guides({ base, onLoad, onFailure: update });
 const entry = new Entry();
 /** `page` is the one dealt, `earlier` a recent one that is being corrected, and `selected` a card of either. */
-const desk = { page: null, earlier: null, selected: null, recent: outbox.answers.size ? [] : start.pages.map(pageOf), refusals: [], pauses: [], guides: {}, left: {} };
-let today = start.today;
+const desk = { page: null, earlier: null, selected: null, recent: outbox.answers.size ? [] : start.pages.map(pageOf), refusals: [], pauses: [], guides: {}, left: {}, today: start.today };
 let [stage, preparing, over, guideChanged] = ["waiting", false, false, false];
 let shown = {};
 let codedAt = -Infinity;
@@ -47,7 +46,7 @@ const current = () => desk.earlier ?? desk.page;
 
 function onReply(reply, answers) {
   Object.assign(desk, { guides: { ...desk.guides, ...reply.guides }, left: reply.left, pauses: reply.pauses ?? desk.pauses });
-  if (reply.today !== undefined) today = reply.today;
+  if (reply.today !== undefined) desk.today = reply.today;
   if (reply.pages && !desk.recent.some((page) => page.answeredHere)) Object.assign(desk, { recent: reply.pages.map(pageOf), earlier: null });
   answers.forEach((answer, index) => settle(answer, reply.receipts[index]));
   // The page on screen stays even if its lease ended: a key on its way must not land on another.
@@ -69,7 +68,7 @@ function settle(answer, receipt) {
   }
   if (!latest) return;
   if (receipt.refused && !receipt.code) {
-    today -= 1;
+    desk.today -= 1;
     page.cards = page.cards.filter((one) => one !== card);
     if (!page.cards.length) desk.recent = desk.recent.filter((one) => one !== page);
     if (page === desk.earlier) desk.earlier = null;
@@ -91,7 +90,6 @@ function onLoad({ subsample, version, changed }) {
   update();
 }
 
-const codeKeys = () => codeButtons().map(({ dataset }) => dataset.key);
 const lettersAreFree = () => !/[a-z]/.test(codeKeys().join(""));
 // Missing codes come last and are rare, so an item does not lose its letters for having one.
 const marksAtOnce = () => lettersAreFree() && codeButtons().filter(({ dataset }) => !("missing" in dataset)).length <= LETTERS.length;
@@ -133,12 +131,10 @@ function drawPage(page) {
   for (const choice of codeButtons()) choice.ariaCurrent = choice.dataset.code === page.code;
   write(byId("page-size"), page.cards.length);
   write(byId("unmarked"), page.cards.filter(({ mark }) => !mark).length);
-  write(byId("item-name"), page.item);
+  drawItem(page.item, desk.left[page.subsample]);
   write(byId("next-item-name"), page.item);
   byId("next-item").hidden = !page.opensItem || Boolean(desk.earlier);
   byId("unread-rows").hidden = !shown.scrolledOn;
-  write(byId("left"), digits.format(desk.left[page.subsample] ?? 0));
-  byId("left-count").hidden = !desk.left[page.subsample];
 }
 
 function update() {
@@ -154,12 +150,8 @@ function update() {
   byId("guide-changed").hidden = !guideChanged;
   byId("correcting").hidden = byId("cancel").hidden = !desk.earlier;
   byId("back").disabled = desk.recent.at(-1) === (desk.earlier ?? undefined);
-  write(byId("today"), digits.format(today));
   drawTyping(entry);
-  drawRecent(desk);
-  drawRefusals(desk);
-  drawPauses(desk, stage === "page");
-  drawSaving(outbox, desk);
+  drawSurroundings(desk, outbox, stage === "page");
 }
 
 /** Whether the page's end has been on screen. */
@@ -169,7 +161,7 @@ const entryFor = ({ id, item }) => ({ id, item, at: Date.now() });
 
 /** Give one response its code. Returns the entry for the save queue. */
 function codeCard(card, code, seconds) {
-  if (!card.code) today += 1;
+  if (!card.code) desk.today += 1;
   Object.assign(card, { code, revision: card.revision + 1 });
   return { ...entryFor(card), action: "code", code, revision: card.revision, seconds, page: card.page, guide_version: guides.version };
 }
@@ -249,14 +241,12 @@ function step(by) {
 }
 
 const commands = {
+  ...dialogs,
   back: () => (entry.begun ? entry.erase(codeKeys()) : step(1)),
   forward: () => step(-1),
   cancel: () => (entry.begun ? entry.clear() : desk.selected ? (desk.selected = null) : open(null)),
   confirm: () => stage === "page" && typed(entry.finish()),
-  help: () => byId("help-dialog").showModal(),
-  items: () => byId("items-dialog").showModal(),
   dismiss: () => (desk.refusals = []),
-  enlarge,
 };
 // The single screen's two letters are marks here.
 const LETTER_OF = { skip: "s", flag: "f" };

@@ -4,8 +4,8 @@ import { Guides } from "./guides.js";
 import { composing, Entry, meaning } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { isSecondPress } from "./presses.js";
-import { byId, codeButtons, draw, drawSaving, drawTyping, FLAGGABLE } from "./view.js";
-import { enlarge, watch } from "./window.js";
+import { byId, codeButtons, codeKeys, draw, drawSurroundings, drawTyping, FLAGGABLE } from "./view.js";
+import { dialogs, watch } from "./window.js";
 
 const { base } = byId("coding").dataset;
 const start = JSON.parse(byId("start").textContent);
@@ -47,7 +47,7 @@ function update() {
   stage = stageNow();
   if (stage === "idle" && pagesDue && !outbox.answers.size && !desk.refusals.length) return location.replace(`${base}pages/`);
   draw(desk, stage);
-  drawSaving(outbox, desk);
+  drawSurroundings(desk, outbox, stage === "card");
   const subject = { card, notice: desk.notices[0] }[stage];
   if (subject === shown.subject) return;
   shown = { subject, at: performance.now() };
@@ -69,8 +69,6 @@ function giveCode({ dataset }) {
   if (canAnswer()) answer("code", { code: dataset.code, seconds: Math.round(performance.now() - shown.at) / 1000 });
 }
 
-const keys = () => codeButtons().map(({ dataset }) => dataset.key);
-
 /** Give the code of a key that has been typed whole, if one has. */
 function typed(key) {
   drawTyping(entry);
@@ -84,12 +82,11 @@ function move(change) {
 }
 
 const commands = {
-  back: () => (entry.begun ? typed(entry.erase(keys())) : move(() => desk.step(1))),
+  ...dialogs,
+  back: () => (entry.begun ? typed(entry.erase(codeKeys())) : move(() => desk.step(1))),
   forward: () => move(() => desk.step(-1)),
   cancel: () => (entry.begun ? typed(entry.clear()) : move(() => (desk.earlier = null))),
   skip: () => canAnswer() && desk.card.mode === "coding" && !desk.earlier && answer("skip"),
-  help: () => byId("help-dialog").showModal(),
-  items: () => byId("items-dialog").showModal(),
   flag() {
     if (!canAnswer() || !FLAGGABLE.includes(desk.card.mode)) return;
     // A comment that was left unsent is kept for its own response only.
@@ -102,7 +99,6 @@ const commands = {
     else typed(entry.finish());
     update();
   },
-  enlarge,
   dismiss() {
     desk.refusals = [];
     update();
@@ -116,7 +112,7 @@ document.addEventListener("keydown", (event) => {
   // A key that is held down must not code a run of responses.
   if (event.repeat) return;
   if (meant.command) commands[meant.command]();
-  else if (canAnswer()) typed(entry.add(meant.symbol, keys()));
+  else if (canAnswer()) typed(entry.add(meant.symbol, codeKeys()));
 });
 
 byId("coding").addEventListener("click", (event) => {

@@ -2,11 +2,12 @@
 const LONG_TEXT = 280;
 const NARROWEST_CODE_PX = 136;
 const clock = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "short", timeStyle: "short", numberingSystem: "latn" });
-export const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
+const digits = new Intl.NumberFormat(document.documentElement.lang, { numberingSystem: "latn" });
 
 export const FLAGGABLE = ["coding", "pilot"];
 export const byId = (id) => document.getElementById(id);
 export const codeButtons = () => [...byId("codes").querySelectorAll("[data-code]")];
+export const codeKeys = () => codeButtons().map(({ dataset }) => dataset.key);
 const button = (command) => byId("moves").querySelector(`[data-command=${command}]`);
 
 // A screen reader announces every write to a live region, also one that changes nothing.
@@ -27,7 +28,7 @@ export function create(tag, properties, ...children) {
   return element;
 }
 
-export function drawSaving({ trouble, answers, durable }, { refusals }) {
+function drawSaving({ trouble, answers, durable }, { refusals }) {
   const waiting = Boolean(trouble && answers.size);
   choose("save-state", trouble ?? (answers.size ? "saving" : refusals.length ? "refused" : "saved"));
   byId("trouble").hidden = !trouble;
@@ -82,7 +83,7 @@ function drawList(list, rows, drawRow) {
   list.drawn = drawn;
 }
 
-export function drawRecent({ recent, earlier }) {
+function drawRecent({ recent, earlier }) {
   const list = byId("recent-list");
   byId("recent").hidden = recent.length === 0;
   const rows = recent.map((card) => ({ ...card, current: card === earlier }));
@@ -96,7 +97,7 @@ export function drawRecent({ recent, earlier }) {
   });
 }
 
-export function drawRefusals({ refusals }) {
+function drawRefusals({ refusals }) {
   const list = byId("refusal-list");
   byId("refusals").hidden = refusals.length === 0;
   drawList(list, refusals, ({ reason, text, item, at, action, code }) => [
@@ -109,9 +110,24 @@ export function drawRefusals({ refusals }) {
   ]);
 }
 
-export function drawPauses({ pauses }, atWork) {
+function drawPauses({ pauses }, atWork) {
   byId("pauses").hidden = pauses.length === 0 || !atWork;
   drawList(byId("pause-list"), pauses, ({ item, why }) => [create("bdi", { className: "fw-semibold" }, item), " ", why]);
+}
+
+export function drawItem(name, left) {
+  write(byId("item-name"), name);
+  byId("left-count").hidden = !left;
+  write(byId("left"), digits.format(left ?? 0));
+}
+
+/** What both screens show around the responses. */
+export function drawSurroundings(desk, outbox, atWork) {
+  write(byId("today"), digits.format(desk.today));
+  drawRecent(desk);
+  drawRefusals(desk);
+  drawPauses(desk, atWork);
+  drawSaving(outbox, desk);
 }
 
 /** `stage` is "card", "notice", "idle", "waiting", "removed", or "no-guide" while a response's guide cannot be fetched. */
@@ -128,13 +144,5 @@ export function draw(desk, stage) {
   button("cancel").hidden = !earlier;
   button("skip").disabled = !open || card.mode !== "coding" || Boolean(earlier);
   button("flag").disabled = !open || !FLAGGABLE.includes(card.mode);
-  if (stage !== "waiting" && stage !== "no-guide") {
-    write(byId("item-name"), card?.item ?? "");
-    byId("left-count").hidden = !desk.left[card?.subsample];
-    write(byId("left"), digits.format(desk.left[card?.subsample] ?? 0));
-  }
-  write(byId("today"), digits.format(desk.today));
-  drawRecent(desk);
-  drawRefusals(desk);
-  drawPauses(desk, stage === "card");
+  if (stage !== "waiting" && stage !== "no-guide") drawItem(card?.item ?? "", desk.left[card?.subsample]);
 }

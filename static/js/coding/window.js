@@ -6,11 +6,16 @@ const POLL_MS = 10_000;
 const AWAY_MS = 5 * 60_000;
 const KEYS_OFF = "omethi.keys-off";
 
-export function enlarge() {
-  const { src, alt } = byId("guide").querySelector(".stimulus img");
-  Object.assign(byId("picture"), { src, alt });
-  byId("picture-dialog").showModal();
-}
+/** The commands that open a dialog. */
+export const dialogs = {
+  help: () => byId("help-dialog").showModal(),
+  items: () => byId("items-dialog").showModal(),
+  enlarge() {
+    const { src, alt } = byId("guide").querySelector(".stimulus img");
+    Object.assign(byId("picture"), { src, alt });
+    byId("picture-dialog").showModal();
+  },
+};
 
 export function watch(outbox) {
   let activeAt = Date.now();
