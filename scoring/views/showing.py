@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.forms import BaseForm
 from django.http import HttpRequest, QueryDict
 
@@ -28,6 +28,13 @@ def natural(name: str) -> list[Any]:
 def search_term(request: HttpRequest) -> str:
     """PostgreSQL refuses a NUL, and SQLite a very long pattern."""
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
+
+
+def containing(field: str, words: str) -> Q:
+    """In either case. SQLite's LIKE folds the case of ASCII letters alone."""
+    if words.isascii() or words.lower() == words.upper():
+        return Q(**{f"{field}__icontains": words})
+    return Q(**{f"{field}__iregex": re.escape(words)})
 
 
 def ids_in(values: Iterable[str]) -> list[int]:

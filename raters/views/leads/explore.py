@@ -22,7 +22,7 @@ from scoring.services.coding.guides import guide_of
 from scoring.services.grouping.themes import job_for_themes, themes_in
 from scoring.views.access import requires, subsample_of
 from scoring.views.forms.fields import offer
-from scoring.views.showing import ids_in, page_of, posted, refusals, search_term
+from scoring.views.showing import containing, ids_in, page_of, posted, refusals, search_term
 
 MOST_TICKED = 100
 
@@ -77,7 +77,7 @@ def explore_ticked(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _found(subsample: Subsample, search: str, ids: list[int], theme: str) -> QuerySet[Response]:
-    found = subsample.responses.visible().exclude(source=Source.BLANK).filter(text__icontains=search)
+    found = subsample.responses.visible().exclude(source=Source.BLANK).filter(containing("text", search))
     if theme:
         found = found.filter(meaning__theme__in=ids_in([theme[:4]]))
     return found.filter(pk__in=ids) if ids else found

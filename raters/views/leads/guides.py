@@ -19,7 +19,7 @@ from scoring.services.coding.guides import guide_of
 from scoring.services.coding.ratings import send_back
 from scoring.views.access import requires
 from scoring.views.forms.fields import offer
-from scoring.views.showing import ids_in, page_of, search_term
+from scoring.views.showing import containing, ids_in, page_of, search_term
 
 
 class Choice(forms.Form):
@@ -76,5 +76,5 @@ def _found(request: HttpRequest, subsample: Subsample, number: int, chosen: dict
     if not number:
         return Response.objects.none()
     found = guide_versions.coded_before(subsample, number, with_rulings=chosen["rulings"])
-    found = found.filter(text__icontains=search_term(request))
+    found = found.filter(containing("text", search_term(request)))
     return found.filter(code=chosen["code"]) if chosen["code"] else found

@@ -24,7 +24,7 @@ from scoring.services.accounts import users as accounts
 from scoring.services.accounts.members import create_user
 from scoring.views.access import administrators_only, user_of
 from scoring.views.forms.accounts import InvitationForm, NewUserForm, SignInForm
-from scoring.views.showing import page_of, posted, refusals, search_term
+from scoring.views.showing import containing, page_of, posted, refusals, search_term
 
 
 class SignIn(auth.LoginView):
@@ -76,7 +76,7 @@ def users(request: HttpRequest) -> HttpResponse:
             user = create_user(form.cleaned_data["username"], admin=form.cleaned_data["admin"], actor=actor)
             return show_links(request, [(user, invitations.invitation_link(user, actor=actor))], back=request.path)
     search = search_term(request)
-    rows = User.objects.filter(username__icontains=search).prefetch_related("memberships__assessment")
+    rows = User.objects.filter(containing("username", search)).prefetch_related("memberships__assessment")
     context = {"form": form, "search": search, "page": page_of(request, rows.order_by("username"))}
     return render(request, "accounts/users.html", context)
 

@@ -1,12 +1,14 @@
 """The activity log."""
 
+import re
+
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from scoring.models import Activity, Member, Role
+from scoring.models import Activity, Member, Role, User
 from scoring.views.access import administrators_only, requires
-from scoring.views.showing import page_of, search_term
+from scoring.views.showing import containing, page_of, search_term
 
 
 @requires(Role.COORDINATOR)
@@ -21,8 +23,7 @@ def all_activity(request: HttpRequest) -> HttpResponse:
 
 def _listing(request: HttpRequest, entries: QuerySet[Activity]) -> HttpResponse:
     if search := search_term(request):
-        entries = entries.filter(
-            Q(summary__icontains=search) | Q(action__icontains=search) | Q(user__username__iexact=search)
-        )
+        named = User.objects.filter(username__iregex=f"^{re.escape(search)}$")
+        entries = entries.filter(containing("summary", search) | containing("action", search) | Q(user__in=named))
     context = {"page": page_of(request, entries.select_related("user", "assessment"), 100), "search": search}
     return render(request, "activity/list.html", context)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from operator import attrgetter
 
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +13,7 @@ from scoring.services.coding.tallies import Counts
 from scoring.services.figures.audit import AuditFigures
 from scoring.services.figures.overview import overview
 from scoring.views.access import requires
-from scoring.views.showing import natural, page_of, search_term
+from scoring.views.showing import containing, natural, page_of, search_term
 
 COLUMNS = {
     "responses": (_("Responses"), "counts.responses"),
@@ -40,7 +39,7 @@ class SubsampleLine:
 @requires(Role.LEAD)
 def items(request: HttpRequest, member: Member) -> HttpResponse:
     search, sort, figures = search_term(request), request.GET.get("sort", ""), overview(member.assessment)
-    found = member.assessment.items.filter(Q(key__icontains=search) | Q(domain__icontains=search))
+    found = member.assessment.items.filter(containing("key", search) | containing("domain", search))
     live = CascadeVersion.objects.filter(pk__in=Subsample.objects.filter(item__in=found).values("live_version"))
     promising = live.filter(evidence__automated=True).values_list("subsample_id", "evidence__expected_effort")
     expected, lines = dict(promising), defaultdict(list)

@@ -1,6 +1,5 @@
 """Choosing among an assessment's responses, and amending those that a search finds."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
@@ -13,6 +12,7 @@ from scoring.models import Amendment, Assessment, Code, Rating, Response
 from scoring.views.access import visible_batches
 from scoring.views.forms.fields import TextArea, item_choices, language_choices, offer
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
+from scoring.views.showing import containing
 
 ONLY: dict[str, tuple[Any, Q]] = {
     "machine": (_("Machine codes"), Q(source__in=COMPONENTS)),
@@ -97,10 +97,7 @@ class SearchForm(ResponseFilter):
             return Response.objects.none()
         asked, found = self.cleaned_data, super().results()
         if words := asked["q"]:
-            # SQLite's LIKE folds the case of ASCII letters alone.
-            folds = words.isascii() or words.lower() == words.upper()
-            within = Q(text__icontains=words) if folds else Q(text__iregex=re.escape(words))
-            found = found.filter(within | Q(external_id=words) | Q(person_id=words))
+            found = found.filter(containing("text", words) | Q(external_id=words) | Q(person_id=words))
         if asked["rater"]:
             given = Rating.objects.filter(user=asked["rater"], withdrawn_at=None)
             found = found.filter(pk__in=given.values("response"))
