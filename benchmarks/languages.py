@@ -9,8 +9,7 @@ from statistics import fmean
 from scoring.cascade import Resources
 from scoring.cascade.classifiers.svm import Svm
 from scoring.measures import qwk
-from scoring.studies.evaluate.subsample import examples_of
-from scoring.studies.subsamples import by_subsample
+from scoring.studies.subsamples import by_subsample, examples_of
 from scoring.tables.reading.coded import read_coded_table
 
 

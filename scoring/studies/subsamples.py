@@ -1,11 +1,13 @@
 """Divides a study's rows into subsamples and into training and test rows."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
+from scoring.cascade.records import Example
 from scoring.errors import OmethiError
+from scoring.studies.outcomes import is_blank
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
 TRAIN = "train"
@@ -13,22 +15,29 @@ TEST_SHARE = 0.2
 
 Key: TypeAlias = tuple[str, str]
 """A subsample's item and language."""
+Member = TypeVar("Member")
+Name = TypeVar("Name")
+
+
+def grouped(members: Iterable[Member], name: Callable[[Member], Name]) -> dict[Name, list[Member]]:
+    """The groups and their members keep the order given."""
+    groups: dict[Name, list[Member]] = {}
+    for member in members:
+        groups.setdefault(name(member), []).append(member)
+    return groups
 
 
 def by_subsample(rows: Iterable[CodedRow]) -> dict[Key, list[CodedRow]]:
-    """The rows of each item and language, in the table's order."""
-    groups: dict[Key, list[CodedRow]] = {}
-    for row in rows:
-        groups.setdefault((row.item, row.language), []).append(row)
-    return groups
+    return grouped(rows, lambda row: (row.item, row.language))
 
 
 def pools_of(table: CodedTable, keys: Iterable[Key]) -> list[list[Key]]:
     """The subsamples of each language and domain."""
-    pools: dict[tuple[str, str], list[Key]] = {}
-    for item, language in keys:
-        pools.setdefault((language, table.domains.get(item) or ""), []).append((item, language))
-    return list(pools.values())
+    return list(grouped(keys, lambda key: (key[1], table.domains.get(key[0]) or "")).values())
+
+
+def examples_of(rows: Sequence[CodedRow]) -> list[Example]:
+    return [Example(row.answer, row.code, id=number) for number, row in enumerate(rows) if not is_blank(row)]
 
 
 def split_rows(table: CodedTable, seed: int) -> tuple[list[CodedRow], list[CodedRow]]:

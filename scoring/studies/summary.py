@@ -11,6 +11,7 @@ from scoring.cascade.routing.verdicts import expected_audits
 from scoring.measures import proportion, qwk
 from scoring.measures.intervals import weighted_mean
 from scoring.studies.outcomes import Outcome, score_of
+from scoring.studies.subsamples import Key, grouped, pools_of
 from scoring.tables.reading.coded import CodedTable
 
 NO_DOMAIN = "(none)"
@@ -81,22 +82,24 @@ def summarise(
     policy: Policy,
     *,
     expect_audits: bool = False,
-    alone: Mapping[tuple[str, str], Mapping[str, SubsampleAgreement]] | None = None,
+    alone: Mapping[Key, Mapping[str, SubsampleAgreement]] | None = None,
 ) -> Json:
     """The study's JSON. Blank responses are counted under `blank`, and in no other figure.
 
     With `expect_audits`, for a study that draws none, net effort reduction is charged those the policy would draw.
     `alone` holds, by subsample, each classifier's agreement had it coded every response.
     """
-    groups: dict[tuple[str, str], list[Outcome]] = {}
-    for outcome in outcomes:
-        groups.setdefault((outcome.row.item, outcome.row.language), []).append(outcome)
-    parts = [_measure(table, group, policy, (alone or {}).get(key, {})) for key, group in groups.items()]
+    groups = grouped(outcomes, lambda outcome: (outcome.row.item, outcome.row.language))
+    measured = {key: _measure(table, group, policy, (alone or {}).get(key, {})) for key, group in groups.items()}
     if expect_audits:
-        parts = _with_expected_audits(parts, policy)
+        for pool in pools_of(table, groups):
+            machine = [measured[key].machine for key in pool]
+            audits = expected_audits([one.n for one in machine], average(machine)["accuracy"] or 0.0, policy)
+            measured |= {key: replace(measured[key], audits=count) for key, count in zip(pool, audits, strict=True)}
+    parts = list(measured.values())
 
     def by(name: Callable[[_Subsample], str]) -> Json:
-        return {key: _figures([part for part in parts if name(part) == key]) for key in dict.fromkeys(map(name, parts))}
+        return {key: _figures(group) for key, group in grouped(parts, name).items()}
 
     return {
         **_figures(parts),
@@ -136,18 +139,6 @@ def _measure(
         components={name.value: agreement(o for o in machine if o.verdict.source == name) for name in COMPONENTS},
         alone=alone,
     )
-
-
-def _with_expected_audits(parts: Sequence[_Subsample], policy: Policy) -> list[_Subsample]:
-    pools: dict[tuple[str, str], list[_Subsample]] = {}
-    for part in parts:
-        pools.setdefault((part.language, part.domain), []).append(part)
-    expected: dict[int, float] = {}
-    for members in pools.values():
-        agreement = average([part.machine for part in members])["accuracy"] or 0.0
-        audits = expected_audits([part.machine.n for part in members], agreement, policy)
-        expected |= dict(zip(map(id, members), audits, strict=True))
-    return [replace(part, audits=expected[id(part)]) for part in parts]
 
 
 def _figures(parts: Sequence[_Subsample]) -> Json:

@@ -14,12 +14,12 @@ from scoring.errors import ModelUnavailable
 from scoring.studies.checkpoints import Checkpoints
 from scoring.studies.evaluate.curves import curves, flow
 from scoring.studies.evaluate.report import evaluation_report
-from scoring.studies.evaluate.subsample import Lesson, SubsampleResult, examples_of, train_and_test
+from scoring.studies.evaluate.subsample import Lesson, SubsampleResult, train_and_test
 from scoring.studies.evaluate.validity import human_agreement, subgroup_figures, validity
 from scoring.studies.outcomes import Outcome, is_blank
 from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
 from scoring.studies.reports.report import StudyResult
-from scoring.studies.subsamples import Key, by_subsample, pools_of, split_rows
+from scoring.studies.subsamples import Key, by_subsample, examples_of, grouped, pools_of, split_rows
 from scoring.studies.summary import average, summarise
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
@@ -154,8 +154,8 @@ def _summary(
         key = figures["item"], figures["language"]
         result = by_key[key]
         figures |= {"trained_on": result.trained_on, "why": result.why, **validity(result, humans[key])}
-    splits = dict.fromkeys(outcome.row.split for outcome in outcomes)
-    by_split = {name: summarise(table, [o for o in outcomes if o.row.split == name], policy) for name in splits}
+    splits = grouped(outcomes, lambda outcome: outcome.row.split)
+    by_split = {name: summarise(table, own, policy) for name, own in splits.items()}
     shared = ("n", "effort_reduction", "effort_reduction_se", "shares", "machine", "overall")
     return summary | {
         "by_split": {name: {part: figures[part] for part in shared} for name, figures in by_split.items()},

@@ -65,10 +65,6 @@ class Lesson:
     reference: Json | None
 
 
-def examples_of(rows: Sequence[CodedRow]) -> list[Example]:
-    return [Example(row.answer, row.code, id=number) for number, row in enumerate(rows) if not is_blank(row)]
-
-
 def train_and_test(
     lesson: Lesson,
     answers: Sequence[Answer],

@@ -1,6 +1,5 @@
 """Sets targets and floors against the codes that raters will owe."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -15,11 +14,10 @@ from scoring.cascade.records import Example, Json, Policy, Progress, Question, n
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 from scoring.studies.checkpoints import Checkpoints
-from scoring.studies.outcomes import is_blank
 from scoring.studies.plan.outlook import MadeUpResponses, Outlook
 from scoring.studies.plan.projection import DoubleCoding, SubsampleProjection, Workload, project
-from scoring.studies.subsamples import by_subsample
-from scoring.tables.reading.coded import CodedRow, CodedTable
+from scoring.studies.subsamples import by_subsample, examples_of, grouped
+from scoring.tables.reading.coded import CodedTable
 
 TARGETS = (0.97, 0.95, 0.93, 0.9)
 RUNS = 24
@@ -39,9 +37,7 @@ def plan(
 ) -> Json:
     """A row for each promise, for so many new responses in each subsample. All rows meet the same made-up responses."""
     choices = promises(policy)
-    pools: dict[tuple[str, str], list[Outlook]] = defaultdict(list)
-    for outlook in outlooks:
-        pools[outlook.language, outlook.domain].append(outlook)
+    pools = grouped(outlooks, lambda outlook: (outlook.language, outlook.domain))
     languages = sorted({outlook.language for outlook in outlooks})
     found = np.zeros((len(choices), len(languages), RUNS, len(Workload._fields)))
     for run, rate in enumerate((learning_rate * np.linspace(*RATE_SPREAD, RUNS)).tolist()):
@@ -122,7 +118,7 @@ def rehearse(
     outlooks, warnings, groups = [], list(table.warnings), by_subsample(table.rows)
     for number, (key, rows) in enumerate(groups.items()):
         step = between(progress, number / len(groups), (number + 1) / len(groups), f"{key[0]} ({key[1]})")
-        examples = _examples(rows)
+        examples = examples_of(rows)
         domain = table.domains.get(key[0]) or ""
         outlook, own = measure(table.questions[key], domain, examples, policy, resources, progress=step)
         outlooks.append(replace(outlook, inherited=False, written=len(examples) / len(rows)))
@@ -131,11 +127,7 @@ def rehearse(
 
 
 def lessons_in(table: CodedTable) -> Iterator[tuple[Question, list[Example]]]:
-    return ((table.questions[key], _examples(rows)) for key, rows in by_subsample(table.rows).items())
-
-
-def _examples(rows: Sequence[CodedRow]) -> list[Example]:
-    return [Example(row.answer, row.code) for row in rows if not is_blank(row)]
+    return ((table.questions[key], examples_of(rows)) for key, rows in by_subsample(table.rows).items())
 
 
 def with_stand_ins(wanted: Sequence[Outlook], known: Sequence[Outlook]) -> list[Outlook]:
