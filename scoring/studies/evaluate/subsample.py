@@ -47,6 +47,10 @@ class SubsampleResult:
     def written(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if not outcome.blank]
 
+    @property
+    def by_machine(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.by_machine]
+
     def agreement_alone(self, policy: Policy) -> dict[str, SubsampleAgreement]:
         human = [outcome.row.code for outcome in self.written]
         return {

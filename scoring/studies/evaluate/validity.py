@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 
 from scoring.cascade.records import Json, Policy, Question
 from scoring.measures import mean_shift, prmse, proportion
-from scoring.measures.fairness import SMALLEST_CELL, screen, subgroup_differences
+from scoring.measures.fairness import SMALLEST_CELL, SubgroupDifference, screen, subgroup_differences
 from scoring.measures.intervals import weighted_mean
 from scoring.studies.evaluate.subsample import SubsampleResult
-from scoring.studies.outcomes import Outcome, is_blank, score_of
+from scoring.studies.outcomes import is_blank, score_of
 from scoring.studies.summary import SubsampleAgreement, average
 from scoring.tables.codes import as_number
 from scoring.tables.reading.coded import CodedRow
@@ -29,15 +29,9 @@ def human_agreement(question: Question, rows: Sequence[CodedRow], policy: Policy
 
 def validity(result: SubsampleResult, humans: SubsampleAgreement) -> Json:
     """One subsample's figures. All but `shift`, the change in the mean of all its scores, cover machine codes alone."""
-    question, written = result.question, result.written
-    machine = [outcome for outcome in written if outcome.by_machine]
-    human, system = _scores(question, machine)
-    differences = [
-        group.difference
-        for column in _columns(machine)
-        for group in subgroup_differences(human, system, [o.row.subgroups.get(column) for o in machine]).values()
-        if group.n >= SMALLEST_SCREENED
-    ]
+    question, written, machine = result.question, result.written, result.by_machine
+    human, system = _scores(result)
+    differences = [group.difference for group in _differences(result).values() if group.n >= SMALLEST_SCREENED]
     ratings = [[_score(question, code) for code in pair] for pair in _ratings([outcome.row for outcome in machine])]
     twice = sum(None not in pair for pair in ratings)
     everyone = [score_of(question, outcome.row.code) for outcome in written]
@@ -65,12 +59,8 @@ def subgroup_figures(results: Sequence[SubsampleResult], policy: Policy) -> Json
             agreed = policy.agrees(result.question.scores, outcome.row.code, outcome.verdict.code)
             for cell in outcome.row.subgroups.items():
                 agreements[cell].append(agreed if outcome.by_machine else None)
-        machine = [outcome for outcome in result.written if outcome.by_machine]
-        human, system = _scores(result.question, machine)
-        for column in _columns(machine):
-            labels = [outcome.row.subgroups.get(column) for outcome in machine]
-            for name, group in subgroup_differences(human, system, labels).items():
-                differences[column, name].append(group)
+        for cell, group in _differences(result).items():
+            differences[cell].append(group)
     figures: Json = {}
     for column, name in sorted(agreements, key=lambda cell: (cell[0], as_number(cell[1]) or 0, cell[1])):
         found, groups = agreements[column, name], differences[column, name]
@@ -97,9 +87,17 @@ def _score(question: Question, code: str | None) -> float | None:
     return score_of(question, code) if code is None or code in question.scores else as_number(code)
 
 
-def _scores(question: Question, machine: Sequence[Outcome]) -> tuple[list[float | None], list[float | None]]:
+def _scores(result: SubsampleResult) -> tuple[list[float | None], list[float | None]]:
+    """The human's and the machine's, for the machine-coded responses."""
+    question, machine = result.question, result.by_machine
     return [score_of(question, o.row.code) for o in machine], [score_of(question, o.verdict.code) for o in machine]
 
 
-def _columns(outcomes: Sequence[Outcome]) -> list[str]:
-    return list(dict.fromkeys(column for outcome in outcomes for column in outcome.row.subgroups))
+def _differences(result: SubsampleResult) -> dict[tuple[str, str], SubgroupDifference]:
+    """By column and subgroup."""
+    (human, system), labels = _scores(result), [outcome.row.subgroups for outcome in result.by_machine]
+    return {
+        (column, name): group
+        for column in dict.fromkeys(column for own in labels for column in own)
+        for name, group in subgroup_differences(human, system, [own.get(column) for own in labels]).items()
+    }
