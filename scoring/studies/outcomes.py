@@ -25,9 +25,14 @@ class Outcome:
         return self.verdict.source in COMPONENTS
 
     @property
+    def automatic(self) -> bool:
+        """No person codes it."""
+        return self.blank or (self.by_machine and not self.audited)
+
+    @property
     def final_code(self) -> str | None:
         """The code that an export would hold."""
-        return self.verdict.code if self.blank or (self.by_machine and not self.audited) else self.row.code
+        return self.verdict.code if self.automatic else self.row.code
 
 
 def is_blank(row: CodedRow) -> bool:

@@ -1,50 +1,34 @@
 """The table of predictions that `evaluate` and `simulate` write."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
-from scoring.cascade.records import Reason, Source
+from scoring.cascade.records import Json, Reason, Source
 from scoring.studies.outcomes import Outcome, score_of
 from scoring.tables.reading.coded import CodedTable
 
-PREDICTION_HEADER = (
-    "response_id",
-    "person_id",
-    "item",
-    "language",
-    "text",
-    "code",
-    "score",
-    "source",
-    "confidence",
-    "reason",
-    "machine_code",
-    "human_code",
-    "split",
-)
+
+def prediction_table(table: CodedTable, outcomes: Sequence[Outcome]) -> tuple[list[str], list[list[Any]]]:
+    """The header, and a row for each outcome."""
+    return list(_row(table, outcomes[0])), [list(_row(table, outcome).values()) for outcome in outcomes]
 
 
-def prediction_rows(table: CodedTable, outcomes: Iterable[Outcome]) -> list[list[Any]]:
-    """A row for each outcome. Where a person would code, audits included, the source is `rater` and the code theirs."""
-    return [_row(table, outcome) for outcome in outcomes]
-
-
-def _row(table: CodedTable, outcome: Outcome) -> list[Any]:
-    row, verdict = outcome.row, outcome.verdict
-    automatic = outcome.blank or (outcome.by_machine and not outcome.audited)
+def _row(table: CodedTable, outcome: Outcome) -> Json:
+    """Where a person would code, audits included, the source is `rater` and the code theirs."""
+    row, verdict, automatic = outcome.row, outcome.verdict, outcome.automatic
     reason = Reason.AUDIT if outcome.audited else verdict.reason
-    return [
-        row.response_id,
-        row.person_id,
-        row.item,
-        row.language,
-        row.answer.text,
-        outcome.final_code,
-        score_of(table.questions[row.item, row.language], outcome.final_code),
-        str(verdict.source if automatic else Source.RATER),
-        round(verdict.confidence, 4) if automatic and verdict.confidence is not None else None,
-        str(reason) if reason and not automatic else None,
-        verdict.code if outcome.by_machine else None,
-        row.code,
-        row.split,
-    ]
+    return {
+        "response_id": row.response_id,
+        "person_id": row.person_id,
+        "item": row.item,
+        "language": row.language,
+        "text": row.answer.text,
+        "code": outcome.final_code,
+        "score": score_of(table.questions[row.item, row.language], outcome.final_code),
+        "source": str(verdict.source if automatic else Source.RATER),
+        "confidence": round(verdict.confidence, 4) if automatic and verdict.confidence is not None else None,
+        "reason": str(reason) if reason and not automatic else None,
+        "machine_code": verdict.code if outcome.by_machine else None,
+        "human_code": row.code,
+        "split": row.split,
+    }

@@ -17,7 +17,7 @@ from scoring.studies.evaluate.report import evaluation_report
 from scoring.studies.evaluate.subsample import Lesson, SubsampleResult, train_and_test
 from scoring.studies.evaluate.validity import human_agreement, subgroup_figures, validity
 from scoring.studies.outcomes import Outcome, is_blank
-from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
+from scoring.studies.predictions import prediction_table
 from scoring.studies.reports.report import StudyResult
 from scoring.studies.subsamples import Key, by_subsample, examples_of, grouped, pools_of, split_rows
 from scoring.studies.summary import average, summarise
@@ -51,7 +51,7 @@ def evaluate(
         for choice in promises_to_compare(policy)
     ]
     report = evaluation_report(summary, policy, seed, resources, own_split=any(row.split for row in table.rows))
-    return StudyResult(summary, PREDICTION_HEADER, prediction_rows(table, outcomes), report)
+    return StudyResult(summary, *prediction_table(table, outcomes), report)
 
 
 def _train_and_test(

@@ -9,7 +9,7 @@ from scoring.cascade.records import Example, Json, Policy, Progress, Question, R
 from scoring.cascade.storage.resources import Resources
 from scoring.studies.checkpoints import Checkpoints
 from scoring.studies.outcomes import Outcome, blank_verdict, is_blank
-from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
+from scoring.studies.predictions import prediction_table
 from scoring.studies.reports.report import StudyResult
 from scoring.studies.simulate.replay import Replay
 from scoring.studies.simulate.report import simulation_report, timeline
@@ -63,7 +63,7 @@ def simulate(
     summary["timeline"] = timeline([run["backlog"] for run in runs.values()])
     report = simulation_report(table, summary, runs, outcomes, policy, seed)
     summary["warnings"] = list(report.warnings)
-    return StudyResult(summary, PREDICTION_HEADER, prediction_rows(table, outcomes), report)
+    return StudyResult(summary, *prediction_table(table, outcomes), report)
 
 
 def _subsample(

@@ -2,7 +2,7 @@ import pytest
 
 from scoring.cascade.records import Answer, Policy, Question, Reason, Source, Verdict
 from scoring.studies.outcomes import Outcome, blank_verdict
-from scoring.studies.predictions import PREDICTION_HEADER, prediction_rows
+from scoring.studies.predictions import prediction_table
 from scoring.studies.summary import summarise
 from scoring.tables.reading.coded import CodedRow, CodedTable
 
@@ -39,7 +39,8 @@ def test_a_promise_on_the_score_forgives_another_code_with_that_score():
 
 
 def test_predictions_name_the_rater_wherever_a_person_codes():
-    rows = [dict(zip(PREDICTION_HEADER, row, strict=True)) for row in prediction_rows(TABLE, MIXED)]
+    header, cells = prediction_table(TABLE, MIXED)
+    rows = [dict(zip(header, row, strict=True)) for row in cells]
     assert [(row["source"], row["code"], row["reason"]) for row in rows] == [
         ("flm", "0", None),
         ("svm", "12", None),
