@@ -116,20 +116,8 @@ class TableSource:
             given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet, separator=self.separator)
             header = open_responses(path, given).header
             keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
-        return read_coded_table(
-            path,
-            items=items,
-            columns=self.columns,
-            language=self.language,
-            encoding=self.encoding,
-            sheet=self.sheet,
-            separator=self.separator,
-            item=self.item,
-            missing=missing_codes(self.missing),
-            keep=keep,
-            scores=code_scores(list(self.scores)),
-            as_classes=request.takes_classes,
-        )
+        parsed = {"keep": keep, "missing": missing_codes(self.missing), "scores": code_scores(list(self.scores))}
+        return read_coded_table(path, items=items, as_classes=request.takes_classes, **vars(self) | parsed)
 
     def check(self, path: Path, items: Path | None, request: StudyRequest) -> None:
         """Raises what `read` would, and keeps nothing."""
