@@ -15,15 +15,8 @@ from scoring.cascade.policies.held_out import HeldOut
 from scoring.cascade.policies.pool import FloorTest, limit_before_pooling, new_limits
 from scoring.cascade.records import Policy
 from scoring.cascade.routing.retraining import RETRAIN_GROWTH, RETRAIN_STEP
-from scoring.cascade.routing.verdicts import (
-    DrawnAudit,
-    MachineCode,
-    Stratum,
-    VerdictState,
-    next_audits,
-    refuted_alone,
-    verdict_on,
-)
+from scoring.cascade.routing.verdicts import DrawnAudit, MachineCode, Stratum
+from scoring.studies.audits import read_audits
 from scoring.studies.plan.outlook import NEVER, MadeUpResponses, Outlook
 
 
@@ -76,6 +69,7 @@ class SubsampleProjection:
         self.twice[made.history + random.choice(self.count, doubled, replace=False)] = True
         self.calibration_codes = self.audit_codes = 0
         self.paused = outlook.by_people
+        self.calibrated = not made.history
         self.trained_on = self.votes
         self.version: _MadeUpVersion | None = None
         live = outlook.live
@@ -136,10 +130,10 @@ class SubsampleProjection:
         self.calibration_codes += int((sampled & ~self.twice)[chosen].sum())
         self.due = bool(completed) or len(chosen) < waiting.sum()
 
-    def stratum(self, position: int, calibrated: bool) -> Stratum:
+    def stratum(self, position: int) -> Stratum:
         draws = self.audit_draws[self.by_machine]
         undecided = int((self.waiting & ~self.sample & ~self.twice).sum())
-        return Stratum(position, len(draws), float(draws.min(initial=1)), self.audits, calibrated, undecided)
+        return Stratum(position, len(draws), float(draws.min(initial=1)), self.audits, self.calibrated, undecided)
 
     def lowest(self, position: int, count: int) -> list[MachineCode]:
         ids = np.flatnonzero(self.by_machine)
@@ -147,10 +141,15 @@ class SubsampleProjection:
         return [MachineCode(float(self.audit_draws[id_]), id_, position) for id_ in ids.tolist()]
 
     def audit(self, code: MachineCode) -> None:
+        """Audits come first in the queue, so they are coded as soon as they are drawn."""
         assert self.version
         self.audits.append(DrawnAudit(code.draw, not self.version.wrong[code.response]))
         self.coded[code.response] = self.audited[code.response] = True
         self.audit_codes += 1
+
+    def pause(self) -> None:
+        self.paused = True
+        self.discard_audits()
 
     def discard_audits(self) -> None:
         self.audits, self.audited = [], np.zeros_like(self.audited)
@@ -167,6 +166,9 @@ class SubsampleProjection:
 
 def project(pool: Sequence[SubsampleProjection], policy: Policy) -> Workload:
     """Codes until nothing waits."""
+    if policy.shares_evidence and any(one.made.history for one in pool):
+        for one in pool:
+            one.calibrated = False  # The pool's promise rests on that history.
     while True:
         before = [one.by_machine for one in pool]
         for one in pool:
@@ -176,7 +178,7 @@ def project(pool: Sequence[SubsampleProjection], policy: Policy) -> Workload:
         for one, codes in zip(pool, before, strict=True):
             if one.audits and 2 * (codes & one.by_machine).sum() < codes.sum():
                 one.discard_audits()
-        _read_audits(pool, policy)
+        read_audits(pool, policy, lambda: _set_limits(pool, policy))
         if not any(one.waiting.any() for one in pool):
             return Workload(*np.sum([one.workload() for one in pool], axis=0).tolist())
         for one in pool:
@@ -188,32 +190,6 @@ def _set_limits(pool: Sequence[SubsampleProjection], policy: Policy) -> None:
         tests, old = [version.test for _, version in members], [version.limit for _, version in members]
         for at, limit in new_limits(tests, old, [one.count for one, _ in members], policy).items():
             members[at][0].version = members[at][1]._replace(limit=limit)
-
-
-def _read_audits(pool: Sequence[SubsampleProjection], policy: Policy) -> None:
-    """Audits come first in the queue, so they are coded as soon as they are drawn."""
-
-    def lowest(stratum: Stratum, count: int) -> list[MachineCode]:
-        return pool[stratum.subsample].lowest(stratum.subsample, count)
-
-    rests_on_history = policy.shares_evidence and any(one.made.history for one in pool)
-    calibrated = [not (rests_on_history or one.made.history) for one in pool]
-    strata = {at: one.stratum(at, calibrated[at]) for at, one in enumerate(pool)}
-    while policy.audit_rate != 0 and (standing := [stratum for stratum in strata.values() if stratum.size]):
-        fallen = refuted_alone(standing, policy)
-        if fallen or verdict_on(standing, policy).state == VerdictState.REFUTED:
-            for stratum in fallen or standing:
-                pool[stratum.subsample].paused = True
-                pool[stratum.subsample].discard_audits()
-            _set_limits(pool, policy)
-            changed = set(strata)
-        elif drawn := next_audits(standing, lowest, policy):
-            for code in drawn:
-                pool[code.subsample].audit(code)
-            changed = {code.subsample for code in drawn}
-        else:
-            return
-        strata |= {at: pool[at].stratum(at, calibrated[at]) for at in changed}
 
 
 def _held_out(cuts: np.ndarray, wrong: np.ndarray, sample: np.ndarray, picked: np.ndarray, waiting: int) -> HeldOut:

@@ -6,9 +6,9 @@ from scoring.cascade.cascade import pooled
 from scoring.cascade.records import Example, Policy, Progress, Question, no_progress
 from scoring.cascade.reference.training import MAX_HISTORY, train_reference, wants_reference
 from scoring.cascade.routing.retraining import should_train_reference
-from scoring.cascade.routing.verdicts import VerdictState, next_audits, refuted_alone, verdict_on
 from scoring.cascade.storage.resources import Resources
 from scoring.errors import ModelUnavailable
+from scoring.studies.audits import read_audits
 from scoring.studies.simulate.subsample import SubsampleReplay
 
 
@@ -90,20 +90,6 @@ class Replay:
         self._train(served if part else [], progress)
 
     def _read_audits(self) -> None:
-        while self.policy.audit_rate != 0:
-            strata = [one.stratum(at) for at, one in enumerate(self.subsamples)]
-            strata = [stratum for stratum in strata if stratum.size]
-            fallen = refuted_alone(strata, self.policy)
-            if fallen or verdict_on(strata, self.policy).state == VerdictState.REFUTED:
-                for stratum in fallen or strata:
-                    self.subsamples[stratum.subsample].pause()
-                self._pool()
-            elif drawn := next_audits(
-                strata, lambda own, count: self.subsamples[own.subsample].lowest(own.subsample, count), self.policy
-            ):
-                for code in drawn:
-                    self.subsamples[code.subsample].audit(code)
-            else:
-                break
+        read_audits(self.subsamples, self.policy, self._pool)
         for one in self.subsamples:
             one.verdict_due = False
