@@ -16,6 +16,7 @@ from scoring.studies.reports.sections import (
     headlines,
     performance_table,
     policy_settings,
+    with_total,
 )
 
 
@@ -30,7 +31,7 @@ def evaluation_report(summary: Json, policy: Policy, seed: int, resources: Resou
     sections = [
         _effort(summary, policy),
         *breakdown_sections(summary),
-        *([Section("By test set", [performance_table("test set", test_sets)])] if len(test_sets) > 1 else []),
+        *([Section("By test set", [performance_table("test set", test_sets.items())])] if len(test_sets) > 1 else []),
         _components(summary),
         _subsamples(summary),
         *validity_sections(summary),
@@ -105,9 +106,8 @@ def _against_target(machine: Json, target: float) -> str:
 
 def _components(summary: Json) -> Section:
     used, alone = list(summary["flow"]), list(summary.get("alone", {}))
-    domains = {**summary["by_domain"], **({"All": summary} if len(summary["by_domain"]) > 1 else {})}
     rows = []
-    for domain, figures in domains.items():
+    for domain, figures in with_total(summary["by_domain"], summary):
         parts = [(SOURCE_NAMES[name], figures["components"][name]) for name in used]
         parts.append(("All machine codes", figures["machine"]))
         parts += [(f"{SOURCE_NAMES[name]} alone", found) for name, found in figures.get("alone", {}).items()]

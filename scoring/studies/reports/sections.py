@@ -1,6 +1,6 @@
 """The parts of a report that `evaluate` and `simulate` share, drawn from their summary."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from scoring.cascade.languages import language_name
 from scoring.cascade.records import Json, Policy
@@ -55,23 +55,20 @@ def policy_settings(policy: Policy, seed: int) -> dict[str, str]:
     }
 
 
-def breakdowns(summary: Json) -> dict[str, dict[str, Json]]:
-    """The figures by domain, language and item, under the names that readers see."""
-    languages = {f"{language_name(tag)} ({tag})": figures for tag, figures in summary["by_language"].items()}
-    return {"domain": summary["by_domain"], "language": languages, "item": summary["by_item"]}
-
-
 def breakdown_sections(summary: Json) -> list[Section]:
     """Agreement, effort and the components' shares, by domain, language and item."""
-    sections = []
-    for kind, groups in breakdowns(summary).items():
-        blocks = [performance_table(kind, groups, summary), _shares(kind, groups, summary)]
-        sections.append(Section(f"By {kind}", blocks))
-    return sections
+    languages = {f"{language_name(tag)} ({tag})": figures for tag, figures in summary["by_language"].items()}
+    return [
+        Section(f"By {kind}", [performance_table(kind, with_total(groups, summary)), _shares(kind, groups, summary)])
+        for kind, groups in (("domain", summary["by_domain"]), ("language", languages), ("item", summary["by_item"]))
+    ]
 
 
-def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None = None) -> ReportTable:
-    rows = [*groups.items(), *([("All", total)] if total and len(groups) > 1 else [])]
+def with_total(groups: Mapping[str, Json], total: Json) -> list[tuple[str, Json]]:
+    return [*groups.items(), ("All", total)] if len(groups) > 1 else list(groups.items())
+
+
+def performance_table(kind: str, groups: Iterable[tuple[str, Json]]) -> ReportTable:
     return ReportTable(
         f"Agreement and effort reduction by {kind}",
         (kind.capitalize(), "Responses", "Effort reduction", *AGREEMENT_COLUMNS),
@@ -83,7 +80,7 @@ def performance_table(kind: str, groups: Mapping[str, Json], total: Json | None 
                 *agreement_cells(figures["machine"]),
                 *agreement_cells(figures["overall"]),
             )
-            for name, figures in rows
+            for name, figures in groups
         ],
         MEANS_NOTE if kind == "domain" else "",
     )
@@ -99,6 +96,6 @@ def _shares(kind: str, groups: Mapping[str, Json], total: Json) -> Chart | Repor
     if kind == "item":
         rows = {name: [figures["shares"][source] for source in SOURCE_NAMES] for name, figures in groups.items()}
         return share_chart(caption, rows, list(SOURCE_NAMES.values()))
-    named = [*groups.items(), *([("All", total)] if len(groups) > 1 else [])]
+    named = with_total(groups, total)
     cells = [(name, *(percent(figures["shares"][source]) for source in SOURCE_NAMES)) for name, figures in named]
     return ReportTable(caption, (kind.capitalize(), *SOURCE_NAMES.values()), cells)

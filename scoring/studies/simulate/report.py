@@ -10,7 +10,6 @@ from scoring.studies.outcomes import Outcome
 from scoring.studies.reports.charts import Axis, line_chart
 from scoring.studies.reports.report import Chart, Report, ReportTable, Section, percent
 from scoring.studies.reports.sections import breakdown_sections, headlines, policy_settings
-from scoring.tables.reading.coded import CodedTable
 
 SECONDS_PER_CODE = 10
 TIMELINE_POINTS = 200
@@ -37,14 +36,8 @@ def timeline(backlogs: Sequence[Sequence[int]]) -> list[Json]:
 
 
 def simulation_report(
-    table: CodedTable,
-    summary: Json,
-    runs: Mapping[tuple[str, str], Json],
-    outcomes: Sequence[Outcome],
-    policy: Policy,
-    seed: int,
+    summary: Json, runs: Mapping[tuple[str, str], Json], outcomes: Sequence[Outcome], policy: Policy, seed: int
 ) -> Report:
-    warnings = [*table.warnings, *(warning for run in runs.values() for warning in run["warnings"])]
     return Report(
         title="Simulation from no history",
         lead=(
@@ -58,7 +51,7 @@ def simulation_report(
             Section("How each subsample ended", [_endings(runs)]),
         ],
         settings=policy_settings(policy, seed),
-        warnings=list(dict.fromkeys(warnings)),
+        warnings=summary["warnings"],
     )
 
 

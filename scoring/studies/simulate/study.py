@@ -61,8 +61,9 @@ def simulate(
     summary = summarise(table, outcomes, policy)
     summary["human_codes"] = sum(len(run["backlog"]) - 1 for run in runs.values())
     summary["timeline"] = timeline([run["backlog"] for run in runs.values()])
-    report = simulation_report(table, summary, runs, outcomes, policy, seed)
-    summary["warnings"] = list(report.warnings)
+    warnings = [*table.warnings, *(warning for run in runs.values() for warning in run["warnings"])]
+    summary["warnings"] = list(dict.fromkeys(warnings))
+    report = simulation_report(summary, runs, outcomes, policy, seed)
     return StudyResult(summary, *prediction_table(table, outcomes), report)
 
 
