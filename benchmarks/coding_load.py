@@ -2,7 +2,6 @@
 
 import json
 import random
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,12 +10,12 @@ from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
+from benchmarks.files import scratch
 from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
 from benchmarks.subsamples import parser_for
 
 RATERS = 50
 PAUSE = 2.0
-SUBSAMPLE_SIZE = 2270
 WORKERS_START = 15
 """Seconds. The site answers while its workers are still loading, which would be timed with it."""
 
@@ -70,8 +69,8 @@ def load(site: Site, raters: list[dict[str, str]], going: Callable[[], bool]) ->
 
 
 def measure(data: Path, folder: Path, size: int, seconds: float) -> tuple[Load, float]:
-    site, subsamples = Site(folder / f"home{size}"), max(size // SUBSAMPLE_SIZE, 1)
-    site.run("import", write_responses(data, folder / "in.csv", size, subsamples), "-a", KEY)
+    site = Site(folder / f"home{size}")
+    site.run("import", write_responses(data, folder / "in.csv", size), "-a", KEY)
     site.run(*FLM_ONLY, "--audit", "0")
     site.run("score", "-a", KEY)
     raters, [coordinator] = site.add_members("rater", RATERS), site.add_members("coordinator", 1)
@@ -88,9 +87,9 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=float, default=25, help="how long the raters code in each run")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        small, small_page = measure(options.data, Path(folder), 10_000, options.seconds)
-        large, large_page = measure(options.data, Path(folder), options.rows, options.seconds)
+    with scratch() as folder:
+        small, small_page = measure(options.data, folder, 10_000, options.seconds)
+        large, large_page = measure(options.data, folder, options.rows, options.seconds)
     print(f"p95: {large.p95 / small.p95:.2f} times; dashboard: {large_page / small_page:.2f} times")
 
 

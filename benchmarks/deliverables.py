@@ -3,15 +3,16 @@
 Each subsample has 500 responses of history and a batch of 500, of which 4% arrive uncoded. FLM alone codes.
 """
 
-import csv
 import json
 import random
-import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
-from benchmarks.installation import KEY, LANGUAGES, Site
+from benchmarks.files import scratch, write_csv
+from benchmarks.installation import COLUMNS, KEY, LANGUAGES, Site
 from benchmarks.subsamples import parser_for, read_subsamples
 
 STUDENTS = 500
@@ -21,14 +22,12 @@ def write_files(data: Path, folder: Path, items: int, languages: int) -> None:
     texts, draws = [subsample.train for subsample in read_subsamples(data)], random.Random(0)
     students = [(f"{language}-{n}", language) for language in LANGUAGES[:languages] for n in range(STUDENTS)]
     for name, uncoded in (("history", 0), ("batch", 0.04)):
-        with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["person_id", "item", "language", "text", "code"])
-            for item in range(items):
-                for student, language in students:
-                    example = draws.choice(texts[item % len(texts)])
-                    code = "" if draws.random() < uncoded else example.code
-                    writer.writerow([f"{name}-{student}", f"item{item}", language, example.answer.text, code])
+        rows = []
+        for item, (student, language) in product(range(items), students):
+            example = draws.choice(texts[item % len(texts)])
+            code = "" if draws.random() < uncoded else example.code
+            rows.append([f"{name}-{student}", f"item{item}", language, example.answer.text, code])
+        write_csv(folder / f"{name}.csv", COLUMNS[1:], rows)
     lines = (
         f"batch-{student},{draws.choice('fm')},{draws.randrange(25)},{draws.uniform(5, 50):.4f}\n"
         for student, _ in students
@@ -75,13 +74,10 @@ def measure(folder: str) -> None:
     timed("workbook", page(f"batches/{batch.pk}/report.xlsx"))
     timed("plan", lambda: work_out(assessment, plan_request(assessment, STUDENTS), None, no_progress))
     close_batch(batch, actor=None)
-    timed("amend one", lambda: amend(batch.responses.filter(pk=batch.responses.latest("pk").pk), **_amendment(user)))
-    timed("amend an item", lambda: amend(batch.responses.filter(subsample__item=item), **_amendment(user)))
+    to_code_1 = partial(amend, code="1", reason="A benchmark", actor=user)
+    timed("amend one", lambda: to_code_1(batch.responses.filter(pk=batch.responses.latest("pk").pk)))
+    timed("amend an item", lambda: to_code_1(batch.responses.filter(subsample__item=item)))
     print(json.dumps(found))
-
-
-def _amendment(user: object) -> dict:
-    return {"code": "1", "reason": "A benchmark", "actor": user}
 
 
 def main() -> None:
@@ -89,8 +85,7 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=11)
     parser.add_argument("--languages", type=int, default=1, choices=range(1, len(LANGUAGES) + 1))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch() as folder:
         write_files(options.data, folder, options.items, options.languages)
         site = Site(folder / "home")
         for file in ("history.csv", "batch.csv"):
@@ -98,7 +93,7 @@ def main() -> None:
         site.run("configure", "-a", KEY, "--components", "flm")
         site.run("score", "-a", KEY)
         site.add_members("coordinator", 1)
-        for work, cost in site.python(f"from {__spec__.name} import measure; measure({name!r})").items():
+        for work, cost in site.python(f"from {__spec__.name} import measure; measure({str(folder)!r})").items():
             print(f"{work}: {cost}")
 
 

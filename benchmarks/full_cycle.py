@@ -4,10 +4,10 @@ The texts are made from one data set's. Set DATABASE_URL to an empty PostgreSQL 
 """
 
 import json
-import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.files import scratch
 from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
 from benchmarks.subsamples import parser_for
 
@@ -21,8 +21,7 @@ def main() -> None:
     parser.add_argument("--subsamples", type=int, default=1676)
     parser.add_argument("--home", type=Path, help="keep the installation's home folder here")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+    with scratch() as folder:
         site = Site(options.home or folder / "home")
         file = write_responses(options.data, folder / "in.csv", options.rows, options.subsamples)
         print(f"import: {site.run('import', file, '-a', KEY)}", flush=True)

@@ -5,12 +5,11 @@ scored codes. This counts presses, not time: the coder still reads every respons
 No machine code and no sample is counted.
 """
 
-import tempfile
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.files import scratch
 from benchmarks.subsamples import Subsample, parser_for, read_subsamples
 from scoring.cascade.grouping.pages import PAGE_SIZE, next_page, similarities
 from scoring.cascade.storage.resources import Resources
@@ -43,9 +42,9 @@ def measure(subsample: Subsample, resources: Resources) -> dict[str, int]:
 def main() -> None:
     subsamples = read_subsamples(parser_for(__doc__).parse_args().data)
     total: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         for subsample in subsamples:
-            total.update(measure(subsample, Resources(Path(folder))))
+            total.update(measure(subsample, Resources(folder)))
     responses = sum(len(one.train) + len(one.test) for one in subsamples)
     print(f"{len(subsamples)} items, {responses:,} responses")
     for name, count in total.items():

@@ -3,16 +3,15 @@
 The item repeats the data set's first one. A fifth of it is coded by people when the timing starts.
 """
 
-import csv
 import json
 import re
-import tempfile
 import time
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.files import read_rows, scratch, write_csv
 from benchmarks.installation import KEY, Site
 from benchmarks.subsamples import parser_for
 
@@ -22,14 +21,11 @@ CSRF = "a" * 32
 
 def write_item(data: Path, path: Path, size: int) -> dict[str, str]:
     """Returns each text's code."""
-    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["text"].strip()]
+    rows = [row for row in read_rows(data) if row["text"].strip()]
     own = [row for row in rows if row["item"] == rows[0]["item"]]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["response_id", "item", "language", "text", "code"])
-        for n, row in enumerate(islice(cycle(own), size)):
-            writer.writerow([n, "item", "en", row["text"], "" if n % 5 else row["score"]])
+    repeated = enumerate(islice(cycle(own), size))
+    lines = ([n, "item", "en", row["text"], "" if n % 5 else row["score"]] for n, row in repeated)
+    write_csv(path, ["response_id", "item", "language", "text", "code"], lines)
     return {row["text"]: row["score"] for row in own}
 
 
@@ -77,8 +73,8 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000], help="responses of the item")
     arguments = parser.parse_args()
     for size in arguments.sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            times = measure(arguments.data, size, Path(folder))
+        with scratch() as folder:
+            times = measure(arguments.data, size, folder)
         print(f"{size:,} responses:", ", ".join(f"{name} {1000 * seconds:.0f} ms" for name, seconds in times.items()))
 
 

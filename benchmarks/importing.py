@@ -2,15 +2,13 @@
 
 import csv
 import sqlite3
-import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 
+from benchmarks.files import scratch
 from benchmarks.installation import KEY, Site, write_responses
 from benchmarks.subsamples import parser_for
-
-SUBSAMPLE_SIZE = 2270
 
 
 def bare_import(file: Path, database: Path) -> float:
@@ -25,11 +23,9 @@ def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder, subsamples = Path(name), max(options.rows // SUBSAMPLE_SIZE, 1)
+    with scratch() as folder:
         first, second = (
-            write_responses(options.data, folder / f"{prefix}.csv", options.rows, subsamples, prefix=prefix)
-            for prefix in "ab"
+            write_responses(options.data, folder / f"{prefix}.csv", options.rows, prefix=prefix) for prefix in "ab"
         )
         bare = bare_import(first, folder / "bare.sqlite3")
         print(f"bare table: {bare:.1f} s")

@@ -1,6 +1,5 @@
 """A throwaway installation for the benchmarks of the site, and large files made from real texts."""
 
-import csv
 import json
 import os
 import random
@@ -16,11 +15,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from benchmarks.files import read_rows, write_csv
 from benchmarks.isolation import Cost, peak_gigabytes
 
 OMETHI = str(Path(sys.executable).with_name("omethi"))
 KEY = "scale"
 FLM_ONLY = ("configure", "-a", KEY, "--policy", "paper", "--components", "flm")
+SUBSAMPLE_SIZE = 2270
+COLUMNS = ("response_id", "person_id", "item", "language", "text", "code")
 LANGUAGES = ("ar-JO", "de", "en", "es", "fi", "he", "id", "kk", "ko", "pt-BR", "zh-TW")
 
 
@@ -29,30 +31,27 @@ def joined(one: list[str], other: list[str]) -> str:
     return " ".join(one[: len(one) // 2] + other[len(other) // 2 :])
 
 
-def write_responses(data: Path, path: Path, size: int, subsamples: int, *, prefix: str = "r") -> Path:
+def write_responses(data: Path, path: Path, size: int, subsamples: int | None = None, *, prefix: str = "r") -> Path:
     """Each subsample is one item of the data set under one of eleven language tags. A fifth is uncoded.
 
     A text joins two of the item's responses with one code, since an import would take repeated rows for copies.
     """
     items: dict[str, list[tuple[list[str], str]]] = {}
     by_code: dict[tuple[str, str], list[list[str]]] = {}
-    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            items.setdefault(row["item"], []).append((row["text"].split(), row["score"]))
-            by_code.setdefault((row["item"], row["score"]), []).append(row["text"].split())
-    names, chance = list(items), random.Random(prefix)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["response_id", "person_id", "item", "language", "text", "code"])
-        for subsample in range(subsamples):
+    for row in read_rows(data):
+        items.setdefault(row["item"], []).append((row["text"].split(), row["score"]))
+        by_code.setdefault((row["item"], row["score"]), []).append(row["text"].split())
+    names, chance, parts = list(items), random.Random(prefix), subsamples or max(size // SUBSAMPLE_SIZE, 1)
+
+    def rows() -> Iterator[list[str]]:
+        for subsample in range(parts):
             item, place = divmod(subsample, len(LANGUAGES))
-            name, count = names[item % len(names)], size // subsamples + (subsample < size % subsamples)
+            name, count = names[item % len(names)], size // parts + (subsample < size % parts)
             for n, (words, code) in enumerate(chance.choices(items[name], k=count)):
                 person, text = f"{prefix}{place}-{n}", joined(words, chance.choice(by_code[name, code]))
-                writer.writerow(
-                    [f"{person}-{item}", person, f"item{item}", LANGUAGES[place], text, code if n % 5 else ""]
-                )
-    return path
+                yield [f"{person}-{item}", person, f"item{item}", LANGUAGES[place], text, code if n % 5 else ""]
+
+    return write_csv(path, COLUMNS, rows())
 
 
 class Site:

@@ -1,11 +1,10 @@
 """The SVM's QWK in a language with few codes, alone and with the same item's codes in its other languages."""
 
-import argparse
 import random
-import tempfile
-from pathlib import Path
 from statistics import fmean
 
+from benchmarks.files import scratch
+from benchmarks.subsamples import parser_for
 from scoring.cascade import Resources
 from scoring.cascade.classifiers.svm import Svm
 from scoring.measures import qwk
@@ -14,11 +13,9 @@ from scoring.tables.reading.coded import read_coded_table
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with responses.csv")
-    table = read_coded_table(parser.parse_args().data / "responses.csv")
+    table = read_coded_table(parser_for(__doc__).parse_args().data / "responses.csv")
     coded = {key: examples_of(rows) for key, rows in by_subsample(table.rows).items()}
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         for size in (30, 100):
             found = []
             for key, examples in coded.items():
@@ -26,7 +23,7 @@ def main() -> None:
                 others = [coded[other] for other in coded if other[0] == key[0] and other != key]
                 human, kappas = [question.scores[one.code] for one in shuffled[size:]], []
                 for lent in ([], others):
-                    svm = Svm.fit(question, shuffled[:size], Resources(Path(folder)), other_languages=lent)
+                    svm = Svm.fit(question, shuffled[:size], Resources(folder), other_languages=lent)
                     guesses = svm.predict([one.answer for one in shuffled[size:]])
                     kappas.append(qwk(human, [question.scores[guess.code] for guess in guesses]) or 0.0)
                 found.append(kappas)

@@ -3,36 +3,28 @@
 It fills the assessment `centre` in OMETHI_HOME, whose pages can then be read with `omethi serve`.
 """
 
-import csv
 import os
 import random
-import tempfile
 from pathlib import Path
 
 import django
 from django.core.management import call_command
 
+from benchmarks.files import read_rows, scratch, write_rows
 from benchmarks.simulated_raters import CARELESS, LENIENT, SOUND
 from benchmarks.subsamples import parser_for
 
 HABITS = {"careless": CARELESS, "lenient": LENIENT, **{f"sound{number}": SOUND for number in range(1, 5)}}
 
 
-def load(folder: Path, items: int) -> dict[tuple[str, str], str]:
+def load(data: Path, items: int) -> dict[tuple[str, str], str]:
     """Import half of the first items' responses as history and half to be coded. Returns the published codes."""
-    with (folder / "responses.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = read_rows(data)
     chosen = list(dict.fromkeys(row["item"] for row in rows))[:items]
     rows = [row for row in rows if row["item"] in chosen]
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch() as folder:
         for name, part in (("history", rows[::2]), ("delivery", [row | {"score": ""} for row in rows[1::2]])):
-            path = Path(scratch) / f"{name}.csv"
-            with path.open("w", encoding="utf-8", newline="") as file:
-                writer = csv.DictWriter(
-                    file, [column for column in rows[0] if column != "split"], extrasaction="ignore"
-                )
-                writer.writeheader()
-                writer.writerows(part)
+            path = write_rows(folder / f"{name}.csv", [column for column in rows[0] if column != "split"], part)
             call_command("import", path, assessment="centre", keep="gender" if "gender" in rows[0] else "")
     return {(row["item"], row["response_id"]): row["score"] for row in rows}
 

@@ -1,12 +1,11 @@
 """Effort reduction at machine agreement for exact matching and both policies, on one coded data set."""
 
-import argparse
 import random
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
+from benchmarks.files import scratch
+from benchmarks.subsamples import parser_for
 from scoring.cascade import Policy, Resources, Source, Verdict, build_pool
 from scoring.cascade.records import Json
 from scoring.studies.evaluate.study import evaluate
@@ -65,8 +64,7 @@ def line(figures: Json) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with responses.csv")
+    parser = parser_for(__doc__)
     parser.add_argument("methods", nargs="+", choices=METHODS)
     parser.add_argument("--policy", default=Policy.name)
     parser.add_argument("--components", default="flm,svm")
@@ -82,10 +80,10 @@ def main() -> None:
     if options.items:
         table = replace(table, rows=[row for row in table.rows if row.item in options.items.split(",")])
     for method in options.methods:
-        with tempfile.TemporaryDirectory() as folder:
-            resources = Resources(Path(folder))
+        with scratch() as folder:
+            resources = Resources(folder)
             if options.no_encoder:
-                resources = replace(resources, sentence_model=str(Path(folder) / "none"))
+                resources = replace(resources, sentence_model=str(folder / "none"))
             summary = METHODS[method](policy, table, resources)
         rows = {f"floor {one['floor']:g}": one for one in summary.get("floors", ())} or {"all": summary}
         if options.each:

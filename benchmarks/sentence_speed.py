@@ -6,13 +6,12 @@ empty cache, and includes filling it.
 
 import os
 import random
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from benchmarks.files import scratch
 from benchmarks.subsamples import parser_for, read_subsamples
 from benchmarks.transformer_speed import hardware
 from scoring.cascade.classifiers.kernels.similarity import directions
@@ -29,8 +28,8 @@ def main() -> None:
     every = sorted({example.answer.text for one in read_subsamples(options.data) for example in one.train + one.test})
     texts = random.Random(1).sample(every, min(options.responses, len(every)))
     stock = SentenceTransformer(str(locate(options.model).folder))
-    with tempfile.TemporaryDirectory() as folder:
-        resources, seconds, vectors = Resources(Path(folder)), [], []
+    with scratch() as folder:
+        resources, seconds, vectors = Resources(folder), [], []
         for encode in (lambda some: resources.embed(options.model, some), stock.encode):
             encode(["A text to load the model with."])
             started = time.perf_counter()

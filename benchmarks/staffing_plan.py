@@ -4,28 +4,25 @@ Each item's responses are shuffled. A share of them is history, and the rest arr
 stand in for the raters. With no history, the plan rehearses on one half and the site codes the other.
 """
 
-import csv
 import json
 import random
 import shutil
 import subprocess
-import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from benchmarks.files import Rows, read_rows, scratch, write_rows
 from benchmarks.installation import KEY, OMETHI, Site
 from benchmarks.subsamples import parser_for
 
-Rows = list[dict[str, str]]
 COLUMNS = ("response_id", "item", "language", "text", "score")
 
 
 def divide(data: Path, history: float, seed: int) -> tuple[Rows, Rows, int]:
     """What the plan may read, the batch, and the batch's size for each item."""
     items: dict[tuple[str, str], Rows] = defaultdict(list)
-    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            items[row["item"], row["language"]].append(row)
+    for row in read_rows(data):
+        items[row["item"], row["language"]].append(row)
     size = int((1 - (history or 0.5)) * min(map(len, items.values())))
     known, batch = [], []
     for rows in items.values():
@@ -35,22 +32,13 @@ def divide(data: Path, history: float, seed: int) -> tuple[Rows, Rows, int]:
     return known, batch, size
 
 
-def write(path: Path, rows: Rows, columns: tuple[str, ...] = COLUMNS) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns, extrasaction="ignore")
-        writer.writeheader()
-        writer.writerows(rows)
-    return path
-
-
-def code_everything(truths: str) -> None:
+def code_everything(data: str) -> None:
     """Runs inside the installation. Each subsample gets one code in turn, and the jobs keep up."""
     from scoring.models import Assessment, Rating, Response, Subsample, User
     from scoring.services.coding.ratings import record_rating
     from scoring.services.jobs.runner import run_pending
 
-    with open(truths, encoding="utf-8", newline="") as file:
-        codes = {(row["item"], row["response_id"]): row["score"] for row in csv.DictReader(file)}
+    codes = {(row["item"], row["response_id"]): row["score"] for row in read_rows(Path(data))}
     assessment = Assessment.objects.get(key=KEY)
     raters = [User.objects.create_user(f"rater{n}") for n in range(assessment.double_code_raters)]
     subsamples = list(Subsample.objects.select_related("item").defer(*Subsample.LARGE))
@@ -74,10 +62,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     known, batch, size = divide(options.data, options.history, options.seed)
-    with tempfile.TemporaryDirectory() as name:
-        folder, items = Path(name), ("--items", options.data / "items.csv")
-        site, table = Site(folder / "home"), write(folder / "known.csv", known)
-        truths, uncoded = write(folder / "truths.csv", batch), write(folder / "batch.csv", batch, COLUMNS[:-1])
+    with scratch() as folder:
+        site, items = Site(folder / "home"), ("--items", options.data / "items.csv")
+        table = write_rows(folder / "known.csv", COLUMNS, known)
+        uncoded = write_rows(folder / "batch.csv", COLUMNS[:-1], batch)
         site.run("import", table if options.history else uncoded, "-a", KEY, *items, "--confirm")
         site.run("configure", "-a", KEY, "--components", options.components, "--double-code", options.double_code)
         command = [OMETHI, "plan", "-a", KEY, "--responses", str(size), "--json"]
@@ -94,7 +82,7 @@ def main() -> None:
             run.run("configure", "-a", KEY, "--target", target, "--floor", "auto" if floor == target else floor)
             if options.history:
                 run.run("import", uncoded, "-a", KEY, "--confirm")
-            asked = run.python(f"from {__spec__.name} import code_everything; code_everything({str(truths)!r})")
+            asked = run.python(f"from {__spec__.name} import code_everything; code_everything({str(options.data)!r})")
             total = sum(asked.values())
             print(
                 f"target {target}, floor {floor}: planned {row['codes_owed']:,} ({row['low']:,} to {row['high']:,}), "

@@ -1,21 +1,19 @@
 """Where somebody might wait: each row times one piece of work against its easy case, on a throwaway site."""
 
-import csv
 import json
 import random
 import sqlite3
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.coding_load import SUBSAMPLE_SIZE, WORKERS_START, lasting, load, next_lease
-from benchmarks.installation import FLM_ONLY, KEY, Site, joined, write_responses
+from benchmarks.coding_load import WORKERS_START, lasting, load, next_lease
+from benchmarks.files import read_rows, scratch, write_csv
+from benchmarks.installation import COLUMNS, FLM_ONLY, KEY, Site, joined, write_responses
 from benchmarks.subsamples import parser_for
 from tests.servers import Redis
 
@@ -64,16 +62,12 @@ def seconds_of(work: Callable[..., object], *arguments: object) -> float:
 
 def write_texts(path: Path, rows: list[tuple[str, str]]) -> Path:
     """Texts with their codes, as one subsample."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["response_id", "person_id", "item", "language", "text", "code"])
-        writer.writerows([f"{path.stem}{n}", f"{path.stem}{n}", "q", "en", *row] for n, row in enumerate(rows))
-    return path
+    named = ([f"{path.stem}{n}", f"{path.stem}{n}", "q", "en", *row] for n, row in enumerate(rows))
+    return write_csv(path, COLUMNS, named)
 
 
 def distinct_texts(data: Path, count: int) -> list[str]:
-    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
-        real = [words for row in csv.DictReader(file) if len(words := row["text"].split()) > 3]
+    real = [words for row in read_rows(data) if len(words := row["text"].split()) > 3]
     chance, texts = random.Random(0), dict[str, None]()
     while len(texts) < count:
         texts[joined(*chance.sample(real, 2))] = None
@@ -89,13 +83,13 @@ def site_with(folder: Path, file: Path) -> Site:
 
 
 def usual_site(data: Path, folder: Path, size: int) -> Site:
-    return site_with(folder, write_responses(data, folder / "usual.csv", size, max(size // SUBSAMPLE_SIZE, 1)))
+    return site_with(folder, write_responses(data, folder / "usual.csv", size))
 
 
 def coding(data: Path, folder: Path) -> None:
     """Fifty raters, each with a code every two seconds."""
-    site, size = usual_site(data, folder, 25_000), 1_000_000
-    more = write_responses(data, folder / "more.csv", size, size // SUBSAMPLE_SIZE, prefix="s")
+    site = usual_site(data, folder, 25_000)
+    more = write_responses(data, folder / "more.csv", 1_000_000, prefix="s")
     raters, [coordinator] = site.add_members("rater", 50), site.add_members("coordinator", 1)
 
     def jobs() -> list[dict[str, Any]]:
@@ -219,8 +213,7 @@ def posting(data: Path, folder: Path) -> None:
 
 
 def routing(data: Path, folder: Path) -> None:
-    with (data / "responses.csv").open(encoding="utf-8-sig", newline="") as file:
-        history = [(row["text"], row["score"]) for row in islice(csv.DictReader(file), 1000)]
+    history = [(row["text"], row["score"]) for row in read_rows(data)[:1000]]
     site = site_with(folder, write_texts(folder / "history.csv", history))
     new = write_texts(folder / "new.csv", [(text, "") for text in distinct_texts(data, LARGE)])
     found = measure_inside(
@@ -252,7 +245,7 @@ def merging(data: Path, folder: Path) -> None:
 def files(data: Path, folder: Path) -> None:
     """Whole commands, with their start. The restore includes creating its new home."""
     site, size = Site(folder / "home"), 300_000
-    site.run("import", write_responses(data, folder / "in.csv", size, size // SUBSAMPLE_SIZE), "-a", KEY)
+    site.run("import", write_responses(data, folder / "in.csv", size), "-a", KEY)
     saved = site.run("backup", folder / "backup.zip").seconds
     restored = Site(folder / "restored").run("restore", folder / "backup.zip").seconds
     report(f"restore against backup, {size:,} responses", restored, saved)
@@ -268,8 +261,8 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="`broker` needs redis-server")
     options = parser.parse_args()
     for name in options.rows:
-        with tempfile.TemporaryDirectory() as folder:
-            ROWS[name](options.data, Path(folder))
+        with scratch() as folder:
+            ROWS[name](options.data, folder)
 
 
 if __name__ == "__main__":

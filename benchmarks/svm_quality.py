@@ -3,12 +3,11 @@
 The share at 95% is the most that could be coded at that agreement, with hindsight. A promise must code less.
 """
 
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks.files import scratch
 from benchmarks.subsamples import Subsample, parser_for, read_subsamples
 from scoring.cascade.classifiers.svm import Svm
 from scoring.cascade.storage.resources import Resources
@@ -26,9 +25,9 @@ def measure(subsample: Subsample, resources: Resources) -> tuple[float, float, f
 def main() -> None:
     subsamples = read_subsamples(parser_for(__doc__).parse_args().data)
     trainable = [each for each in subsamples if len({example.code for example in each.train}) > 1]
-    with tempfile.TemporaryDirectory() as folder:
-        resources = Resources(Path(folder))
-        without_encoder = replace(resources, sentence_model=str(Path(folder) / "absent"))
+    with scratch() as folder:
+        resources = Resources(folder)
+        without_encoder = replace(resources, sentence_model=str(folder / "absent"))
         for name, each in (("n-grams alone", without_encoder), ("with the encoder", resources)):
             figures = [measure(subsample, each) for subsample in trainable]
             agreement, confidence, share = np.average(figures, axis=0, weights=[len(one.train) for one in trainable])

@@ -5,10 +5,10 @@ responses with one code are joined into a new one. Embedding comes first, and is
 """
 
 import random
-import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.files import scratch
 from benchmarks.isolation import isolated
 from benchmarks.subsamples import parser_for, read_subsamples
 from scoring.cascade.cascade import Cascade
@@ -51,8 +51,8 @@ def main() -> None:
     options = parser.parse_args()
     question, examples = distinct_examples(options.data, options.responses)
     tenth = examples[: len(examples) // 10]
-    with tempfile.TemporaryDirectory() as folder:
-        resources = Resources(Path(folder), sentence_model=options.model)
+    with scratch() as folder:
+        resources = Resources(folder, sentence_model=options.model)
         print(f"Embedding: {isolated(embed, examples, resources)}", flush=True)
         small, large = isolated(train, question, tenth, resources), isolated(train, question, examples, resources)
     print(f"{len(tenth)} responses: {small}\n{len(examples)} responses: {large}")

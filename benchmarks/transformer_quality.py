@@ -3,11 +3,10 @@
 The `assured` policy's SVM and the mean of the two stand beside it. The stored size is set against the base checkpoint.
 """
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import fmean
 
+from benchmarks.files import scratch
 from benchmarks.subsamples import Subsample, parser_for, read_item
 from scoring.cascade.classifiers.svm import Svm
 from scoring.cascade.classifiers.transformer import Transformer
@@ -54,9 +53,9 @@ def main() -> None:
     columns = ("tuned QWK", "exact", "SVM QWK", "exact", "blend QWK", "exact", "epochs", "stored MB")
     print(f"{'item':16}" + "".join(f"{column:>11}" for column in columns))
     rows = []
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         for item in options.items.split(","):
-            rows.append(measure(read_item(options.data, item), Resources(Path(folder), options.model)))
+            rows.append(measure(read_item(options.data, item), Resources(folder, options.model)))
             print(f"{item:16}" + "".join(f"{figure:11.3f}" for figure in rows[-1]), flush=True)
     print(f"{'mean':16}" + "".join(f"{fmean(column):11.3f}" for column in zip(*rows, strict=True)))
 

@@ -5,12 +5,11 @@ scoring the validation slice; ours also includes compressing and saving the weig
 """
 
 import os
-import tempfile
 import time
 from dataclasses import replace
 from itertools import cycle, islice
-from pathlib import Path
 
+from benchmarks.files import scratch
 from benchmarks.isolation import isolated
 from benchmarks.subsamples import Subsample, parser_for, read_item, read_subsamples
 from scoring.cascade.classifiers.fine_tuning import PAPER_SETTINGS, fine_tune, validation_slice
@@ -118,8 +117,8 @@ def main() -> None:
     options = parser.parse_args()
     os.environ.pop("OMETHI_VECTORS", None)
     subsample = read_item(options.data, options.item)
-    with tempfile.TemporaryDirectory() as folder:
-        resources = Resources(Path(folder), options.model)
+    with scratch() as folder:
+        resources = Resources(folder, options.model)
         if options.work == "fine-tune":
             subsample = replace(subsample, train=subsample.train[: options.responses])
             print(f"One epoch on {len(subsample.train)} responses of {options.item}", flush=True)
