@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import quantiles
 
 from benchmarks.files import scratch
-from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
+from benchmarks.installation import KEY, Site, site_with, write_responses
 from benchmarks.subsamples import parser_for
 
 RATERS = 50
@@ -69,10 +69,7 @@ def load(site: Site, raters: list[dict[str, str]], going: Callable[[], bool]) ->
 
 
 def measure(data: Path, folder: Path, size: int, seconds: float) -> tuple[Load, float]:
-    site = Site(folder / f"home{size}")
-    site.run("import", write_responses(data, folder / "in.csv", size), "-a", KEY)
-    site.run(*FLM_ONLY, "--audit", "0")
-    site.run("score", "-a", KEY)
+    site = site_with(write_responses(data, folder / f"of{size}.csv", size))
     raters, [coordinator] = site.add_members("rater", RATERS), site.add_members("coordinator", 1)
     with site.serving():
         time.sleep(WORKERS_START)

@@ -3,15 +3,14 @@
 The texts are made from one data set's. Set DATABASE_URL to an empty PostgreSQL database.
 """
 
-import json
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.files import scratch
 from benchmarks.installation import FLM_ONLY, KEY, Site, write_responses
 from benchmarks.subsamples import parser_for
 
-API = f"/api/v1/assessments/{KEY}"
 PAGES = ("", "items/", "items/subsamples/1/", "responses/", "responses/1/", "jobs/", "imports/", "review/", "coding/")
 
 
@@ -27,10 +26,7 @@ def main() -> None:
         print(f"import: {site.run('import', file, '-a', KEY)}", flush=True)
         site.run(*FLM_ONLY)
         [coordinator] = site.add_members("coordinator", 1)
-
-        def read(route: str) -> dict:
-            return json.loads(site.request(f"{API}/{route}", coordinator)[1])
-
+        read = partial(site.api, headers=coordinator)
         with site.serving("--no-workers"):
             started, workers = time.perf_counter(), site.start("worker", "--queues", "quick,quick")
             try:

@@ -16,7 +16,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.files import read_rows, write_csv
-from benchmarks.isolation import Cost, peak_gigabytes
+from benchmarks.isolation import Cost, peak_gigabytes, seconds_of
 
 OMETHI = str(Path(sys.executable).with_name("omethi"))
 KEY = "scale"
@@ -106,20 +106,26 @@ print(json.dumps(headers))""")
         finally:
             connection.close()
 
+    def api(self, route: str, headers: dict[str, str], body: object = None, *, expect: int = 200) -> Any:
+        """The reply of one of the assessment's REST routes."""
+        status, reply = self.request(f"/api/v1/assessments/{KEY}/{route}", headers, body)
+        if status != expect:
+            raise RuntimeError(f"{route} answered {status}")
+        return json.loads(reply)
+
     def page_seconds(self, path: str, headers: dict[str, str], times: int = 7) -> float:
         """The median time for a page and the panels that it loads at once."""
 
-        def once() -> float:
-            started, paths = time.perf_counter(), [path]
+        def load() -> None:
+            paths = [path]
             for next_path in paths:
                 status, page = self.request(next_path, headers)
                 if status != 200:
                     raise RuntimeError(f"{next_path} answered {status}")
                 if next_path == path:
                     paths += re.findall(r'hx-get="([^"]+)"[^>]*hx-trigger="load', page.decode())
-            return time.perf_counter() - started
 
-        return median(once() for _ in range(times))
+        return median(seconds_of(load) for _ in range(times))
 
     @contextmanager
     def serving(self, *options: str) -> Iterator[None]:
@@ -134,3 +140,12 @@ print(json.dumps(headers))""")
         finally:
             server.terminate()
             server.wait()
+
+
+def site_with(file: Path) -> Site:
+    """FLM has coded what it can of the file, with no audit."""
+    site = Site(file.with_name(f"home-{file.stem}"))
+    site.run("import", file, "-a", KEY, "--confirm")
+    site.run(*FLM_ONLY, "--audit", "0")
+    site.run("score", "-a", KEY)
+    return site

@@ -1,8 +1,9 @@
-"""Runs one side of a comparison in a process of its own, so that its peak memory is its own."""
+"""Times one side of a comparison, in a process of its own where its peak memory must be its own."""
 
 import multiprocessing
 import resource
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -15,6 +16,12 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, peak {self.peak_gigabytes:.2f} GB"
+
+
+def seconds_of(work: Callable[..., object], *arguments: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
 
 
 def isolated(work: Callable[..., float], *arguments: object) -> Cost:

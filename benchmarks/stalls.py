@@ -1,19 +1,18 @@
 """Where somebody might wait: each row times one piece of work against its easy case, on a throwaway site."""
 
-import json
 import random
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from benchmarks.coding_load import WORKERS_START, lasting, load, next_lease
 from benchmarks.files import read_rows, scratch, write_csv
-from benchmarks.installation import COLUMNS, FLM_ONLY, KEY, Site, joined, write_responses
+from benchmarks.installation import COLUMNS, KEY, Site, joined, site_with, write_responses
+from benchmarks.isolation import seconds_of
 from benchmarks.subsamples import parser_for
 from tests.servers import Redis
 
@@ -54,12 +53,6 @@ def report(work: str, slow: float, easy: float) -> None:
     print(f"{work}: {slow * 1000:,.0f} ms against {easy * 1000:,.0f} ms, {slow / easy:.1f} times", flush=True)
 
 
-def seconds_of(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
-
-
 def write_texts(path: Path, rows: list[tuple[str, str]]) -> Path:
     """Texts with their codes, as one subsample."""
     named = ([f"{path.stem}{n}", f"{path.stem}{n}", "q", "en", *row] for n, row in enumerate(rows))
@@ -74,16 +67,8 @@ def distinct_texts(data: Path, count: int) -> list[str]:
     return list(texts)
 
 
-def site_with(folder: Path, file: Path) -> Site:
-    site = Site(folder / f"home-{file.stem}")
-    site.run("import", file, "-a", KEY, "--confirm")
-    site.run(*FLM_ONLY, "--audit", "0")
-    site.run("score", "-a", KEY)
-    return site
-
-
 def usual_site(data: Path, folder: Path, size: int) -> Site:
-    return site_with(folder, write_responses(data, folder / "usual.csv", size))
+    return site_with(write_responses(data, folder / "usual.csv", size))
 
 
 def coding(data: Path, folder: Path) -> None:
@@ -92,14 +77,14 @@ def coding(data: Path, folder: Path) -> None:
     more = write_responses(data, folder / "more.csv", 1_000_000, prefix="s")
     raters, [coordinator] = site.add_members("rater", 50), site.add_members("coordinator", 1)
 
-    def jobs() -> list[dict[str, Any]]:
-        return json.loads(site.request(f"/api/v1/assessments/{KEY}/jobs/?state=running", coordinator)[1])["results"]
+    def stores_rows() -> bool:
+        return any("Stored" in job["message"] for job in site.api("jobs/?state=running", coordinator)["results"])
 
     with site.serving():
         time.sleep(WORKERS_START)
         idle = load(site, raters, lasting(30))
         importing = site.start("import", more, "-a", KEY)
-        while importing.poll() is None and not any("Stored" in job["message"] for job in jobs()):
+        while importing.poll() is None and not stores_rows():
             time.sleep(0.5)  # It only reads its file so far.
         during = load(site, raters, lambda: importing.poll() is None)
         training = load(site, raters, lasting(30))
@@ -111,7 +96,7 @@ def coding(data: Path, folder: Path) -> None:
 def group(data: Path, folder: Path) -> None:
     ordinary = [(text, "") for text in distinct_texts(data, 40)]
     history = [("it melts", "1"), ("it melts", "1"), ("no", "0"), ("maybe", "2")]
-    site = site_with(folder, write_texts(folder / "group.csv", history + ordinary + [("it melts", "")] * LARGE))
+    site = site_with(write_texts(folder / "group.csv", history + ordinary + [("it melts", "")] * LARGE))
     site.add_members("rater", 1)
     found = measure_inside(
         site,
@@ -146,11 +131,8 @@ with measured("sending back"):
         print(f"{work} that group: {found[work]['seconds']:.1f} s, longest lock {found[work]['lock']:.2f} s")
 
 
-@contextmanager
-def write_lock(site: Site) -> Iterator[None]:
-    with closing(sqlite3.connect(Path(site.environment["OMETHI_HOME"]) / "omethi.sqlite3")) as database:
-        database.execute("BEGIN IMMEDIATE")
-        yield
+def database_of(site: Site) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(Path(site.environment["OMETHI_HOME"]) / "omethi.sqlite3"))
 
 
 def reading(data: Path, folder: Path) -> None:
@@ -163,7 +145,8 @@ def reading(data: Path, folder: Path) -> None:
     with site.serving("--no-workers"), ThreadPoolExecutor(len(raters) + 1) as pool:
         site.page_seconds(page, coordinator)
         idle = slowest_page()
-        with write_lock(site):
+        with database_of(site) as database:
+            database.execute("BEGIN IMMEDIATE")
             leases = [pool.submit(next_lease, site, {"Authorization": rater["Authorization"]}) for rater in raters]
             time.sleep(1)
             slowest = pool.submit(slowest_page)
@@ -179,13 +162,10 @@ def broker(data: Path, folder: Path) -> None:
     [coordinator] = site.add_members("coordinator", 1)
 
     def queue_one() -> float:
-        with closing(sqlite3.connect(Path(site.environment["OMETHI_HOME"]) / "omethi.sqlite3")) as database, database:
+        with database_of(site) as database, database:
             database.execute("DELETE FROM scoring_job")
             database.execute("REPLACE INTO scoring_worker VALUES (1, 'elsewhere 1 1', 'quick', datetime('now'))")
-        started = time.perf_counter()
-        if site.request(f"/api/v1/assessments/{KEY}/exports/", coordinator, {"layout": "long"})[0] != 202:
-            raise RuntimeError("The export was not queued")
-        return time.perf_counter() - started
+        return seconds_of(site.api, "exports/", coordinator, {"layout": "long"}, expect=202)
 
     with Redis() as redis:
         site.environment["CELERY_BROKER_URL"] = redis.url
@@ -199,13 +179,12 @@ def broker(data: Path, folder: Path) -> None:
 def posting(data: Path, folder: Path) -> None:
     def post(site: Site, headers: dict[str, str], number: int, text: str) -> None:
         row = {"response_id": f"new{number}", "person_id": f"new{number}", "item": "q", "language": "en", "text": text}
-        if site.request(f"/api/v1/assessments/{KEY}/responses/", headers, [row])[0] != 201:
-            raise RuntimeError("The response was not added")
+        site.api("responses/", headers, [row], expect=201)
 
     texts, times = distinct_texts(data, 12_550), []
     for size in (12_500, 1250):
         rows = [(text, str(n % 2) if n % 5 else "") for n, text in enumerate(texts[:size])]
-        site = site_with(folder, write_texts(folder / f"of{size}.csv", rows))
+        site = site_with(write_texts(folder / f"of{size}.csv", rows))
         [headers] = site.add_members("coordinator", 1)
         with site.serving("--no-workers"):
             times.append(median(seconds_of(post, site, headers, *new) for new in enumerate(texts[-40:])))
@@ -214,7 +193,7 @@ def posting(data: Path, folder: Path) -> None:
 
 def routing(data: Path, folder: Path) -> None:
     history = [(row["text"], row["score"]) for row in read_rows(data)[:1000]]
-    site = site_with(folder, write_texts(folder / "history.csv", history))
+    site = site_with(write_texts(folder / "history.csv", history))
     new = write_texts(folder / "new.csv", [(text, "") for text in distinct_texts(data, LARGE)])
     found = measure_inside(
         site,
@@ -235,7 +214,7 @@ assert not Response.objects.filter(match_key="", code="").exists()""",
 def merging(data: Path, folder: Path) -> None:
     for size in (700, 7000):
         rows = [(text, str(n % 2)) for n, text in enumerate(distinct_texts(data, 2 * size))]
-        site = site_with(folder, write_texts(folder / f"of{size}.csv", rows))
+        site = site_with(write_texts(folder / f"of{size}.csv", rows))
         merge = "merge_code(Code.objects.get(value='1'), into=Code.objects.get(value='0'), actor=None)"
         code = f"from scoring.services.assessments.codes import merge_code\nwith measured('merge'): {merge}"
         found = measure_inside(site, code)["merge"]

@@ -5,11 +5,10 @@ responses with one code are joined into a new one. Embedding comes first, and is
 """
 
 import random
-import time
 from pathlib import Path
 
 from benchmarks.files import scratch
-from benchmarks.isolation import isolated
+from benchmarks.isolation import isolated, seconds_of
 from benchmarks.subsamples import parser_for, read_subsamples
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.records import Answer, Example, Policy, Question
@@ -30,18 +29,14 @@ def distinct_examples(folder: Path, count: int) -> tuple[Question, list[Example]
 
 
 def embed(examples: list[Example], resources: Resources) -> float:
-    started = time.perf_counter()
-    resources.embed(resources.sentence_model, [example.answer.text for example in examples])
-    return time.perf_counter() - started
+    return seconds_of(resources.embed, resources.sentence_model, [example.answer.text for example in examples])
 
 
 def train(question: Question, examples: list[Example], resources: Resources) -> float:
     policy = Policy(components=("flm", "svm"))
     # A small training first, so that importing libraries does not pad the smaller figure.
     Cascade.fit(question, examples[:100], policy, resources)
-    started = time.perf_counter()
-    Cascade.fit(question, examples, policy, resources)
-    return time.perf_counter() - started
+    return seconds_of(Cascade.fit, question, examples, policy, resources)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 from benchmarks.files import scratch
-from benchmarks.isolation import isolated
+from benchmarks.isolation import isolated, seconds_of
 from benchmarks.subsamples import Subsample, parser_for, read_item, read_subsamples
 from scoring.cascade.classifiers.fine_tuning import PAPER_SETTINGS, fine_tune, validation_slice
 from scoring.cascade.classifiers.interface import codes_of
@@ -64,10 +64,11 @@ def stock_epoch(subsample: Subsample, resources: Resources) -> float:
 
 
 def our_epoch(subsample: Subsample, resources: Resources) -> float:
-    _load(resources)
-    started = time.perf_counter()
-    fine_tune(subsample.question, subsample.train, resources, settings=ONE_EPOCH)
-    return time.perf_counter() - started
+    import scoring.cascade.classifiers.neural.training  # noqa: F401
+    from scoring.cascade.storage.encoder import load_encoder
+
+    load_encoder(locate(resources.transformer_model))
+    return seconds_of(fine_tune, subsample.question, subsample.train, resources, settings=ONE_EPOCH)
 
 
 def stock_classifying(texts: list[str], resources: Resources) -> float:
@@ -78,17 +79,13 @@ def stock_classifying(texts: list[str], resources: Resources) -> float:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     classify = transformers.pipeline("text-classification", str(locate(resources.transformer_model).folder))
-    started = time.perf_counter()
-    classify(texts, batch_size=32, truncation=True, max_length=MAX_TOKENS)
-    return time.perf_counter() - started
+    return seconds_of(classify, texts, batch_size=32, truncation=True, max_length=MAX_TOKENS)
 
 
 def our_classifying(texts: list[str], subsample: Subsample, resources: Resources) -> float:
     # Speed does not depend on what the weights have learnt, so a short training will do.
     part: Json = fine_tune(subsample.question, subsample.train[:80], resources, settings=ONE_EPOCH)
-    started = time.perf_counter()
-    Transformer.load(part, resources).predict([Answer(text) for text in texts])
-    return time.perf_counter() - started
+    return seconds_of(lambda: Transformer.load(part, resources).predict([Answer(text) for text in texts]))
 
 
 def hardware() -> str:
@@ -97,13 +94,6 @@ def hardware() -> str:
     from scoring.cascade.storage.hardware import device, has_bf16
 
     return f"{device()}, {torch.get_num_threads()} threads, {'with' if has_bf16() else 'without'} bfloat16"
-
-
-def _load(resources: Resources) -> None:
-    import scoring.cascade.classifiers.neural.training  # noqa: F401
-    from scoring.cascade.storage.encoder import load_encoder
-
-    load_encoder(locate(resources.transformer_model))
 
 
 def main() -> None:
