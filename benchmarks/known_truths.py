@@ -6,7 +6,7 @@ wrong. Planning, pooling, calibration, routing and retraining are production's o
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self
@@ -87,16 +87,14 @@ class _NoGuard:
 @contextmanager
 def known_models() -> Iterator[None]:
     """The texts are numbers, so the guard and the normaliser have nothing to read. Pages' curves are left out too."""
-    with ExitStack() as patches:
-        for one in (
-            patch.dict(REGISTRY, svm=f"{__name__}:KnownModel"),
-            patch("scoring.cascade.cascade.Guard", _NoGuard),
-            patch("scoring.cascade.policies.cross_validation.Guard", _NoGuard),
-            patch.object(Normaliser, "key", lambda _, answer: answer.text),
-            patch("scoring.cascade.cascade.normaliser_for", lambda *_: Normaliser("en", (), frozenset())),
-            patch("scoring.cascade.policies.assured.curve", lambda *_: ()),
-        ):
-            patches.enter_context(one)
+    with (
+        patch.dict(REGISTRY, svm=f"{__name__}:KnownModel"),
+        patch("scoring.cascade.cascade.Guard", _NoGuard),
+        patch("scoring.cascade.policies.cross_validation.Guard", _NoGuard),
+        patch.object(Normaliser, "key", lambda _, answer: answer.text),
+        patch("scoring.cascade.cascade.normaliser_for", lambda *_: Normaliser("en", (), frozenset())),
+        patch("scoring.cascade.policies.assured.curve", lambda *_: ()),
+    ):
         yield
 
 
@@ -156,18 +154,27 @@ def from_history(
         yield Run.of(pooled(drawn, waiting, policy), waiting)
 
 
+def _replayed(
+    truths: Sequence[str], size: int, policy: Policy, rng: np.random.Generator, history: int = 0
+) -> list[SubsampleReplay]:
+    """A pool when its raters have finished. The first responses of each subsample are its `history`."""
+    items, subsamples = [_item(truth, size, rng) for truth in truths], []
+    for question, examples in items:
+        one = SubsampleReplay(question, [e.answer for e in examples], rng.random(size).tolist(), policy, NO_FILES)
+        for at, example in enumerate(examples[:history]):
+            one.cases[at] = replace(one.cases[at], vote=example.code, imported=True, in_sample=True, movable=False)
+        one.votes = history
+        subsamples.append(one)
+    Replay(subsamples, policy, NO_FILES).run(lambda at, position: items[at][1][position].code)
+    return subsamples
+
+
 def from_nothing(truths: Sequence[str], size: int, policy: Policy, runs: int, *, seed: int = 0) -> Iterator[Run]:
     """The versions that code when the raters have finished."""
     rng = np.random.default_rng(seed)
     for _ in range(runs):
-        items = [_item(truth, size, rng) for truth in truths]
-        subsamples = [
-            SubsampleReplay(question, [one.answer for one in examples], rng.random(size).tolist(), policy, NO_FILES)
-            for question, examples in items
-        ]
-        Replay(subsamples, policy, NO_FILES).run(lambda at, position, items=items: items[at][1][position].code)  # type: ignore[misc]
-        cascades = [one.cascade for one in subsamples]
-        shares = Run.of(cascades, [1] * len(cascades))
+        subsamples = _replayed(truths, size, policy, rng)
+        shares = Run.of([one.cascade for one in subsamples], [1] * len(subsamples))
         left = np.array([size - one.votes for one in subsamples])
         yield Run(left * (shares.coded > 0), left * shares.errors / np.maximum(shares.coded, 1e-9))
 
@@ -176,15 +183,8 @@ def after_history(truth: str, history: int, batch: int, runs: int, *, seed: int 
     """History is tested first. Raters then code what a large batch leaves them, and the model is trained again."""
     rng = np.random.default_rng(seed)
     for _ in range(runs):
-        question, examples = _item(truth, history + batch, rng)
-        one = SubsampleReplay(
-            question, [e.answer for e in examples], rng.random(len(examples)).tolist(), DEFAULT, NO_FILES
-        )
-        for at, example in enumerate(examples[:history]):
-            one.cases[at] = replace(one.cases[at], vote=example.code, imported=True, in_sample=True, movable=False)
-        one.votes = history
-        Replay([one], DEFAULT, NO_FILES).run(lambda _, position, examples=examples: examples[position].code)  # type: ignore[misc]
-        yield Run.of([one.cascade], [len(examples) - one.votes])
+        [one] = _replayed([truth], history + batch, DEFAULT, rng, history)
+        yield Run.of([one.cascade], [history + batch - one.votes])
 
 
 def cases(runs: int, trained: int = 2000) -> dict[str, Callable[[], Iterator[float]]]:
