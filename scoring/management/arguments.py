@@ -29,6 +29,10 @@ def add_list(parser: ArgumentParser, flag: str, **described: Any) -> None:
     parser.add_argument(flag, action="extend", nargs="+", default=[], **described)
 
 
+def add_keep(parser: ArgumentParser, help: str) -> None:
+    parser.add_argument("--keep", type=comma_separated, action="extend", default=[], metavar="A,B", help=help)
+
+
 def add_table_options(parser: ArgumentParser) -> None:
     """How to read a file of responses. Its messages name these flags."""
     add = parser.add_argument

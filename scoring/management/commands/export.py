@@ -5,12 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scoring.cascade.records import Json, Missing
-from scoring.management.arguments import (
-    add_assessment,
-    add_list,
-    comma_separated,
-    keywords,
-)
+from scoring.management.arguments import add_assessment, add_keep, add_list, comma_separated, keywords
 from scoring.management.base import OmethiCommand
 from scoring.services.assessments.settings import find_assessment
 from scoring.services.exports import ATTEMPTS, LAYOUTS, STATES, ExportRequest, export
@@ -33,14 +28,7 @@ class Command(OmethiCommand):
         add("--state", choices=STATES, default=STATES[0], help="closed batches with their amendments, or as at closing")
         zero = f"what scores 0, of {', '.join(Missing)}; or none (default: omitted, and more in a gradebook)"
         add("--zero", type=keywords, metavar="KINDS", help=zero)
-        add(
-            "--keep",
-            type=comma_separated,
-            action="extend",
-            default=[],
-            metavar="A,B",
-            help="subgroups, language or sampling_weight, as columns of a matrix",
-        )
+        add_keep(parser, "subgroups, language or sampling_weight, as columns of a matrix")
 
     def run(self, **options: Any) -> Json:
         zero = options["zero"]

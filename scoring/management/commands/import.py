@@ -6,12 +6,7 @@ from typing import Any
 
 from scoring.cascade.records import Json
 from scoring.errors import OmethiError
-from scoring.management.arguments import (
-    add_assessment,
-    add_list,
-    add_table_options,
-    comma_separated,
-)
+from scoring.management.arguments import add_assessment, add_keep, add_list, add_table_options
 from scoring.management.base import OmethiCommand
 from scoring.services.assessments.batch_names import find_batches
 from scoring.services.assessments.settings import find_assessment
@@ -36,14 +31,7 @@ class Command(OmethiCommand):
         add("--people", type=Path, metavar="FILE", help="student variables, to join by person_id to all or one --batch")
         add("--batch", default="", metavar="NAME", help="the batch's name (default: the file's)")
         add_table_options(parser)
-        add(
-            "--keep",
-            type=comma_separated,
-            action="extend",
-            default=[],
-            metavar="A,B",
-            help="columns to keep as subgroups",
-        )
+        add_keep(parser, "columns to keep as subgroups")
         add("--layout", metavar="NAME", help=f"{', '.join(LAYOUTS)} (default: recognised from the header)")
         add_list(parser, "--answer", metavar="HEADER[=ITEM]", help="wide: a column of responses (default: asked)")
         add_list(parser, "--codes", metavar="HEADER=ITEM", help="wide: a column of human codes")
