@@ -33,12 +33,12 @@ class NewExportSerializer(serializers.Serializer[Any]):
     )
 
 
+@extend_schema(tags=["exports"])
 class ExportView(CoordinatorView):
     serializer_class = JobSerializer
     queryset = Job.objects.filter(kind=Job.Kind.EXPORT)
 
 
-@extend_schema(tags=["exports"])
 class ExportList(ExportView, generics.ListAPIView[Any]):
     """The export jobs."""
 
@@ -53,12 +53,11 @@ class ExportList(ExportView, generics.ListAPIView[Any]):
         return Response(JobSerializer(job).data, status=202)
 
 
-@extend_schema(tags=["exports"])
 class ExportDetail(ExportView, generics.RetrieveAPIView[Any]):
     """One export job. Its `result` says how many responses still waited."""
 
 
-@extend_schema(tags=["exports"], responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+@extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
 class ExportFile(ExportView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """The file has its own type, whatever the client says that it accepts."""

@@ -60,12 +60,12 @@ class CloseSerializer(serializers.Serializer[Any]):
     force = serializers.BooleanField(default=False, help_text="Even if codes are waiting, flagged or unconfirmed.")
 
 
+@extend_schema(tags=["imports"])
 class BatchView(CoordinatorView):
     serializer_class = BatchSerializer
     queryset = Batch.objects.exclude(state=Batch.State.LOADING).annotate(size=Sum("tallies__count", default=0))
 
 
-@extend_schema(tags=["imports"])
 class ImportList(BatchView, generics.ListAPIView[Any]):
     """The batches: one for each import that added responses."""
 
@@ -89,7 +89,6 @@ class ImportList(BatchView, generics.ListAPIView[Any]):
         return Response(JobSerializer(job).data, status=202)
 
 
-@extend_schema(tags=["imports"])
 class ImportDetail(BatchView, generics.RetrieveAPIView[Any]):
     """One batch."""
 
@@ -99,7 +98,7 @@ class ImportDetail(BatchView, generics.RetrieveAPIView[Any]):
         return Response(JobSerializer(remove_batch(self.get_object(), actor=self.actor)).data, status=202)
 
 
-@extend_schema(tags=["imports"], request=CloseSerializer)
+@extend_schema(request=CloseSerializer)
 class ImportClose(BatchView):
     def post(self, request: Request, key: str, pk: int) -> Response:
         """Make the batch's codes final. Without `force`, a 409 lists what is still open."""

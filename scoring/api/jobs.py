@@ -33,24 +33,23 @@ class ProblemsSerializer(serializers.Serializer[Any]):
     questions = serializers.ListField(child=serializers.DictField(), help_text="Those that the import stopped to ask.")
 
 
+@extend_schema(tags=["jobs"])
 class JobView(CoordinatorView):
     serializer_class = JobSerializer
     queryset = Job.objects.all()
 
 
-@extend_schema(tags=["jobs"])
 class JobList(JobView, generics.ListAPIView[Any]):
     """The assessment's jobs. Of its training jobs, only each subsample's latest is kept."""
 
     filterset_fields = ["kind", "state"]
 
 
-@extend_schema(tags=["jobs"])
 class JobDetail(JobView, generics.RetrieveAPIView[Any]):
     """Poll until `state` is `done`, `failed` or `cancelled`."""
 
 
-@extend_schema(tags=["jobs"], responses=ProblemsSerializer)
+@extend_schema(responses=ProblemsSerializer)
 class JobProblems(JobView):
     def get(self, request: Request, key: str, pk: int) -> Response:
         """The bad rows or the questions for which an import was refused. They are kept for a day."""
@@ -59,7 +58,7 @@ class JobProblems(JobView):
         return Response(ProblemsSerializer({"problems": problems, "questions": [q.to_json() for q in questions]}).data)
 
 
-@extend_schema(tags=["jobs"], request=None)
+@extend_schema(request=None)
 class JobCancel(JobView):
     def post(self, request: Request, key: str, pk: int) -> Response:
         """Stop a queued or running job."""
@@ -67,7 +66,7 @@ class JobCancel(JobView):
         return Response(JobSerializer(self.get_object()).data)
 
 
-@extend_schema(tags=["jobs"], request=None)
+@extend_schema(request=None)
 class JobRetry(JobView):
     def post(self, request: Request, key: str, pk: int) -> Response:
         """Queue a failed or cancelled job again."""

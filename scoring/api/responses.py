@@ -119,6 +119,7 @@ class Busy(exceptions.APIException):
     wait = PATIENCE_SECONDS
 
 
+@extend_schema(tags=["responses"])
 class ResponseView(CoordinatorView):
     serializer_class = ResponseSerializer
     owner = "batch__assessment"
@@ -130,12 +131,10 @@ class ResponseView(CoordinatorView):
     )
 
 
-@extend_schema(tags=["responses"])
 class ResponseDetail(ResponseView, generics.RetrieveAPIView[Any]):
     """One response with its current code."""
 
 
-@extend_schema(tags=["responses"])
 class ResponseList(ResponseView, generics.ListAPIView[Any]):
     """Responses with their current codes, oldest first."""
 
