@@ -1,4 +1,4 @@
-"""Times one side of a comparison, in a process of its own where its peak memory must be its own."""
+"""Times a piece of work. In a process of its own, its peak memory is its own too."""
 
 import multiprocessing
 import resource
