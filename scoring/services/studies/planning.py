@@ -55,7 +55,7 @@ def work_out(assessment: Assessment, request: StudyRequest, table: CodedTable | 
         for number, subsample in enumerate(subsamples):
             step = between(measuring, number / len(subsamples), (number + 1) / len(subsamples), str(subsample))
             outlook, own = _outlook(subsample, request, step)
-            wanted.append(replace(outlook, written=written.get(subsample.pk, 1.0), by_people=_by_people(subsample)))
+            wanted.append(replace(outlook, written=written.get(subsample.pk, 1.0)))
             warnings += own
         known = wanted
     outlooks = with_stand_ins(wanted, known)
@@ -104,13 +104,12 @@ def _outlook(subsample: Subsample, request: StudyRequest, progress: Progress) ->
     progress(0.0, "Reading its evidence")
     version = None if subsample.stale or subsample.outdated else subsample.live_version
     live = LiveEvidence.of(load_cascade(version)) if version else None
+    outlook = replace(_unmeasured(subsample), live=live)
     if version and live and not subsample.fresh_votes and live.test.held_out.size == version.manifest.get("sample"):
-        known = replace(_unmeasured(subsample), held_out=live.test.held_out, trained_on=version.trained_on, live=live)
-        return known, ()
+        return replace(outlook, held_out=live.test.held_out, trained_on=version.trained_on), ()
     examples = examples_of(subsample)
-    outlook, warnings = measure(
+    held_out, warnings = measure(
         subsample.question(),
-        subsample.item.domain,
         examples,
         request.policy,
         resources(),
@@ -118,16 +117,12 @@ def _outlook(subsample: Subsample, request: StudyRequest, progress: Progress) ->
         other_languages=other_languages(subsample, len(examples)),
         progress=progress,
     )
-    return replace(outlook, live=live), warnings
+    return replace(outlook, held_out=held_out, trained_on=len(examples)), warnings
 
 
 def _unmeasured(subsample: Subsample) -> Outlook:
-    item = subsample.item
-    return Outlook(item.key, subsample.language, item.domain, HeldOut.of([]), 0, by_people=_by_people(subsample))
-
-
-def _by_people(subsample: Subsample) -> bool:
-    return subsample.paused or subsample.human_only
+    item, by_people = subsample.item, subsample.paused or subsample.human_only
+    return Outlook(item.key, subsample.language, item.domain, HeldOut.of([]), 0, by_people=by_people)
 
 
 def _written_shares(assessment: Assessment) -> dict[int, float]:

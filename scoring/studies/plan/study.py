@@ -8,6 +8,7 @@ import numpy as np
 
 from scoring.cascade.cascade import Cascade
 from scoring.cascade.policies.classifiers import MIN_EXAMPLES
+from scoring.cascade.policies.held_out import HeldOut
 from scoring.cascade.policies.pool import promises_to_compare
 from scoring.cascade.progress import between
 from scoring.cascade.records import Example, Json, Policy, Progress, Question, no_progress
@@ -91,7 +92,6 @@ def _figures(typical: np.ndarray, runs: np.ndarray) -> Json:
 
 def measure(
     question: Question,
-    domain: str,
     examples: Sequence[Example],
     policy: Policy,
     resources: Resources,
@@ -99,7 +99,7 @@ def measure(
     untrained: Sequence[Example] = (),
     other_languages: Sequence[Sequence[Example]] = (),
     progress: Progress = no_progress,
-) -> tuple[Outlook, tuple[str, ...]]:
+) -> tuple[HeldOut, tuple[str, ...]]:
     """Trains one cascade for its held-out counts, which no target changes, and keeps no model. Also its warnings."""
     policy = replace(policy, name="assured")
     with Checkpoints(resources, "plan", question, examples).workspace() as own:
@@ -107,8 +107,7 @@ def measure(
             question, examples, policy, own, untrained=untrained, other_languages=other_languages, progress=progress
         )
     assert cascade.floor_test
-    outlook = Outlook(question.item, question.language, domain, cascade.floor_test.held_out, len(examples))
-    return outlook, cascade.evidence.warnings
+    return cascade.floor_test.held_out, cascade.evidence.warnings
 
 
 def rehearse(
@@ -119,9 +118,9 @@ def rehearse(
     for number, (key, rows) in enumerate(groups.items()):
         step = between(progress, number / len(groups), (number + 1) / len(groups), f"{key[0]} ({key[1]})")
         examples = examples_of(rows)
-        domain = table.domains.get(key[0]) or ""
-        outlook, own = measure(table.questions[key], domain, examples, policy, resources, progress=step)
-        outlooks.append(replace(outlook, inherited=False, written=len(examples) / len(rows)))
+        held_out, own = measure(table.questions[key], examples, policy, resources, progress=step)
+        domain, written = table.domains.get(key[0]) or "", len(examples) / len(rows)
+        outlooks.append(Outlook(*key, domain, held_out, len(examples), inherited=False, written=written))
         warnings += own
     return outlooks, warnings
 
