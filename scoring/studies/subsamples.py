@@ -46,7 +46,7 @@ def split_rows(table: CodedTable, seed: int) -> tuple[list[CodedRow], list[Coded
     A table with no `split` gives up a fifth of each subsample, drawn by the seed and the ids, whatever the codes.
     """
     if any(row.split for row in table.rows):
-        rows = [replace(row, split=_split_name(row.split)) for row in table.rows]
+        rows = [replace(row, split=(row.split or "").strip() or "(no split)") for row in table.rows]
     else:
         tested: set[int] = set()
         for group in by_subsample(table.rows).values():
@@ -65,11 +65,6 @@ def split_rows(table: CodedTable, seed: int) -> tuple[list[CodedRow], list[Coded
             "or bring at least three coded responses to an item and no column split."
         )
     return train, test
-
-
-def _split_name(split: str | None) -> str:
-    name = (split or "").strip()
-    return TRAIN if name.casefold() == TRAIN else name or "(no split)"
 
 
 def _draw(row: CodedRow, seed: int) -> bytes:

@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
-from scoring.cascade.reference.graders import TECHNIQUES
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Job, User
 from scoring.services.activity import log
@@ -132,7 +131,7 @@ def _study(job: Job, progress: Progress) -> Json:
         "lead": report.lead,
         "headlines": [asdict(headline) for headline in report.headlines],
         "settings": list(report.settings.items()),
-        "techniques": [name for name, found in techniques.items() if name in TECHNIQUES and not found.get("error")],
+        "techniques": [name for name, found in techniques.items() if not found.get("error")],
         "best": result.summary.get("best"),
     }
 
