@@ -25,7 +25,7 @@ def load(data: Path, items: int) -> dict[tuple[str, str], str]:
     with scratch() as folder:
         for name, part in (("history", rows[::2]), ("delivery", [row | {"score": ""} for row in rows[1::2]])):
             path = write_rows(folder / f"{name}.csv", [column for column in rows[0] if column != "split"], part)
-            call_command("import", path, assessment="centre", keep="gender" if "gender" in rows[0] else "")
+            call_command("import", path, assessment="centre", keep=["gender"] if "gender" in rows[0] else [])
     return {(row["item"], row["response_id"]): row["score"] for row in rows}
 
 
