@@ -66,7 +66,7 @@ def _train_and_test(
 ) -> dict[Key, Json]:
     history = {key: examples_of(rows) for key, rows in by_subsample(train).items()}
     pool_sizes = {key: len(pool) for pool in pools_of(table, tested) for key in pool}
-    checkpoints = Checkpoints(resources, "evaluate", table.rows, table.questions, policy, seed, technique)
+    checkpoints = Checkpoints(resources, "evaluate", table, policy, seed, technique)
     total = sum(len(rows) + len(history.get(key, ())) for key, rows in tested.items()) / 0.99
     questions, results, done = _known_questions(table, train), {}, 0
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from scoring.cascade.progress import between
@@ -32,7 +33,7 @@ def simulate(
 
     Pools are replayed one after another, and each may learn from the codes that the earlier ones asked for.
     """
-    checkpoints = Checkpoints(resources, "simulate", policy, seed, technique, table.questions, *table.rows)
+    checkpoints = Checkpoints(resources, "simulate", policy, seed, technique, replace(table, rows=[]), *table.rows)
     written = by_subsample(row for row in table.rows if not is_blank(row))
     total, done = sum(map(len, written.values())), 0
     runs: dict[Key, Json] = {}

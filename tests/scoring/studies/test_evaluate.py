@@ -9,6 +9,7 @@ from scoring.cascade.storage.resources import Resources
 from scoring.errors import OmethiError
 from scoring.studies.evaluate.study import evaluate
 from scoring.studies.reports.rendering import render_report
+from scoring.studies.simulate.study import simulate
 from scoring.studies.subsamples import split_rows
 from scoring.tables.reading.coded import CodedRow, CodedTable
 from tests.tiny_models import build_tiny_model
@@ -90,6 +91,25 @@ def test_an_interrupted_run_resumes_with_the_same_result(resources):
     assert {message[0] for _, message in messages if "Tailoring" in message} == {"B"}
     assert [share for share, _ in messages] == pytest.approx(sorted(share for share, _ in messages))
     assert resumed == evaluate(table, FLM, resources)
+
+
+@pytest.mark.parametrize("study", [evaluate, simulate])
+@pytest.mark.parametrize("change", [{"domains": {"A": "Science"}}, {"declared": {"A": {"9": None}}}])
+def test_an_interrupted_run_starts_afresh_when_the_items_file_has_changed(resources, study, change):
+    table = table_of([replace(r, language="de") if r.item == "B" else r for r in made_up(size=40)])
+
+    def stop_at_the_second_item(share, message):
+        if message.startswith(("B", "de")):
+            raise KeyboardInterrupt
+
+    def messages():
+        said = []
+        study(replace(table, **change), FLM, resources, progress=lambda share, message: said.append(message))
+        return said
+
+    with pytest.raises(KeyboardInterrupt):
+        study(table, FLM, resources, progress=stop_at_the_second_item)
+    assert messages() == messages()
 
 
 def test_a_missing_model_is_a_warning_and_the_rest_carries_on(tmp_path):
