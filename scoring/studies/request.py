@@ -116,8 +116,8 @@ class TableSource:
             given = ColumnMap(columns=self.columns, encoding=self.encoding, sheet=self.sheet, separator=self.separator)
             header = open_responses(path, given).header
             keep = tuple(column for column in header if fold(column) in USUAL_SUBGROUPS)
-        parsed = {"keep": keep, "missing": missing_codes(self.missing), "scores": code_scores(list(self.scores))}
-        return read_coded_table(path, items=items, as_classes=request.takes_classes, **vars(self) | parsed)
+        options: Json = {"keep": keep, "missing": missing_codes(self.missing), "scores": code_scores(list(self.scores))}
+        return read_coded_table(path, items=items, as_classes=request.takes_classes, **vars(self) | options)
 
     def check(self, path: Path, items: Path | None, request: StudyRequest) -> None:
         """Raises what `read` would, and keeps nothing."""
