@@ -10,6 +10,5 @@ def tiny_model(tmp_path_factory):
 
 
 @pytest.fixture
-def resources(tmp_path, tiny_model, monkeypatch):
-    monkeypatch.delenv("OMETHI_VECTORS", raising=False)
+def resources(tmp_path, tiny_model):
     return Resources(tmp_path, tiny_model, tiny_model)

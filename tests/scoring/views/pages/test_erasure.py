@@ -11,11 +11,6 @@ PERSON = "p1-3"
 """One of the three whose "it is wet" makes a group eligible."""
 
 
-@pytest.fixture(autouse=True)
-def own_vectors(monkeypatch):
-    monkeypatch.delenv("OMETHI_VECTORS", raising=False)
-
-
 def erase(visitor, person=PERSON):
     return visitor.post("erase", person_id=person, confirmed=1)
 
