@@ -95,4 +95,5 @@ def tidy(name: str) -> str:
     """An id or a name without the invisible differences that typing and pasting leave."""
     if name.isascii():
         return name.strip()
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip().strip("\ufeff\u200b\u200e\u200f")
+    name = unicodedata.normalize("NFC", name).replace("\xa0", " ")
+    return name.strip("".join(filter(str.isspace, set(name))) + "\ufeff\u200b\u200e\u200f")

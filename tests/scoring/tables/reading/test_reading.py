@@ -109,6 +109,13 @@ def test_a_text_that_became_a_formula_is_no_omission(tmp_path):
     assert "error value in row 6" in reader.notes[0]
 
 
+@pytest.mark.parametrize("pasted", ["q1 \u200b", "\ufeff q1", "\u200e\xa0\u200bq1\u2003\u200f "])
+def test_spaces_among_invisible_characters_make_no_other_item(tmp_path, pasted):
+    assert found(saved(tmp_path, f"person_id,item,language,text,code\np1,{pasted},en,a,1\n")) == [
+        ("p1", "q1", "a", "1")
+    ]
+
+
 def test_what_r_writes_for_an_empty_cell_is_no_language_source_or_kind(tmp_path):
     path = saved(tmp_path, "item,language,text,code,source,sampled,missing_kind\nq1,NA,NA,1,NA,NA,NA\n")
     [row] = read(path, language="de")[1]
