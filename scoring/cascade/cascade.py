@@ -142,7 +142,7 @@ class Cascade:
         manifest = self.manifest | {"terms": policy.terms, "floor_test": test.to_json()}
         return type(self)(manifest, self.resources).limited_to(None, policy)
 
-    @property
+    @cached_property
     def deferral_reason(self) -> Reason:
         """Why an answer that no component codes has to wait."""
         classifies = any(stage.threshold is not None for stage in self.stages)

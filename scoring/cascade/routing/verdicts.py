@@ -7,6 +7,7 @@ is still unaudited are a random sample of all machine codes, however those were 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import lru_cache
 from heapq import nsmallest
 from math import ceil
 from typing import NamedTuple
@@ -101,14 +102,20 @@ class AuditSample:
 
     def audits_needed(self, policy: Policy, error_share: float) -> int:
         """How many more must be coded for a verdict, those that wait included, if this share of them differ."""
-        most = min(self.population - self.coded, self.waiting + LOOK_AHEAD)
-        for more in range(self.waiting, most):
-            audits, errors = self.coded + more, self.differed + error_share * more
-            if confirms(audits, errors, self.population, policy.target, policy.assurance):
-                return more
-            if refutes(audits, errors, policy.target, POOL_ERROR_RATE):
-                return more
-        return most
+        return _audits_needed(self, policy.target, policy.assurance, error_share)
+
+
+@lru_cache(4096)
+def _audits_needed(sample: AuditSample, target: float, assurance: float, error_share: float) -> int:
+    """Kept, since it may take `LOOK_AHEAD` steps and pages ask again and again."""
+    most = min(sample.population - sample.coded, sample.waiting + LOOK_AHEAD)
+    for more in range(sample.waiting, most):
+        audits, errors = sample.coded + more, sample.differed + error_share * more
+        if confirms(audits, errors, sample.population, target, assurance):
+            return more
+        if refutes(audits, errors, target, POOL_ERROR_RATE):
+            return more
+    return most
 
 
 @dataclass(frozen=True)
