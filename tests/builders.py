@@ -14,6 +14,8 @@ from scoring.services.coding.tallies import count_responses
 from scoring.services.jobs.runner import run_pending
 
 PASSWORD = "quiet-river-4711"
+# Given as values, since the ORM takes far longer over each one that is left to the database.
+DEFAULTS = {field.name: field.db_default for field in Response._meta.fields if field.has_db_default()}
 
 
 def add_responses(assessment, rows, item="q1", language="en", codes=("0", "1", "2")):
@@ -36,7 +38,7 @@ def add_responses(assessment, rows, item="q1", language="en", codes=("0", "1", "
             omission, _ = Code.objects.get_or_create(item=item, missing="omitted", defaults={"value": "9"})
             state = {"code": omission.value, "source": "blank"}
         ids = {"external_id": f"r{number}-{position}", "person_id": f"p{number}-{position}"}
-        responses.append(Response(subsample=subsample, batch=batch, text=text, draw=draw, **ids, **state))
+        responses.append(Response(subsample=subsample, batch=batch, text=text, draw=draw, **DEFAULTS | ids | state))
     Response.objects.bulk_create(responses)
     coded = list(batch.responses.exclude(code=""))
     Rating.objects.bulk_create(Rating(response=r, code=r.code, purpose="imported") for r in coded if r.imported)

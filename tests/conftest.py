@@ -1,5 +1,6 @@
 """The fixed cast, a tiny model, and a browser."""
 
+import gc
 import inspect
 import os
 import shutil
@@ -23,6 +24,7 @@ from tests.tiny_models import build_tiny_model
 
 
 def pytest_configure(config):
+    gc.set_threshold(100_000)  # With torch loaded, the usual collections take a fifth of the time.
     if ADDRESS not in os.environ:  # xdist's workers share that of their parent.
         stack = ExitStack()
         stack.enter_context(fork_server())
@@ -182,7 +184,14 @@ def installation(tmp_path, migrated):
         yield installation
 
 
+def pytest_ignore_collect(collection_path):
+    """These layers work without Django, and their tests take seconds to import."""
+    if os.environ.get("DATABASE_URL") and collection_path.parent.name == "scoring":
+        return collection_path.name in ("cascade", "demo", "measures", "studies", "tables") or None
+
+
 def pytest_collection_modifyitems(items):
+    gc.freeze()
     if os.environ.get("DATABASE_URL"):
         items[:] = filter(runs_on_postgres, items)
 
