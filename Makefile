@@ -2,8 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 .PHONY: cpu run test test-postgres lint install
-# Many tests wait for other processes, so three at once keep two cores busy.
-PYTEST := $(BIN)/pytest --numprocesses=3 --dist=worksteal
+PYTEST := $(BIN)/pytest --dist=worksteal
 
 # On Linux, the package index has only the build of PyTorch that brings CUDA along.
 cpu:
@@ -13,12 +12,13 @@ cpu:
 run: install
 	$(BIN)/omethi serve --demo $(ARGS)
 
+# Many tests wait for other processes, so three at once keep two cores busy.
 test: install
-	OMP_NUM_THREADS=1 $(PYTEST) $(ARGS)
+	OMP_NUM_THREADS=1 $(PYTEST) --numprocesses=3 $(ARGS)
 
 # The tests that touch a database, on private PostgreSQL and Redis servers.
 test-postgres: install
-	OMP_NUM_THREADS=1 $(BIN)/python -m tests.servers $(PYTEST) $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m tests.servers $(PYTEST) --numprocesses=2 -m 'not long' $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -169,7 +169,9 @@ def test_the_table_has_every_url():
     assert sorted(listed) == sorted(name for name, _ in routes(get_resolver()))
 
 
-@pytest.mark.parametrize("rank", RANKS)
+@pytest.mark.parametrize(
+    "rank", [rank if rank in ("lead", "admin") else pytest.param(rank, marks=pytest.mark.long) for rank in RANKS]
+)
 def test_each_rank_gets_what_the_table_says_and_markup_stays_text(world, rank):
     def expected(entry):
         least, members_only = TABLE.get(entry, ("coordinator", False))

@@ -15,6 +15,7 @@ OUR_WORDS = re.compile(r"subsample|FLM|assurance", re.IGNORECASE)
 FOLDED = re.compile(r"<(select|script)\b.*?</\1>|<summary>Advanced</summary>.*?</details>", re.DOTALL)
 
 
+@pytest.mark.long
 def test_the_way_from_a_new_exam_to_its_gradebook_needs_none_of_our_words(admin, tiny_models, client):
     client.force_login(admin)
 

@@ -34,6 +34,7 @@ def retrain(assessment):
     score(assessment)
 
 
+@pytest.mark.long
 def test_like_responses_share_a_page_and_each_gets_its_own_group_rating(assessment, rater):
     grouped(assessment, [text for pair in zip(DRYING, DOGS, strict=True) for text in pair])
     pages = Coder(rater).finish(lambda text: "2" if text == DRYING[3] else "1" if text in DRYING else "0")
@@ -211,6 +212,7 @@ def test_a_response_left_for_later_comes_back_singly(assessment, rater):
     assert Rating.objects.get(response__text=aside["text"]).purpose == "coding"
 
 
+@pytest.mark.long
 def test_a_page_waits_for_sentence_vectors_which_go_with_an_erasure(assessment, rater, settings, tiny_models):
     settings.OMETHI_MODELS["sentence_model"] = tiny_models
     batch = grouped(assessment, DRYING + DOGS)
@@ -243,6 +245,7 @@ def test_group_codes_are_no_evidence_for_a_pool(pooled, lead):
     assert not Response.objects.filter(source="flm").exists()
 
 
+@pytest.mark.long
 def test_a_pools_promise_lets_three_pages_release_a_match_and_no_fewer(pooled, rater):
     for item in "abc":
         add_responses(pooled, [("sun", "1")] * 100, item=item)

@@ -33,6 +33,7 @@ def rows(client):
     return {row.user.username: row for row in client.get(RATERS).context["raters"]}
 
 
+@pytest.mark.long
 def test_the_page_singles_out_the_careless_and_the_lenient_rater_and_nobody_else(as_lead, assessment):
     habits = {"careless": Habit(guesses=0.6), "lenient": Habit(lean=0.5), **{f"sound{n}": SOUND for n in range(4)}}
     working, chance = [add_member(assessment, name, "rater") for name in habits], random.Random(0)

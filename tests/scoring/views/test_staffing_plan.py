@@ -29,6 +29,7 @@ def planned(*options):
     return found, {(row["target"], row["floor"]): row for row in found["rows"]}
 
 
+@pytest.mark.long
 def test_the_plan_foretells_what_the_site_asks_for_and_needs_no_trained_version(assessment, rater):
     add_responses(assessment, HISTORY)
     _, untrained = planned("--responses", "200", "--seconds", "18")

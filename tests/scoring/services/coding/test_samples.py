@@ -23,6 +23,7 @@ def deferred(reason):
     return list(Response.objects.filter(reason=reason).order_by("rank"))
 
 
+@pytest.mark.long
 def test_assured_codes_nothing_until_the_calibration_sample_is_in(assessment, rater):
     configure(assessment, actor=None, policy_name="assured")
     add_responses(assessment, [("sun" if number % 2 else "moon", "") for number in range(600)])

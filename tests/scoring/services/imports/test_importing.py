@@ -54,7 +54,8 @@ def test_history_waiting_and_blank_responses_land_in_their_states(bring, assessm
         ("warmth", "", "", "untrained", 1, False),
         (" ", "9", "blank", "", 0, False),
     ]
-    assert list(Decision.objects.values_list("code", "rating__code")) == [("1", "1"), ("0", "0"), ("9", None)]
+    decisions = Decision.objects.order_by("response")
+    assert list(decisions.values_list("code", "rating__code")) == [("1", "1"), ("0", "0"), ("9", None)]
     assert Item.objects.get().scores() == {"0": 0, "1": 1, "9": None}
     assert (counts(assessment).responses, counts(assessment).deferred) == (4, 1)
 

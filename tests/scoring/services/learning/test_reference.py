@@ -32,6 +32,7 @@ def runs(assessment):
 
 
 @pytest.mark.matching_only
+@pytest.mark.long
 def test_it_codes_only_the_item_with_a_sample_and_trains_again_only_when_something_changed(exam):
     for number in range(7):
         add_item(exam, number, 14, 0)

@@ -59,6 +59,7 @@ def test_a_correction_after_sending_back_leaves_the_audit_alone(deliver, rater, 
 
 
 @pytest.mark.parametrize("left", [0, 20])
+@pytest.mark.long
 def test_the_audits_of_codes_that_were_sent_back_do_not_confirm_the_rest(assessment, deliver, rater, lead, left):
     batch = deliver(a=300, b=40)
     agree(assessment, rater)
@@ -69,6 +70,7 @@ def test_the_audits_of_codes_that_were_sent_back_do_not_confirm_the_rest(assessm
     assert states(batch) == ["confirmed"]
 
 
+@pytest.mark.long
 def test_a_pool_that_a_new_domain_splits_gets_the_audits_that_it_lacks(assessment, deliver, rater):
     batch = deliver(a=80, b=80)
     agree(assessment, rater)
@@ -111,6 +113,7 @@ def test_an_erased_audit_is_replaced(assessment, deliver, rater):
     assert states(batch) == ["confirmed"]
 
 
+@pytest.mark.long
 def test_an_item_that_its_own_audits_refute_keeps_the_batch_open_before_the_job_has_run(assessment, deliver, rater):
     configure(assessment, actor=None, audit_rate=0.5)
     batch = deliver(a=400, b=14)

@@ -32,6 +32,7 @@ def pick(rows, position):
 @pytest.mark.parametrize(
     ("opening", "verdict"), [("as before", "confirmed"), ("careless", "refuted"), ("", "unconfirmed")]
 )
+@pytest.mark.long
 def test_the_overview_equals_the_exports_after_every_step(
     assessment, rater, other_rater, lead, tmp_path, opening, verdict
 ):

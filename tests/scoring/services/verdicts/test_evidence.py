@@ -24,6 +24,7 @@ def noisy(assessment):
 
 
 @pytest.mark.parametrize("how", ["ruled", "sent back", "excluded"])
+@pytest.mark.long
 def test_mending_what_the_machine_disputes_earns_no_automation(assessment, noisy, lead, how):
     batch, miscoded = noisy
     if how == "excluded":
@@ -39,6 +40,7 @@ def test_mending_what_the_machine_disputes_earns_no_automation(assessment, noisy
     assert (evidence["automated"], evidence["sample_size"]) == (False, 240)
 
 
+@pytest.mark.long
 def test_a_code_that_was_renamed_after_closing_teaches_under_its_new_value(assessment):
     history = deliver(assessment, 300, coded=True)
     close_batch(history, actor=None)

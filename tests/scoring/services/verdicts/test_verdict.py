@@ -68,12 +68,14 @@ def test_a_forced_close_marks_the_machine_codes_and_loses_none(assessment, batch
     assert "Why responses wait" not in page()
 
 
+@pytest.mark.long
 def test_the_close_page_forces_nothing_that_it_did_not_show(client, page, batch):
     client.post(f"/a/trial/batches/{batch.pk}/close/")
     batch.refresh_from_db()
     assert batch.state == "open"
 
 
+@pytest.mark.long
 def test_a_batch_that_was_calibrated_on_its_own_sample_needs_no_audit(assessment, rater):
     batch = deliver(assessment, 500)
     work_off(assessment, rater)
@@ -82,6 +84,7 @@ def test_a_batch_that_was_calibrated_on_its_own_sample_needs_no_audit(assessment
     assert states(deliver(assessment, 200, seed=1)) == ["unconfirmed"]
 
 
+@pytest.mark.long
 def test_pools_are_languages_and_domains_and_are_refuted_apart(assessment, rater):
     for item in ("q1", "q2"):
         deliver(assessment, 200, coded=True, item=item)
@@ -129,6 +132,7 @@ def test_a_refuted_batch_goes_back_to_people_and_returns_only_on_its_own_sample(
     assert (states(batch), closes(batch)) == (["confirmed"], True)
 
 
+@pytest.mark.long
 def test_audits_refute_before_the_training_that_they_cause_can_discard_them(assessment, history, rater):
     deliver(assessment, 300, seed=1)
     for response in queue().filter(reason="audit"):
@@ -170,6 +174,7 @@ def wrong(response):
     return str((int(true_code(response.text)) + 1) % 3)
 
 
+@pytest.mark.long
 def test_differences_go_to_review_and_do_not_block_closing(assessment, client, batch, rater, page):
     slips = list(queue().filter(reason="audit")[:2])
     for slip in slips:
@@ -186,6 +191,7 @@ def test_differences_go_to_review_and_do_not_block_closing(assessment, client, b
     assert batch.state == "closed"
 
 
+@pytest.mark.long
 def test_a_waiting_audit_shows_a_lead_nothing_of_the_machine_code(batch, rater, page):
     audit = queue().filter(reason="audit").first()
     assert not {"Confidence", "FLM", "SVM", "Nearest"} & set(page(f"responses/{audit.pk}/").split())
@@ -193,6 +199,7 @@ def test_a_waiting_audit_shows_a_lead_nothing_of_the_machine_code(batch, rater, 
     assert "Confidence" in page(f"responses/{audit.pk}/")
 
 
+@pytest.mark.long
 def test_raising_the_target_leaves_no_useless_audit_in_the_queue(assessment, batch, rater):
     for response in queue()[:5]:
         ratings.record_rating(response.pk, user=rater, code=true_code(response.text))
@@ -213,6 +220,7 @@ def test_a_cancelled_training_leaves_no_promise_that_the_codes_lack(assessment, 
     assert "which clears" not in page(f"subsamples/{Subsample.objects.get().pk}/")
 
 
+@pytest.mark.long
 def test_human_only_leaves_no_effort_reduction_behind(assessment, batch, rater):
     for response in queue()[:5]:
         ratings.record_rating(response.pk, user=rater, code=true_code(response.text))
@@ -226,6 +234,7 @@ def test_the_backlog_counts_the_codes_that_will_be_given(assessment, rater, othe
     assert (counts(assessment).backlog, counts(assessment).waiting) == (40, 30)
 
 
+@pytest.mark.long
 def test_a_closed_batch_keeps_its_verdict_through_a_later_refutation(assessment, batch, rater):
     work_off(assessment, rater)
     close_batch(batch, actor=None)
@@ -235,6 +244,7 @@ def test_a_closed_batch_keeps_its_verdict_through_a_later_refutation(assessment,
     assert states(batch) == ["confirmed"]
 
 
+@pytest.mark.long
 def test_each_batch_stands_on_its_own_audits(assessment, batch, rater):
     work_off(assessment, rater)
     assert [states(one) for one in (deliver(assessment, 100, seed=2), batch)] == [["unconfirmed"], ["confirmed"]]
