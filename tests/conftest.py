@@ -186,8 +186,8 @@ def installation(tmp_path, migrated):
 
 def pytest_ignore_collect(collection_path):
     """These layers work without Django, and their tests take seconds to import."""
-    if os.environ.get("DATABASE_URL") and collection_path.parent.name == "scoring":
-        return collection_path.name in ("cascade", "demo", "measures", "studies", "tables") or None
+    layers = [("scoring", name) for name in ("cascade", "demo", "measures", "studies", "tables")]
+    return True if os.environ.get("DATABASE_URL") and collection_path.parts[-2:] in layers else None
 
 
 def pytest_collection_modifyitems(items):

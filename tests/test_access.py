@@ -1,6 +1,7 @@
 """Every page and route, as each role, as a member of another assessment, and signed out."""
 
 import io
+from copy import deepcopy
 
 import pytest
 from django.core.cache import cache
@@ -103,8 +104,13 @@ class World:
         export = start_export(assessment, ExportRequest(), extension="csv", actor=coordinator)
         tried = try_text(subsample, text=MARKUP, actor=users["lead"])
         score(assessment)
-        self.tokens = {rank: issue_token(user, name=MARKUP, actor=None) for rank, user in users.items()}
-        self.users = users
+        self.clients = {"signed out": Client()}
+        for rank, user in users.items():
+            self.clients[rank] = Client(
+                headers={"Authorization": f"Token {issue_token(user, name=MARKUP, actor=None)}"}
+            )
+            self.clients[rank].force_login(user)
+        self.routes = dict(routes(get_resolver()))
         newcomer = add_member(assessment, "newcomer", "rater")
         ended = {"assessment": assessment, "state": "failed", "title": MARKUP, "error": MARKUP}
         plan = {"study": "plan", "responses": 1}
@@ -138,16 +144,15 @@ class World:
         """To each method that the URL takes. What a request changes is undone."""
         name, _, kind = entry.partition(":")
         known = self.arguments | {"key": key, "pk": self.objects[kind].pk if kind else None}
-        url = reverse(name, kwargs={argument: known[argument] for argument in dict(routes(get_resolver()))[name]})
+        url = reverse(name, kwargs={argument: known[argument] for argument in self.routes[name]})
+        client = self.clients[rank]
         for method in ("GET", "POST", "PATCH", "DELETE") if name.startswith("api_") else ("GET", "POST"):
+            cookies = deepcopy(client.cookies)
             with transaction.atomic():
-                client = Client()
-                if rank in self.users:
-                    client = Client(headers={"Authorization": f"Token {self.tokens[rank]}"})
-                    client.force_login(self.users[rank])
                 body = '{"code": "1"}' if name == "api_assignment_code" else ""
                 reply = client.generic(method, url, body, "application/json")
                 transaction.set_rollback(True)
+            client.cookies = cookies
             if reply.status_code != 405:
                 yield reply
 

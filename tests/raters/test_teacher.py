@@ -4,6 +4,7 @@ import csv
 import html
 import re
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import strip_tags
 

@@ -32,6 +32,7 @@ def test_a_pilot_round_from_the_raters_flag_to_the_leads_reply(assessment, open_
     assert_accessible(leads)
     leads.get_by_role("link", name="it <melts>").click()
     expect(leads.locator(".opinions .code")).to_have_text(["1", "2"])
+    leads.wait_for_load_state()  # The keys need its scripts.
     leads.get_by_label("Reply").fill("Melting alone earns 1.")
     leads.keyboard.press("Escape")
     leads.keyboard.press("1")
