@@ -56,6 +56,7 @@ def main(queue: str) -> None:
         repeat(upkeep.take_snapshots, 60)
         repeat(upkeep.prune, 1800)
         repeat(prune_embedded_broker, 600)
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every view.
     # The solo pool never forks, which CUDA would not survive.
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}-{os.getpid()}@%h", *options])
