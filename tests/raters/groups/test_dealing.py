@@ -149,6 +149,7 @@ def test_samples_stay_single_and_come_mixed_with_ordinary_responses(assessment, 
     assert set(purposes) == {("reliability", True), ("second", True)}
 
 
+@pytest.mark.long
 def test_the_default_policys_calibration_sample_is_coded_singly(assessment, rater):
     configure(assessment, actor=None, target=0.8)
     grouped(assessment, ["it dries", "a dog"] * 40)

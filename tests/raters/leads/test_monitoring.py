@@ -154,6 +154,7 @@ def test_the_threshold_tells_a_shortfall_from_chance(agreed, count, word):
     assert against_threshold(proportion(agreed, count), 0.92) == word
 
 
+@pytest.mark.long
 def test_queries_do_not_grow_with_raters_or_items(as_lead, assessment, django_assert_max_num_queries):
     for number in range(8):
         first, second = (add_member(assessment, f"{side}{number}", "rater") for side in "ab")

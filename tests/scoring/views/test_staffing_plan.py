@@ -48,6 +48,7 @@ def test_the_plan_foretells_what_the_site_asks_for_and_needs_no_trained_version(
     assert row["low"] <= rater.ratings.count() <= row["high"] < 100
 
 
+@pytest.mark.long
 def test_the_plan_counts_codes_that_the_live_version_has_yet_to_learn(assessment, rater):
     """They turn three held-out responses into errors, so a choice that trains again leaves the item to people."""
     odd = ["wind", "salt", "fog"]

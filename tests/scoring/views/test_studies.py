@@ -45,6 +45,7 @@ def fetch(client, job, name, key="trial"):
 
 
 @pytest.mark.parametrize("study", ["evaluate", "simulate"])
+@pytest.mark.long
 def test_a_study_of_the_history_gives_figures_and_files_and_changes_nothing(client, assessment, start, study):
     add_responses(assessment, HISTORY)
     score(assessment)

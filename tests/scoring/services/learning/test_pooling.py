@@ -34,6 +34,7 @@ def machine_coded():
     return set(Response.objects.filter(source="flm").values_list("subsample__item__key", flat=True))
 
 
+@pytest.mark.long
 def test_a_floor_lets_small_items_share_their_evidence_and_clearing_it_takes_their_codes_back(exam):
     configure(exam, actor=None, floor=0.9)
     for item in "abc":
@@ -78,6 +79,7 @@ def test_a_batch_does_not_close_before_its_pool_has_been_read(exam):
     assert "outdated" not in {concern.kind for concern in closing_concerns(exam.batches.get())}
 
 
+@pytest.mark.long
 def test_retraining_one_item_takes_no_more_queries_in_a_larger_pool(exam):
     configure(exam, actor=None, floor=0.9)
     found = []

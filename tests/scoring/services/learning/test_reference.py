@@ -107,6 +107,7 @@ def graded(exam):
     return Subsample.objects.get(item__key="q99")
 
 
+@pytest.mark.long
 def test_a_rollback_cannot_undercut_a_target(exam, graded):
     assert graded.responses.filter(source="reference").exists()
     configure(exam, actor=None, target=0.99)

@@ -46,6 +46,7 @@ def machine_codes(item):
 
 
 @pytest.mark.parametrize("first", ["rater", "lead"])
+@pytest.mark.long
 def test_a_correction_after_sending_back_leaves_the_audit_alone(deliver, rater, other_rater, lead, first):
     deliver(a=100)
     audit = queue().first()

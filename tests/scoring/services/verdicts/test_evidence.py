@@ -53,6 +53,7 @@ def test_a_code_that_was_renamed_after_closing_teaches_under_its_new_value(asses
     assert history.responses.filter(code="2").count() == 100
 
 
+@pytest.mark.long
 def test_a_merge_takes_a_fixed_number_of_queries(assessment, django_assert_max_num_queries):
     add_responses(assessment, [("sun", "2")] * 500)
     old, new = Code.objects.get(value="2"), Code.objects.get(value="1")
