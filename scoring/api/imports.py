@@ -63,7 +63,7 @@ class CloseSerializer(serializers.Serializer[Any]):
 @extend_schema(tags=["imports"])
 class BatchView(CoordinatorView):
     serializer_class = BatchSerializer
-    queryset = Batch.objects.exclude(state=Batch.State.LOADING).annotate(size=Sum("tallies__count", default=0))
+    queryset = Batch.objects.visible().annotate(size=Sum("tallies__count", default=0))
 
 
 class ImportList(BatchView, generics.ListAPIView[Any]):

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from scoring.cascade.cascade import POLICIES
 from scoring.cascade.classifiers.fine_tuning import wants_transformer
 from scoring.cascade.records import COMPONENTS, Json, Policy
 from scoring.management.arguments import add_table_options, keywords
 from scoring.management.base import OmethiCommand
 from scoring.services.learning.cascades import resources
 from scoring.studies.reports.rendering import write_report
-from scoring.studies.request import POLICIES, Study, StudyRequest, TableSource
+from scoring.studies.request import Study, StudyRequest, TableSource
 from scoring.tables.reading.options import column_roles
 from scoring.tables.writing.formats import check_output, format_of, write_table
 
@@ -61,7 +62,7 @@ class CascadeStudyCommand(StudyCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         add = parser.add_argument
-        add("--policy", choices=POLICIES, default=Policy.name, help="default %(default)s")
+        add("--policy", choices=list(POLICIES), default=Policy.name, help="default %(default)s")
         add("--components", type=keywords, default=",".join(COMPONENTS), metavar="LIST", help="default %(default)s")
         add("--target", type=float, default=Policy.target, help="machine agreement to keep (default %(default)s)")
         add("--floor", type=float, help="what each item must keep while its pool keeps the target")

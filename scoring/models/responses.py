@@ -16,6 +16,11 @@ SOURCES = [(source.value, source.value) for source in Source]
 REASONS = [(reason.value, reason.value) for reason in Reason]
 
 
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def visible(self) -> "BatchQuerySet":
+        return self.exclude(state=Batch.State.LOADING)
+
+
 class Batch(models.Model):
     """One import. No reader sees it while it loads, and once it is closed, its codes change only by amendment."""
 
@@ -37,6 +42,8 @@ class Batch(models.Model):
     verdicts_at_close = models.JSONField(default=list)
     # Its responses have sampling weights, so one without is left out of means.
     weighted = models.BooleanField(db_default=False, default=False)
+
+    objects = BatchQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Source
 from scoring.demo import write_demo_files
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Role, Subsample, User
+from scoring.models import Assessment, Role, Subsample, User
 from scoring.services.accounts.members import create_user, set_member
 from scoring.services.assessments.settings import configure, create_assessment
 from scoring.services.imports import ImportRequest, import_responses
@@ -26,7 +26,7 @@ def prepare_demo() -> dict[str, str]:
     if not assessment.synthetic:
         message = _("The key '%(key)s' belongs to a real assessment. Set OMETHI_HOME to another folder.")
         raise OmethiError(message % {"key": KEY})
-    if not assessment.batches.exclude(state=Batch.State.LOADING).exists():
+    if not assessment.batches.visible().exists():
         with tempfile.TemporaryDirectory() as folder:
             items, responses = write_demo_files(Path(folder))
             request = ImportRequest(responses, items=items, batch="Field trial", mapping=ColumnMap(keep=("gender",)))

@@ -6,6 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Self
 
+from scoring.cascade.cascade import POLICIES
 from scoring.cascade.records import COMPONENTS, Json, Policy, Progress
 from scoring.cascade.reference.graders import TECHNIQUES, Task
 from scoring.cascade.storage.resources import Resources
@@ -18,7 +19,6 @@ from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.reading.options import code_scores, missing_codes
 from scoring.tables.reading.responses import open_responses
 
-POLICIES = ("assured", "paper")
 MAX_RESPONSES = 100_000
 MAX_SEED = 2**31 - 1
 USUAL_SUBGROUPS = ("gender", "sex", "age", "country")

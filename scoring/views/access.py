@@ -5,11 +5,10 @@ from functools import wraps
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from scoring.models import Assessment, Batch, Member, Response, Role, Subsample, User
+from scoring.models import Batch, Member, Response, Role, Subsample, User
 from scoring.services.accounts.access import may_create_assessments, membership
 
 View = Callable[..., HttpResponseBase]
@@ -53,12 +52,8 @@ founders_only = _only_for(may_create_assessments)
 """For pages that create an assessment."""
 
 
-def visible_batches(assessment: Assessment) -> QuerySet[Batch]:
-    return assessment.batches.exclude(state=Batch.State.LOADING)
-
-
 def batch_of(member: Member, pk: int) -> Batch:
-    return get_object_or_404(visible_batches(member.assessment), pk=pk)
+    return get_object_or_404(member.assessment.batches.visible(), pk=pk)
 
 
 def subsample_of(member: Member, pk: int) -> Subsample:

@@ -62,7 +62,7 @@ def draw_set(
     subsample: Subsample, *, use: str, count: int, batch: Batch | None, all_languages: bool, actor: User
 ) -> list[Exemplar]:
     """Mark a random sample of the human-coded responses that are no exemplars yet."""
-    coded = subsample.responses.exclude(batch__state=Batch.State.LOADING).exclude(text="")
+    coded = subsample.responses.visible().exclude(text="")
     coded = coded.filter(source__in=HUMAN_SOURCES, reason="", exemplar=None, excluded=False)
     ids = list((coded.filter(batch=batch) if batch else coded).values_list("pk", flat=True))
     if len(ids) < count:

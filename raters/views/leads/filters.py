@@ -11,7 +11,6 @@ from django.utils.translation import gettext_lazy as _
 
 from raters.services.selection import Selection, readable_languages
 from scoring.models import Batch, Item, Member
-from scoring.views.access import visible_batches
 from scoring.views.forms.fields import item_choices, language_choices
 
 ALL = "all"
@@ -38,7 +37,7 @@ class Filters(forms.Form):
         offered: dict[str, dict[str, object]] = {
             "language": {"choices": start + sorted(language_choices(assessment))},
             "item": {"queryset": items, "choices": [("", _("All items")), *item_choices(items)]},
-            "batch": {"queryset": visible_batches(assessment)},
+            "batch": {"queryset": assessment.batches.visible()},
         }
         self.fields = {name: self.fields[name] for name in ("language", "item", *also)}
         for name, field in self.fields.items():

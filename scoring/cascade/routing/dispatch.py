@@ -37,7 +37,7 @@ def dispatch(
         if not case.movable or case.reason in _SAMPLED:
             under_way[case.key] += case.reason is not None and not case.closed
         elif case.in_sample or case.id in sample:
-            placements[case.id] = Placement(Verdict(reason=Reason.CALIBRATION), sample_rank(case))
+            placements[case.id] = Placement(Verdict(reason=Reason.CALIBRATION), sample_rank(case.draw))
             under_way[case.key] += 1
         else:
             verdict = (

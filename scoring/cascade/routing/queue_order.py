@@ -22,9 +22,9 @@ MOST_OPENERS = 13
 """The codes that outvote one dissent. A group that needs more is too mixed to plan on."""
 
 
-def sample_rank(case: Case) -> float:
+def sample_rank(draw: float) -> float:
     """Audits and calibration go first and mixed, in draw order, so that what is coded so far is a random sample."""
-    return Tier.RANDOM_SAMPLE + case.draw
+    return Tier.RANDOM_SAMPLE + draw
 
 
 def rank_deferrals(

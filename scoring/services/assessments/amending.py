@@ -8,7 +8,7 @@ from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.models import Amendment, Batch, Rating, Response, Subsample, User
 from scoring.services.activity import log
-from scoring.services.assessments.codes import earns_credit
+from scoring.services.assessments.codes import too_high_for_a_blank
 from scoring.services.coding.current_code import current_code
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import Ledger, State, ledger_for, lock_subsamples
@@ -42,7 +42,7 @@ def amend(responses: QuerySet[Response], *, code: str, reason: str, actor: User)
 def _amend(ledger: Ledger, states: list[State], code: str, reason: str, actor: User) -> None:
     subsample = ledger.subsample
     score = next(one.score for one in ledger.codes if one.value == code)
-    if earns_credit(score, ledger.codes) and any(state.source == Source.BLANK for state in states):
+    if too_high_for_a_blank(score, ledger.codes) and any(state.source == Source.BLANK for state in states):
         message = _("Nothing was amended: blank responses of %(subsample)s are among these, and cannot earn credit.")
         raise OmethiError(message % {"subsample": subsample})
     records = Amendment.objects.bulk_create(

@@ -17,7 +17,7 @@ def free_name(assessment: Assessment, file_name: str) -> str:
 
 def find_batches(assessment: Assessment, name: str) -> list[Batch]:
     """The batches of that name, or else the one with that id."""
-    batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+    batches = list(assessment.batches.visible())
     named = [batch for batch in batches if batch.name == name]
     numbered = [batch for batch in batches if str(batch.pk) == name.removeprefix("#")]
     if found := (numbered or named) if name.startswith("#") else (named or numbered):

@@ -17,12 +17,13 @@ from scoring.services.coding.merging import finish_merges
 from scoring.services.coding.rescoring import forget_learning, train_anew
 from scoring.services.signals import code_merged, removing_code
 from scoring.tables.codes import canonical_code
+from scoring.tables.limits import CODE_LENGTH
 
 SCORING = {"score", "missing"}
 BLANK_KINDS = (Missing.OMITTED, Missing.NOT_REACHED, Missing.NOT_ADMINISTERED)
 
 
-def earns_credit(score: float | None, codes: Iterable[Code]) -> bool:
+def too_high_for_a_blank(score: float | None, codes: Iterable[Code]) -> bool:
     """Whether it is above both 0 and the lowest score among these codes."""
     lowest = min((code.score for code in codes if code.score is not None and not code.retired), default=0)
     return score is not None and score > max(lowest, 0)
@@ -32,8 +33,8 @@ def earns_credit(score: float | None, codes: Iterable[Code]) -> bool:
 def add_code(item: Item, *, value: str, actor: User | None, **fields: Any) -> Code:
     value = canonical_code(value)
     lock_subsamples(item.subsamples.all())
-    if not 0 < len(value) <= 50:
-        raise OmethiError(_("A code has 1 to 50 characters."))
+    if not 0 < len(value) <= CODE_LENGTH:
+        raise OmethiError(_("A code has 1 to %(most)d characters.") % {"most": CODE_LENGTH})
     if item.codes.filter(value=value).exists():
         raise OmethiError(_("Item %(item)s has a code '%(code)s' already.") % {"item": item.key, "code": value})
     code = Code(item=item, value=value, **fields)
@@ -126,7 +127,7 @@ def _retire(code: Code, into: Code, merged: int, actor: User | None) -> None:
 def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:
     """Blank responses have this code, or later ones would get it."""
     others = code.item.codes.exclude(pk=code.pk)
-    if not earns_credit(score, others):
+    if not too_high_for_a_blank(score, others):
         return
     for_blanks = code.missing in BLANK_KINDS or others.filter(merged_into=code.value, missing__in=BLANK_KINDS).exists()
     if for_blanks or Response.objects.filter(subsample__item=code.item, code=code.value, source=Source.BLANK).exists():

@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from scoring.cascade.records import COMPONENTS, Placement, Reason, Verdict
-from scoring.cascade.routing.queue_order import Tier
+from scoring.cascade.routing.queue_order import Tier, sample_rank
 from scoring.models import Audit, Batch, Response
 from scoring.services.coding.ledger import Ledger, State
 from scoring.services.coding.placement import place
@@ -32,7 +32,7 @@ def draw_audits(ledger: Ledger, response_ids: Collection[int]) -> int:
     )
     for state in states:
         withheld = state._replace(code="", source="", confidence=None, reason=Reason.AUDIT.value)
-        ledger.change(state, withheld._replace(wanted=1, rank=Tier.RANDOM_SAMPLE + state.draw, audited=True))
+        ledger.change(state, withheld._replace(wanted=1, rank=sample_rank(state.draw), audited=True))
     return len(states)
 
 

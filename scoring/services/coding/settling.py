@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from scoring.cascade.records import COMPONENTS, Reason, Source
-from scoring.cascade.routing.queue_order import Tier
+from scoring.cascade.routing.queue_order import sample_rank
 from scoring.cascade.routing.retraining import should_retrain
 from scoring.models import Assessment, Purpose, Rating, Subsample
 from scoring.services.bulk import update_rows
@@ -63,7 +63,7 @@ def with_ratings(state: State, ratings: list[Rating], assessment: Assessment) ->
     owed = max(state.raters_needed - len(ratings), 0)
     state = state._replace(wanted=0 if state.flagged else owed)
     if not ratings:
-        return state._replace(code="", source="", reason=Reason.RETURNED.value, rank=Tier.RANDOM_SAMPLE + state.draw)
+        return state._replace(code="", source="", reason=Reason.RETURNED.value, rank=sample_rank(state.draw))
     if len({rating.code for rating in ratings}) > 1 and assessment.disagreement == Assessment.Disagreement.LEAD:
         return state._replace(code="", source="", reason=Reason.RELIABILITY.value, disputed=True)
     source = Source.RATER if ratings[0].user_id else Source.IMPORTED

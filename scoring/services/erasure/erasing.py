@@ -95,7 +95,7 @@ def _learners(assessment: Assessment, erased: list[Response]) -> list[int]:
 def _erase(assessment: Assessment, erased: list[Response], actor: User | None) -> None:
     Response.objects.filter(pk__in=[response.pk for response in erased]).delete()
     forget_unused_spellings(assessment)
-    for batch in Batch.objects.filter(pk__in={one.batch_id for one in erased}).exclude(state=Batch.State.LOADING):
+    for batch in Batch.objects.filter(pk__in={one.batch_id for one in erased}).visible():
         recount(batch)
     for subsample, match_key in {(response.subsample_id, response.match_key) for response in erased}:
         with ledger_for(subsample) as ledger:

@@ -24,7 +24,7 @@ def write_codebook(path: Path, scope: ExportScope) -> None:
 def _item_rows(item: Item, scope: ExportScope) -> Iterator[list[Cell]]:
     codes = list(item.codes.all())
     yield from _rows(item, item, "", [_cells(code, code.label, code.description) for code in codes])
-    for subsample in item.subsamples.order_by("language").defer("transformer_part", "reference_part"):
+    for subsample in item.subsamples.order_by("language").defer(*Subsample.LARGE):
         worded = [(code, subsample.code_wording.get(code.value, {})) for code in codes]
         own = [_cells(code, texts.get("label", ""), texts.get("description", "")) for code, texts in worded if texts]
         if subsample.pk in scope.places and (own or subsample.stem or subsample.guide or subsample.references):

@@ -136,7 +136,7 @@ def is_final(batch: Batch, row: Any) -> bool:
 
 def _batches(assessment: Assessment, names: tuple[str, ...]) -> list[Batch]:
     if not names:
-        return list(assessment.batches.exclude(state=Batch.State.LOADING))
+        return list(assessment.batches.visible())
     return sorted({batch for name in names for batch in find_batches(assessment, name)}, key=lambda batch: batch.pk)
 
 

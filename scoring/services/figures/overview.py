@@ -83,7 +83,7 @@ class Overview:
                 verdicts_of(batch) if batch.closed_at or sizes.get(batch.pk, Counts()).machine else [],
                 [failed for failed in refutations if failed.first.batch_id == batch.pk],
             )
-            for batch in self.assessment.batches.exclude(state=Batch.State.LOADING).defer("mapping").reverse()
+            for batch in self.assessment.batches.visible().defer("mapping").reverse()
         ]
 
 

@@ -40,7 +40,7 @@ class Catalogue:
         items = Item.objects.filter(assessment=assessment).prefetch_related("codes") if assessment else ()
         self.items = {item.key: item for item in items}
         keys = {item.pk: key for key, item in self.items.items()}
-        subsamples = Subsample.objects.filter(item__assessment=assessment).defer("transformer_part", "reference_part")
+        subsamples = Subsample.objects.filter(item__assessment=assessment).defer(*Subsample.LARGE)
         self.subsamples = {(keys[s.item_id], s.language): s for s in (subsamples if keys else ()) if s.item_id in keys}
 
     def new_items(self) -> list[str]:

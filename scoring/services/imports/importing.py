@@ -86,7 +86,7 @@ def _judge(
 ) -> Reconciliation | None:
     judged = None
     if checked:
-        batches = Batch.objects.filter(assessment__key=result.assessment).exclude(state=Batch.State.LOADING)
+        batches = Batch.objects.filter(assessment__key=result.assessment).visible()
         seen_before = batches.filter(file_hash=checked.stage.digest).exists()
         if request.on_conflict is not OnConflict.ADD or seen_before:
             result.warnings += adopt_earlier_ids(checked.stage, result.assessment)

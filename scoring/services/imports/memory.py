@@ -49,7 +49,7 @@ def recall(assessment: Assessment | None, table: Table, given: ColumnMap) -> tup
 
     The language and the one item are never carried over: the same header serves each country's and item's file.
     """
-    batches = Batch.objects.filter(assessment=assessment).exclude(state=Batch.State.LOADING)
+    batches = Batch.objects.filter(assessment=assessment).visible()
     batch = batches.filter(mapping__header=_signature(table)).last() if assessment else None
     if batch is None:
         return given, None

@@ -67,7 +67,7 @@ class PeopleResult:
 
 def likely_batches(assessment: Assessment) -> list[Batch]:
     """An archive's history is an earlier cycle's, where the same ids are other students."""
-    batches = list(assessment.batches.exclude(state=Batch.State.LOADING))
+    batches = list(assessment.batches.visible())
     return [batch for batch in batches if not from_an_archive(batch)] or batches
 
 

@@ -22,7 +22,7 @@ from scoring.cascade.records import (
 from scoring.cascade.routing.calibration import calibrated_batch
 from scoring.cascade.routing.dispatch import dispatch
 from scoring.cascade.routing.double_coding import reliability_sample
-from scoring.cascade.routing.queue_order import Tier
+from scoring.cascade.routing.queue_order import sample_rank
 from scoring.cascade.routing.verdicts import outdates_audits
 from scoring.models import Response, Subsample
 from scoring.services.coding.ledger import State, last_decision, ledger_for, read_states
@@ -162,4 +162,4 @@ def _with_raters(state: State, needed: int) -> State:
     elif state.reason not in (Reason.AUDIT, Reason.CALIBRATION, Reason.RETURNED):
         reason = Reason.RELIABILITY if needed > 1 else Reason.UNCERTAIN
         after = after._replace(code="", source="", reason=reason.value, confidence=None)
-    return after._replace(rank=Tier.RANDOM_SAMPLE + state.draw)
+    return after._replace(rank=sample_rank(state.draw))

@@ -62,7 +62,7 @@ def closing_concerns(batch: Batch) -> list[Concern]:
     pooling = batch.assessment.jobs.filter(kind=Job.Kind.POOL).exclude(state=Job.State.DONE)
     unpooled = set(pooling.values_list("title", flat=True))
     concerns = []
-    for subsample in subsamples.defer("transformer_part", "reference_part").order_by("item__key", "language"):
+    for subsample in subsamples.defer(*Subsample.LARGE).order_by("item__key", "language"):
         total, state = by_subsample[subsample.pk], states.get(subsample.pk)
         due = subsample.unrouted or subsample.outdated or (subsample.stale and not subsample.pinned_version_id)
         marked = total.machine + withheld[subsample.pk]

@@ -108,7 +108,7 @@ class SubsampleReplay:
     def audit(self, code: MachineCode) -> None:
         self._audits[code.response] = DrawnAudit(code.draw, None)
         case = self._change(code.response, reason=Reason.AUDIT, audited=True)
-        self._enqueue(case.id, sample_rank(case))
+        self._enqueue(case.id, sample_rank(case.draw))
 
     def pause(self) -> None:
         self.paused = True

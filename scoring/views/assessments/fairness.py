@@ -12,13 +12,13 @@ from scoring.services.figures.fairness import comparisons, delivered_batches
 from scoring.services.figures.scores import weighting_of
 from scoring.tables.limits import NAME_LENGTH
 from scoring.tables.names import tidy
-from scoring.views.access import requires, visible_batches
+from scoring.views.access import requires
 from scoring.views.showing import page_of, refusals, row_with_id
 
 
 @requires(Role.COORDINATOR)
 def fairness(request: HttpRequest, member: Member) -> HttpResponse:
-    batches = list(visible_batches(member.assessment).defer("mapping"))
+    batches = list(member.assessment.batches.visible().defer("mapping"))
     batch = row_with_id(batches, request.GET.get("batch"))
     context = {
         "comparisons": comparisons(member.assessment, batch),

@@ -12,7 +12,7 @@ from scoring.models import Amendment, Assessment, Job, Member, Role
 from scoring.services.coding.tallies import counts
 from scoring.services.exports import LAYOUTS, ExportRequest, start_export
 from scoring.services.exports.selection import keepable
-from scoring.views.access import requires, visible_batches
+from scoring.views.access import requires
 from scoring.views.files.import_mapping import MISSING_LABELS
 from scoring.views.forms.fields import language_choices, offer, ticks
 from scoring.views.showing import posted, refusals
@@ -63,7 +63,7 @@ class ExportForm(forms.Form):
         super().__init__(*arguments, **options)
         layout, self.layout = LAYOUTS[name], name
         self.initial = {"history": not layout.matrix, "zero": list(layout.zero), **self.initial}
-        batches = list(visible_batches(assessment))
+        batches = list(assessment.batches.visible())
         languages = sorted(language_choices(assessment))
         domains = set(assessment.items.exclude(domain="").values_list("domain", flat=True))
         extra = [(name, _COLUMNS.get(name, name)) for name in keepable(batches)]

@@ -22,7 +22,7 @@ from scoring.tables.reading.files.formats import EXTENSIONS
 from scoring.tables.reading.layouts import LAYOUTS
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.writing.formats import write_table
-from scoring.views.access import batch_of, requires, visible_batches
+from scoring.views.access import batch_of, requires
 from scoring.views.files import import_mapping as form
 from scoring.views.showing import page_of, refusals
 
@@ -40,7 +40,7 @@ def imports(request: HttpRequest, member: Member) -> HttpResponse:
             upload = save_upload(assessment, **files)  # type: ignore[arg-type]
             return redirect("import_mapping", assessment.key, upload.token)
         messages.error(request, _("Choose a file of responses, an items file, or both."))
-    page = page_of(request, visible_batches(assessment).defer("mapping").order_by("-id"))
+    page = page_of(request, assessment.batches.visible().defer("mapping").order_by("-id"))
     counts = counts_by(assessment, "batch_id")
     context = {
         "page": page,

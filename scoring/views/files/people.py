@@ -19,7 +19,7 @@ from scoring.tables.names import recognise
 from scoring.tables.reading.files.table import Table
 from scoring.tables.reading.mapping import ColumnMap
 from scoring.tables.reading.people import MOST_UNASKED, ROLES, likely_subgroups
-from scoring.views.access import requires, visible_batches
+from scoring.views.access import requires
 from scoring.views.forms.fields import offer, ticks
 from scoring.views.showing import posted, refusals
 
@@ -35,7 +35,7 @@ class PeopleForm(forms.Form):
     def __init__(self, data: Any, assessment: Assessment, table: Table) -> None:
         roles, columns = recognise(table.header, ROLES), [(name, name) for name in table.header]
         likely = likely_subgroups(table, list(roles.values()))
-        batches = list(visible_batches(assessment).values_list("pk", "name"))
+        batches = list(assessment.batches.visible().values_list("pk", "name"))
         chosen = {
             "keep": likely if len(likely) <= MOST_UNASKED else [],
             "batches": [batch.pk for batch in likely_batches(assessment)],
@@ -101,7 +101,7 @@ def result(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 @requires(Role.COORDINATOR)
 def remove(request: HttpRequest, member: Member) -> HttpResponse:
     assessment = member.assessment
-    batches = [one for one in visible_batches(assessment) if one.weighted or subgroups_of([one])]
+    batches = [one for one in assessment.batches.visible() if one.weighted or subgroups_of([one])]
     form = RemovalForm(posted(request), batches)
     if form.is_valid():
         with refusals(form):

@@ -9,7 +9,6 @@ from django.utils.translation import gettext_lazy as _
 
 from scoring.cascade.records import COMPONENTS
 from scoring.models import Amendment, Assessment, Code, Rating, Response
-from scoring.views.access import visible_batches
 from scoring.views.forms.fields import TextArea, item_choices, language_choices, offer
 from scoring.views.labels import REASON_LABELS, SOURCE_LABELS
 from scoring.views.showing import containing
@@ -51,7 +50,7 @@ class ResponseFilter(forms.Form):
         return {
             "item": item_choices(assessment.items.all()),
             "language": language_choices(assessment),
-            "batch": visible_batches(assessment).values_list("pk", "name"),
+            "batch": assessment.batches.visible().values_list("pk", "name"),
         }
 
     def results(self) -> QuerySet[Response]:

@@ -21,7 +21,7 @@ def adopt_earlier_ids(stage: StagedRows, assessment: str) -> list[str]:
     if not stage.derived:
         return []
     repeated = []
-    batches = Batch.objects.filter(assessment__key=assessment).exclude(state=Batch.State.LOADING)
+    batches = Batch.objects.filter(assessment__key=assessment).visible()
     for batch in batches.exclude(file_hash__in=("", stage.digest)):
         first = batch.responses.order_by("id").values_list("external_id", flat=True).first()
         if not first or not first.startswith(derived_prefix(batch.file_hash)):

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import Json, Progress
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Batch, Job, User
+from scoring.models import Assessment, Job, User
 from scoring.services.imports.importing import import_responses
 from scoring.services.imports.people import PeopleRequest, join_people
 from scoring.services.imports.removal import purge_hidden_batches
@@ -71,7 +71,7 @@ def start_joining(
 
 
 def _join(job: Job, assessment: Assessment, upload: Upload, progress: Progress) -> Json:
-    batches = list(assessment.batches.filter(pk__in=job.params["batches"]).exclude(state=Batch.State.LOADING))
+    batches = list(assessment.batches.filter(pk__in=job.params["batches"]).visible())
     if not batches:
         raise OmethiError(_("The chosen batches have been removed."))
     mapping = ColumnMap.from_json(job.params["mapping"])
