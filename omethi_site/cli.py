@@ -1,5 +1,7 @@
 """The `omethi` command."""
 
+import atexit
+import gc
 import os
 import sys
 from difflib import get_close_matches
@@ -36,6 +38,8 @@ def main() -> None:
     if first == ["--version"]:
         print(version("omethi"))
         return
+
+    atexit.register(gc.freeze)  # Or the last collection walks all loaded code, for a fifth of a short command's time.
 
     import django
     from django.core.exceptions import ImproperlyConfigured
