@@ -139,4 +139,4 @@ def _served_to(member: Member) -> QuerySet[Exemplar]:
     known = Code.objects.filter(item=OuterRef("item_id"), value=OuterRef("code"), retired=False)
     return Exemplar.objects.filter(
         Q(code="") | Exists(known), Q(use__in=(Use.PRACTICE, Use.QUALIFYING)) | ~Exists(rated), retired=False
-    ).exclude(PILOT_OVER)
+    ).exclude(PILOT_OVER | Q(response__batch__state=Batch.State.LOADING))

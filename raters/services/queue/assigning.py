@@ -121,6 +121,7 @@ class RaterQueue:
         sql = f""", r.leased_until, r.wanted, b.state, r.id, r.subsample_id, r.text, r.context
             FROM {RESPONSES} JOIN raters_assignment a ON a.response_id = r.id
             WHERE a.user_id = %(user)s AND a.state = 'open' AND b.assessment_id = %(assessment)s
+            AND b.state != 'loading'
             ORDER BY a.leased_at, a.id"""
         own, found = {"user": self.member.user.pk, "assessment": self.member.assessment_id}, []
         for assignment, until, wanted, batch_state, *response in select_objects({"a": Assignment}, sql, **own):

@@ -154,7 +154,8 @@ def answering(assignment_id: int, user: User, member: Member | None = None) -> I
     [(subsample_id, key)] = places
     member = member if member and member.assessment.key == key else membership(user, key, Role.RATER)
     with ledger_for(subsample_id) as ledger:
-        sql = f", {STATE_COLUMNS} FROM {RESPONSES} JOIN raters_assignment a ON a.response_id = r.id WHERE a.id = %(id)s"
+        sql = f""", {STATE_COLUMNS} FROM {RESPONSES} JOIN raters_assignment a ON a.response_id = r.id
+            WHERE a.id = %(id)s AND b.state != 'loading'"""
         if not (rows := select_objects({"a": Assignment}, sql, id=assignment_id)):
             raise Http404
         [(assignment, *state)] = rows

@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from raters.models import Assignment, Flag
-from scoring.models import Assessment, User
+from scoring.models import Assessment, Batch, User
 from scoring.services.coding.ledger import ledger_for
 from scoring.services.coding.ratings import set_flagged
 
@@ -12,6 +12,7 @@ from scoring.services.coding.ratings import set_flagged
 def open_flags(assessment: Assessment) -> QuerySet[Flag]:
     """A flag on live work is also over once its response has been adjudicated or sent back."""
     flags = Flag.objects.filter(resolved_at=None, assignment__subsample__item__assessment=assessment)
+    flags = flags.exclude(assignment__response__batch__state=Batch.State.LOADING)
     return flags.exclude(assignment__kind=Assignment.Kind.LIVE, assignment__response__flagged=False)
 
 
