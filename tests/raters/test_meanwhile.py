@@ -8,8 +8,13 @@ from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review.rulings import flagged
 from raters.services.selection import Selection
+from scoring.models import Response
+from scoring.services.assessments.amending import amend
 from scoring.services.imports.removal import remove_batch
+from scoring.services.imports.repeats.copies import make_copies
+from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses
+from tests.raters.leads.centre import only
 from tests.raters.work import expire_leases, give, take, waiting
 
 pytestmark = pytest.mark.matching_only
@@ -37,3 +42,20 @@ def test_the_exemplars_of_a_removed_batch_go_at_once_with_their_flags(assessment
     assert take(other_rater)
     remove_batch(history, actor=None)
     assert (take(other_rater), len(flagged(Selection(assessment)))) == (None, 0)
+
+
+def test_an_anchor_that_became_a_copy_never_trains_again(assessment):
+    original, copy = add_responses(assessment, [("it melts", "1")] * 2).responses.order_by("pk")
+    mark(only(copy), use="anchor", actor=None)
+    make_copies(copy.subsample_id, {copy.pk: original.external_id})
+    mark(only(copy), use="practice", actor=None)
+    assert list(Response.objects.voting()) == [original]
+
+
+def test_an_amendment_never_trains_in_place_of_a_samples_blind_code(response, lead):
+    only(response).update(in_sample=True)
+    close_batch(response.batch, actor=None)
+    amend(only(response), code="1", reason="Appeal", actor=lead)
+    for use in ("practice", "anchor", "practice"):
+        mark(only(response), use=use, actor=lead)
+        assert not Response.objects.voting().exists()

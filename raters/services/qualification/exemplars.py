@@ -3,13 +3,13 @@
 import random
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Exemplar
 from scoring.cascade.records import HUMAN_SOURCES, Source
 from scoring.errors import OmethiError
-from scoring.models import Batch, Response, Subsample, User
+from scoring.models import Batch, Rating, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.coding.current_code import current_code
@@ -127,11 +127,15 @@ def _keep_out_of_training(responses: list[Response], actor: User | None) -> None
 
 
 def _let_train_again(anchors: QuerySet[Response]) -> None:
-    """Those that were excluded before they became anchors stay so."""
+    """Those that were excluded before they became anchors stay so, and so do copies."""
+    # An amended code would stand in for the blind one that its member of the sample never got.
+    blind = Rating.objects.filter(response=OuterRef("pk"), first_blind=True)
+    anchors = anchors.exclude(~Exists(blind), in_sample=True, imported=False, amendments__isnull=False)
+    copies = set(anchors.exclude(copy_of="").values_list("pk", flat=True))
     for subsample_id in sorted(set(anchors.values_list("subsample_id", flat=True))):
         with ledger_for(subsample_id) as ledger:
             for state in ledger.states(anchors):
-                excluded = state.excluded and not state.still_evidence
+                excluded = state.id in copies or (state.excluded and not state.still_evidence)
                 ledger.change(state, state._replace(excluded=excluded, still_evidence=False, never_teaches=False))
             request_training(Subsample.objects.filter(pk=subsample_id))
 
