@@ -3,19 +3,22 @@
 import pytest
 from django.http import Http404
 
+from raters.services.monitoring.observations import observe
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
+from raters.services.review import pilots
 from raters.services.review.rulings import flagged
 from raters.services.selection import Selection
 from scoring.models import Response
 from scoring.services.assessments.amending import amend
+from scoring.services.assessments.settings import configure
 from scoring.services.imports.removal import remove_batch
 from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.verdicts.closing import close_batch
-from tests.builders import add_responses
+from tests.builders import add_responses, score
 from tests.raters.leads.centre import only
-from tests.raters.work import expire_leases, give, take, waiting
+from tests.raters.work import code_all, expire_leases, give, take, waiting
 
 pytestmark = pytest.mark.matching_only
 
@@ -59,3 +62,28 @@ def test_an_amendment_never_trains_in_place_of_a_samples_blind_code(response, le
     for use in ("practice", "anchor", "practice"):
         mark(only(response), use=use, actor=lead)
         assert not Response.objects.voting().exists()
+
+
+@pytest.mark.parametrize(("use", "pairs"), [("anchor", 1), ("practice", 0)])
+def test_an_exemplar_gets_its_second_code_which_is_not_blind_after_practice(
+    assessment, response, rater, other_rater, use, pairs
+):
+    give(take(rater))
+    mark(only(response), use=use, actor=None)
+    code_all(other_rater)
+    configure(assessment, actor=None, double_code_share=1)
+    score(assessment)
+    assert [one.kind for one in code_all(other_rater)] == ["live"]
+    assert len(observe(Selection(assessment)).sample) == pairs
+
+
+def test_a_response_that_a_late_code_took_from_its_pilot_gets_its_second_code(
+    assessment, response, lead, rater, other_rater
+):
+    late = take(rater)
+    expire_leases()
+    pilots.start_round(response.subsample, size=1, actor=lead)
+    configure(assessment, actor=None, double_code_share=1)
+    score(assessment)
+    give(late)
+    assert [one.kind for one in code_all(other_rater)] == ["live"]

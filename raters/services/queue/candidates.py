@@ -25,13 +25,18 @@ WINDOW = 60
 """How far down a subsample's queue a rater looks for a response that is not better left to a colleague."""
 
 _UNSEEN = """NOT {r}.flagged
-    AND NOT EXISTS (SELECT 1 FROM raters_exemplar WHERE response_id = {r}.id AND "use" = 'pilot' AND NOT retired)
+    AND ({r}.codings > 0 OR NOT EXISTS (
+        SELECT 1 FROM raters_exemplar WHERE response_id = {r}.id AND "use" = 'pilot' AND NOT retired))
     AND NOT EXISTS (
         SELECT 1 FROM scoring_rating WHERE response_id = {r}.id AND user_id = {user} AND withdrawn_at IS NULL)
     AND (NOT EXISTS (SELECT 1 FROM raters_assignment
             WHERE response_id = {r}.id AND user_id = {user} AND kind NOT IN ('live', 'pilot'))
+        OR {r}.codings > 0
         OR EXISTS (SELECT 1 FROM scoring_decision WHERE response_id = {r}.id AND reason = 'returned'))"""
-"""It waits for no lead, and the rater has neither rated it nor met it as a test. One sent back may come again."""
+"""It waits for no lead, and the rater has neither rated it nor met it as a test.
+
+A test that is sent back or needs a second code comes again, since every rater may have met it.
+"""
 
 _FREE = f"""r.wanted > 0 AND b.state = 'open' AND (r.leased_until IS NULL OR r.leased_until <= %(now)s)
     AND {_UNSEEN.format(r="r", user="%(user)s")}"""

@@ -211,7 +211,11 @@ def _rate(turn: Turn, code: str) -> Rating:
         state = ledger.change(state, state._replace(leased_until=None))
     if assignment.page:
         return ratings.add_group_rating(ledger, state, user, code, assignment.seconds, assignment.page)
-    return ratings.add_rating(ledger, state, user, code, assignment.seconds)
+    rating = ratings.add_rating(ledger, state, user, code, assignment.seconds)
+    # Practice told them the right code, so their second coding is no independent one.
+    if state.codings and user.assignments.filter(response=state.id, kind=Kind.PRACTICE, state=State.CODED).exists():
+        Rating.objects.filter(pk=rating.pk).update(first_blind=False)
+    return rating
 
 
 def _settled() -> OmethiError:
