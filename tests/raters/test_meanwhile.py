@@ -3,6 +3,8 @@
 import pytest
 from django.http import Http404
 
+from raters.models import Exemplar
+from raters.services.grouping import chosen
 from raters.services.monitoring.observations import observe
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag
@@ -18,7 +20,7 @@ from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
 from tests.raters.leads.centre import only
-from tests.raters.work import code_all, expire_leases, give, take, waiting
+from tests.raters.work import code_all, expire_leases, give, state_of, take, waiting
 
 pytestmark = pytest.mark.matching_only
 
@@ -87,3 +89,9 @@ def test_a_response_that_a_late_code_took_from_its_pilot_gets_its_second_code(
     score(assessment)
     give(late)
     assert [one.kind for one in code_all(other_rater)] == ["live"]
+
+
+def test_an_exemplar_follows_a_correction_under_explore(response, lead):
+    chosen.make_exemplars(response.subsample, [response.pk], code="1", use="check", actor=lead)
+    chosen.give_code(response.subsample, [response.pk], code="2", actor=lead)
+    assert (state_of(response)[0], Exemplar.objects.get().code) == ("2", "2")

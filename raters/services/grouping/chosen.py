@@ -55,6 +55,7 @@ def give_code(subsample: Subsample, ids: Collection[int], *, code: str, actor: U
                 continue
             coded.append(pk)
             changed += 1
+        exemplars.follow_ruling(coded, code)
         if changed:
             log(ledger.assessment, actor, "code.grouped", f"Gave {changed} responses of {subsample} the code {code}.")
     return Coded(coded, len(chosen) - len(coded))
