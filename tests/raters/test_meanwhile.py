@@ -7,13 +7,15 @@ from raters.models import Exemplar
 from raters.services.grouping import chosen
 from raters.services.monitoring.observations import observe
 from raters.services.qualification.exemplars import mark
+from raters.services.qualification.judging import pass_share
 from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
 from raters.services.review.rulings import flagged
 from raters.services.selection import Selection
-from scoring.models import Response
+from scoring.models import Code, Item, Response
 from scoring.services.assessments.amending import amend
+from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.settings import configure
 from scoring.services.imports.removal import remove_batch
 from scoring.services.imports.repeats.copies import make_copies
@@ -95,3 +97,12 @@ def test_an_exemplar_follows_a_correction_under_explore(response, lead):
     chosen.make_exemplars(response.subsample, [response.pk], code="1", use="check", actor=lead)
     chosen.give_code(response.subsample, [response.pk], code="2", actor=lead)
     assert (state_of(response)[0], Exemplar.objects.get().code) == ("2", "2")
+
+
+def merge_two_into_one():
+    merge_code(Code.objects.get(value="2"), into=Code.objects.get(value="1"), actor=None)
+
+
+def test_a_merged_score_does_not_lower_the_pass_mark(response):
+    merge_two_into_one()
+    assert pass_share(Item.objects.get()) == 0.9

@@ -33,7 +33,7 @@ def qualification_of(user: User, item: Item) -> Qualification:
 def pass_share(item: Item) -> float:
     """The item's own pass mark, or else NAEP's for its number of scores."""
     chosen = rules_of(item).pass_share
-    levels = len(set(item.scores().values()) - {None})
+    levels = len({code.score for code in item.codes.all() if not code.retired} - {None})
     return chosen if chosen is not None else 0.9 if levels <= 2 else 0.8 if levels == 3 else 0.7
 
 
