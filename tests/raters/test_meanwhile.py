@@ -11,12 +11,14 @@ from raters.services.qualification.judging import pass_share
 from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
-from raters.services.review.rulings import flagged
+from raters.services.review.reading import read_behind, reading_results
+from raters.services.review.rulings import flagged, last_decision, return_to_raters, rule
 from raters.services.selection import Selection
 from scoring.models import Code, Item, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.settings import configure
+from scoring.services.coding.ratings import record_rating
 from scoring.services.imports.removal import remove_batch
 from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.verdicts.closing import close_batch
@@ -106,3 +108,33 @@ def merge_two_into_one():
 def test_a_merged_score_does_not_lower_the_pass_mark(response):
     merge_two_into_one()
     assert pass_share(Item.objects.get()) == 0.9
+
+
+def read(rating, code, lead, **more):
+    read_behind(rating, code=code, seen=last_decision(rating.response), actor=lead, **more)
+
+
+def test_a_reading_follows_the_leads_change_of_mind(assessment, response, lead, rater):
+    def confirmed():
+        return reading_results(Selection(assessment))[rater.pk].value
+
+    read(record_rating(response.pk, user=rater, code="1"), "2", lead)
+    rule(response, code="1", seen=last_decision(response), actor=lead)
+    assert confirmed() == 1
+    return_to_raters(response, seen=last_decision(response), actor=lead)
+    assert confirmed() == 0
+
+
+def test_a_reading_with_a_code_that_was_just_merged_confirms_its_successor(assessment, response, lead, rater):
+    rating = record_rating(response.pk, user=rater, code="1")
+    merge_two_into_one()
+    read(rating, "2", lead)
+    assert reading_results(Selection(assessment))[rater.pk].value == 1
+
+
+def test_a_reading_that_sends_a_code_back_adds_nothing_to_the_share_read(client, assessment, lead, rater):
+    kept, returned, _unread = (record_rating(one.pk, user=rater, code="1") for one in waiting(assessment, "abc"))
+    read(kept, "1", lead)
+    read(returned, None, lead)
+    client.force_login(lead)
+    assert client.get("/a/trial/review/raters/").context["rows"][0]["share"] == 0.5

@@ -11,9 +11,11 @@ from scoring.cascade.records import Source
 from scoring.errors import OmethiError
 from scoring.measures import Estimate, proportion
 from scoring.models import Batch, Rating, User
+from scoring.services.coding.current_code import current_code
 
 # Knuth's multiplicative hash. The order is the same on every visit, and unrelated to the samples made from `draw`.
 SHUFFLED = Cast("pk", BigIntegerField()) * 2654435761 % 2**32
+_READ = Exists(SpotCheck.objects.filter(response=OuterRef("response"), rater=OuterRef("user"), code=OuterRef("code")))
 
 
 def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
@@ -21,9 +23,8 @@ def unread(selection: Selection, rater: User) -> QuerySet[Rating]:
 
     One that waits for its second rater comes afterwards: a ruling would take it out of the reliability sample.
     """
-    read = SpotCheck.objects.filter(response=OuterRef("response_id"), rater=rater, code=OuterRef("code"))
     ratings = selection.live_ratings().filter(user=rater, response__batch__state=Batch.State.OPEN)
-    waiting = ratings.filter(~Exists(read), response__reason="").exclude(response__source=Source.ADJUDICATION)
+    waiting = ratings.filter(~_READ, response__reason="").exclude(response__source=Source.ADJUDICATION)
     return waiting.order_by(SHUFFLED.asc())
 
 
@@ -36,6 +37,7 @@ def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, rep
             raise OmethiError(_("This code has been withdrawn or corrected in the meantime."))
         if rating.user_id == actor.pk:
             raise OmethiError(_("You cannot read behind yourself. Ask another lead."))
+        code = code and current_code(response.subsample.item, code)
         if code is None:
             return_to_raters(response, seen=seen, actor=actor, reply=reply)
         elif code != response.code:
@@ -44,6 +46,11 @@ def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, rep
         return SpotCheck.objects.update_or_create(
             response=response, rater_id=rating.user_id, code=rating.code, defaults=verdict
         )[0]
+
+
+def codes_read(selection: Selection) -> dict[int, int]:
+    """For each rater, how many of their codes that stand have been read."""
+    return dict(selection.live_ratings().filter(_READ).values_list("user_id").annotate(Count("pk")))
 
 
 def reading_results(selection: Selection) -> dict[int, Estimate]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from raters.models import Flag
@@ -61,6 +61,7 @@ def rule(response: Response, *, code: str, seen: int, actor: User, reply: str = 
             write_reply(response, reply, with_ruling=True)
         ruling = adjudicate(response.pk, user=actor, code=code)
         follow_ruling([response.pk], ruling.code)
+        _revise_readings(response, ruling.code, actor)
         _close_flags(response, actor)
 
 
@@ -70,6 +71,7 @@ def return_to_raters(response: Response, *, seen: int, actor: User, reply: str =
         if response.batch.state != Batch.State.OPEN:
             raise OmethiError(_("This response's batch is closed, so its code can no longer change."))
         write_reply(response, reply, with_ruling=False)
+        _revise_readings(response, "", actor)
         if not send_back(Response.objects.filter(pk=response.pk), actor=actor):
             raise OmethiError(_("This response has no code to withdraw. It is already waiting for a rater."))
         _close_flags(response, actor)
@@ -83,6 +85,12 @@ def dismiss_flags(response: Response, *, actor: User, reply: str = "") -> None:
         if _close_flags(response, actor):
             summary = f"Closed the flags on response #{response.pk} of {ledger.subsample}."
             log(ledger.assessment, actor, "flag.closed", summary)
+
+
+def _revise_readings(response: Response, code: str, lead: User) -> None:
+    """A lead who changes their mind also changes what they found of the raters' codes that still stand."""
+    stands = response.ratings.filter(user=OuterRef("rater"), code=OuterRef("code"), withdrawn_at=None)
+    response.spot_checks.filter(Exists(stands), lead=lead).exclude(lead_code="").update(lead_code=code)
 
 
 def _close_flags(response: Response, actor: User) -> int:

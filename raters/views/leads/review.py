@@ -49,12 +49,13 @@ def one_response(request: HttpRequest, member: Member, pk: int) -> HttpResponse:
 def raters_to_read(request: HttpRequest, member: Member) -> HttpResponse:
     filters = Filters(request, member, also=["days"], reads=True)
     pace, read = paces(filters.selection), reading.reading_results(filters.selection)
+    standing = reading.codes_read(filters.selection)
     rows = [
         {
             "user": user,
             "codes": codes,
             "read": read.get(user.pk),
-            "share": read[user.pk].n / codes if user.pk in read else 0,
+            "share": standing.get(user.pk, 0) / codes,
         }
         for user in User.objects.filter(pk__in=pace).exclude(pk=member.user.pk).order_by("username")
         for codes in [pace[user.pk].codes]
