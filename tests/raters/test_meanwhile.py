@@ -12,9 +12,10 @@ from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
 from raters.services.review.reading import read_behind, reading_results
+from raters.services.review.replies import replies_to
 from raters.services.review.rulings import flagged, last_decision, return_to_raters, rule
 from raters.services.selection import Selection
-from scoring.models import Code, Item, Response
+from scoring.models import Code, Item, Rating, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.settings import configure
@@ -23,8 +24,8 @@ from scoring.services.imports.removal import remove_batch
 from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
-from tests.raters.leads.centre import only
-from tests.raters.work import code_all, expire_leases, give, state_of, take, waiting
+from tests.raters.leads.centre import double_coded, only
+from tests.raters.work import code_all, expire_leases, give, member_of, state_of, take, waiting
 
 pytestmark = pytest.mark.matching_only
 
@@ -138,3 +139,14 @@ def test_a_reading_that_sends_a_code_back_adds_nothing_to_the_share_read(client,
     read(returned, None, lead)
     client.force_login(lead)
     assert client.get("/a/trial/review/raters/").context["rows"][0]["share"] == 0.5
+
+
+def told(user):
+    return [(reply.ruling, reply.assignment.reply) for reply in replies_to(member_of(user))]
+
+
+def test_a_second_rater_is_told_when_the_lead_sides_with_the_first(assessment, lead, rater, other_rater):
+    configure(assessment, actor=None, disagreement="first")
+    double_coded(assessment, rater, other_rater, ["12"])
+    read(Rating.objects.get(user=other_rater), "1", lead, reply="It names no cause.")
+    assert (told(rater), told(other_rater)) == ([], [("1", "It names no cause.")])

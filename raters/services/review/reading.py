@@ -40,7 +40,7 @@ def read_behind(rating: Rating, *, code: str | None, seen: int, actor: User, rep
         code = code and current_code(response.subsample.item, code)
         if code is None:
             return_to_raters(response, seen=seen, actor=actor, reply=reply)
-        elif code != response.code:
+        elif not code == rating.code == response.code:
             rule(response, code=code, seen=seen, actor=actor, reply=reply)
         verdict = {"lead": actor, "lead_code": code or ""}
         return SpotCheck.objects.update_or_create(
