@@ -11,6 +11,7 @@ from raters.services.qualification.judging import pass_share
 from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
+from raters.services.review.history import correct_group
 from raters.services.review.reading import read_behind, reading_results
 from raters.services.review.replies import replies_to
 from raters.services.review.rulings import flagged, last_decision, return_to_raters, rule
@@ -150,3 +151,19 @@ def test_a_second_rater_is_told_when_the_lead_sides_with_the_first(assessment, l
     double_coded(assessment, rater, other_rater, ["12"])
     read(Rating.objects.get(user=other_rater), "1", lead, reply="It names no cause.")
     assert (told(rater), told(other_rater)) == ([], [("1", "It names no cause.")])
+
+
+def test_a_merge_makes_no_ruling_against_a_pilot_answer_of_a_closed_batch(response, lead, rater):
+    pilots.start_round(response.subsample, size=1, actor=lead)
+    give(take(rater), "2")
+    pilots.settle(response.subsample, 1, {response.pk: ("", "2")}, actor=lead)
+    close_batch(response.batch, actor=None)
+    merge_two_into_one()
+    assert told(rater) == []
+
+
+def test_the_words_of_a_ruling_go_when_a_groups_correction_replaces_it(response, lead, rater):
+    give(take(rater), "1")
+    rule(response, code="2", seen=last_decision(response), actor=lead, reply="It earns full credit.")
+    correct_group(response, firsts=[response.pk], code="0", actor=lead)
+    assert told(rater) == [("0", "")]

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from raters.models import SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
+from raters.services.review.replies import drop_words_of_rulings
 from raters.services.review.rulings import rule, unchanged
 from raters.services.selection import Selection
 from scoring.cascade.records import Source
@@ -73,6 +74,7 @@ def correct_group(member: Response, *, firsts: Collection[int], code: str, actor
         if not by_state:
             raise OmethiError(_("Nothing changed: tick at least one row that has another code than this."))
         corrected, closed = by_state[Batch.State.OPEN][:MOST_AT_ONCE], by_state[Batch.State.CLOSED]
+        drop_words_of_rulings(corrected)
         for pk in corrected:
             adjudicate(pk, user=actor, code=code)
         follow_ruling(corrected + closed, code)

@@ -37,6 +37,12 @@ def write_reply(response: Response, text: str, *, with_ruling: bool) -> None:
         Assignment.objects.filter(readers, response=response).update(reply=text)
 
 
+def drop_words_of_rulings(response_ids: list[int]) -> None:
+    """For a door that replaces rulings and takes no words."""
+    rulings = Rating.objects.filter(response__in=response_ids, purpose=Purpose.ADJUDICATION, withdrawn_at=None)
+    Assignment.objects.filter(response__in=rulings.values("response")).update(reply="")
+
+
 def replies_to(member: Member) -> list[LeadReply]:
     """The unread first, led by those in words, then the newest. They follow the rulings, whichever door gave them."""
     user, since = member.user.pk, timezone.now() - KEPT
@@ -45,7 +51,8 @@ def replies_to(member: Member) -> list[LeadReply]:
     answered = Q(flag__resolved_at__isnull=False) & ~Q(flag__resolved_by=user)
     answered |= Q(flag__resolved_at=None, kind=Kind.LIVE, response__flagged=False)
     differs = Q(kind=Kind.LIVE, rating__withdrawn_at=None) & ~Q(rating__code=F("response__code"))
-    differs |= Q(kind=Kind.PILOT) & ~Q(code=F("response__code"))
+    # A merge renames a pilot's answers and its exemplar's code, but not the code in a closed batch.
+    differs |= Q(kind=Kind.PILOT) & ~Q(code=F("response__code")) & ~Q(code=F("exemplar__code"))
     flagged = own.filter(answered, flag__created_at__gt=since)
     overruled = own.filter(differs, state=State.CODED, coded_at__gt=since, response__source=Source.ADJUDICATION)
     replies = {}
