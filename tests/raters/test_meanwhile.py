@@ -13,14 +13,14 @@ from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
 from raters.services.review.history import correct_group
 from raters.services.review.reading import read_behind, reading_results
-from raters.services.review.replies import replies_to
+from raters.services.review.replies import read_replies, replies_to
 from raters.services.review.rulings import flagged, last_decision, return_to_raters, rule
 from raters.services.selection import Selection
 from scoring.models import Code, Item, Rating, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import merge_code
 from scoring.services.assessments.settings import configure
-from scoring.services.coding.ratings import record_rating
+from scoring.services.coding.ratings import record_rating, send_back
 from scoring.services.imports.removal import remove_batch
 from scoring.services.imports.repeats.copies import make_copies
 from scoring.services.verdicts.closing import close_batch
@@ -167,3 +167,13 @@ def test_the_words_of_a_ruling_go_when_a_groups_correction_replaces_it(response,
     rule(response, code="2", seen=last_decision(response), actor=lead, reply="It earns full credit.")
     correct_group(response, firsts=[response.pk], code="0", actor=lead)
     assert told(rater) == [("0", "")]
+
+
+def test_a_flag_that_sending_back_ended_is_not_reopened_by_another_flag(assessment, response, lead, rater, other_rater):
+    flag(take(rater).pk, user=rater, comment="1 or 2?")
+    send_back(only(response), actor=lead)
+    read_replies(member_of(rater))
+    flag((second := take(other_rater)).pk, user=other_rater, comment="0?")
+    give(second)
+    assert len(flagged(Selection(assessment))) == 0
+    assert [reply.unread for reply in replies_to(member_of(rater))] == [False]

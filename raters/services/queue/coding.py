@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -128,12 +129,16 @@ def skip(assignment_id: int, *, user: User) -> None:
 
 def flag(assignment_id: int, *, user: User, comment: str) -> None:
     """Ask a lead about a response. It leaves the queue until they answer."""
-    with answering(assignment_id, user) as (assignment, *_rest):
+    with answering(assignment_id, user) as (assignment, _member, _ledger, response):
         if assignment.kind in (Kind.PRACTICE, Kind.QUALIFYING):
             raise OmethiError(_("Practice and qualifying responses cannot be flagged. Give the code that fits best."))
         # The same comment again is a replay, and must not reopen what a lead has answered.
         if Flag.objects.filter(assignment=assignment, comment=comment).exists():
             return
+        if assignment.kind == Kind.LIVE and not response.flagged:
+            # Those that a ruling or a sending back ended would open again. A later time would make their reply new.
+            ended = Flag.objects.filter(assignment__response=response.id, assignment__kind=Kind.LIVE, resolved_at=None)
+            ended.update(resolved_at=F("created_at"))
         anew = {"comment": comment, "created_at": timezone.now(), "resolved_at": None, "resolved_by": None}
         Flag.objects.update_or_create(assignment=assignment, defaults=anew)
         Assignment.objects.filter(pk=assignment.pk).update(reply="")
