@@ -19,6 +19,7 @@ from raters.services.selection import Selection
 from scoring.models import Code, Item, Rating, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import merge_code
+from scoring.services.assessments.items import edit_item
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating, send_back
 from scoring.services.imports.removal import remove_batch
@@ -177,3 +178,11 @@ def test_a_flag_that_sending_back_ended_is_not_reopened_by_another_flag(assessme
     give(second)
     assert len(flagged(Selection(assessment))) == 0
     assert [reply.unread for reply in replies_to(member_of(rater))] == [False]
+
+
+def test_a_code_given_again_leaves_the_guide_version_in_a_closed_batch(response, rater):
+    give(assignment := take(rater), "1")
+    close_batch(response.batch, actor=None)
+    edit_item(Item.objects.get(), actor=None, guide="Melting earns no credit.")
+    give(assignment, "1", revision=2)
+    assert Rating.objects.get().guide_version == 1

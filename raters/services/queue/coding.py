@@ -198,7 +198,8 @@ def _record(turn: Turn, code: str, seconds: float | None) -> None:
         if assignment.code and assignment.code not in assignment.earlier_codes:
             assignment.earlier_codes.append(assignment.code)
     # The same code under a newer guide confirms the rating.
-    if assignment.rating and assignment.rating.guide_version != (version := int(assignment.guide_version)):
+    version = int(assignment.guide_version)
+    if assignment.rating and assignment.rating.guide_version != version and not turn.response.closed:
         Rating.objects.filter(pk=assignment.rating.pk, withdrawn_at=None).update(guide_version=version)
     assignment.code, assignment.state = code, State.CODED
     save_fields(assignment, ANSWER)
