@@ -6,8 +6,9 @@ from django.http import Http404
 from raters.models import Exemplar
 from raters.services.grouping import chosen
 from raters.services.monitoring.observations import observe
-from raters.services.qualification.exemplars import mark
-from raters.services.qualification.judging import pass_share
+from raters.services.monitoring.qualifications import raters_on
+from raters.services.qualification.exemplars import mark, retire
+from raters.services.qualification.judging import pass_share, set_rules
 from raters.services.queue.coding import flag
 from raters.services.queue.upkeep import end_expired_leases
 from raters.services.review import pilots
@@ -186,3 +187,12 @@ def test_a_code_given_again_leaves_the_guide_version_in_a_closed_batch(response,
     edit_item(Item.objects.get(), actor=None, guide="Melting earns no credit.")
     give(assignment, "1", revision=2)
     assert Rating.objects.get().guide_version == 1
+
+
+def test_a_retired_check_counts_against_nobody_on_its_items_page(assessment, response, rater):
+    [check] = mark(add_responses(assessment, [("it thaws", "1")]).responses.all(), use="check", actor=None)
+    set_rules(check.item, actor=None, check_share=1)
+    give(take(rater), "0")
+    assert raters_on(check.item)[0].scores == {"check": (0, 1)}
+    retire(check, actor=None)
+    assert raters_on(check.item)[0].scores == {}

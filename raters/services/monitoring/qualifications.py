@@ -62,6 +62,7 @@ def raters_on(item: Item) -> list[RaterOnItem]:
     subsamples = list(item.subsamples.defer(*Subsample.LARGE))
     known = {one.user_id: one for one in item.qualifications.select_related("user")}
     answers = Assignment.objects.filter(exemplar__item=item, state=Assignment.State.CODED, correct__isnull=False)
+    answers = answers.exclude(kind=Assignment.Kind.CHECK, exemplar__retired=True)
     counted = answers.values_list("user_id", "kind", "attempt").annotate(
         right=Count("pk", filter=Q(correct=True)), total=Count("pk")
     )
