@@ -6,7 +6,8 @@ from django.dispatch import receiver
 
 from raters.models import Assignment, Exemplar, SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
-from scoring.models import Batch, Code
+from scoring.models import Batch, Code, Response
+from scoring.services.coding.ratings import set_flagged
 from scoring.services.signals import code_corrected, code_merged, removing_code, text_replaced
 
 
@@ -36,6 +37,8 @@ def follow_correction(responses: Any, code: str, **_: Any) -> None:
 
 @receiver(text_replaced)
 def forget_old_text(responses: list[int], **_: Any) -> None:
-    """Neither an exemplar's code nor a code that a rater has yet to send was meant for the new text."""
+    """No exemplar's code, answer to it, flag or code yet to be sent was meant for the new text."""
     Exemplar.objects.filter(response__in=responses).update(retired=True)
-    Assignment.objects.filter(response__in=responses, code="", flag=None).delete()
+    Assignment.objects.filter(response__in=responses, rating=None).delete()
+    for pk in Response.objects.filter(pk__in=responses, flagged=True).values_list("pk", flat=True):
+        set_flagged(pk, False)

@@ -6,6 +6,8 @@ from django.http import Http404
 
 from raters.models import Exemplar
 from raters.services.qualification.exemplars import mark
+from raters.services.queue.coding import flag
+from raters.services.review import pilots
 from scoring.models import Meaning, Response, Subsample
 from scoring.services.grouping.themes import job_for_themes
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
@@ -46,8 +48,26 @@ def test_an_exemplar_whose_text_is_replaced_is_served_no_more(practice, rater):
     assert take(rater).response.text == "no water"
 
 
-def test_a_late_code_for_the_old_text_is_not_given_to_the_new_one(rater):
+def test_an_answer_to_the_old_text_is_not_judged_by_the_new_ones_code(practice, rater):
+    assert give(take(rater), "0").feedback.correct
+    bring(("a", "the sun dried it", "0"))
+    bring(("a", "the sun dried it", "1"))
+    assert not practice.answers.filter(correct=False).exists()
+
+
+def test_a_pilot_round_proposes_no_code_that_was_agreed_for_the_old_text(lead, rater):
+    subsample = Subsample.objects.get()
+    number = pilots.start_round(subsample, size=1, actor=lead)
+    give(take(rater), "0")
+    bring(("d", "it turns to vapour", ""))
+    assert [row.agreed for row in pilots.table_of(subsample, number).rows] == [""]
+
+
+@pytest.mark.parametrize("flagged", [False, True])
+def test_a_late_code_for_the_old_text_is_not_given_to_the_new_one(rater, flagged):
     old = take(rater)
+    if flagged:
+        flag(old.pk, user=rater, comment="Is it cut off?")
     expire_leases()
     bring(("d", "it turns to vapour", ""))
     with pytest.raises(Http404):
