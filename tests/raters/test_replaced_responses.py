@@ -7,7 +7,8 @@ from django.http import Http404
 from raters.models import Exemplar
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag
-from raters.services.review import pilots
+from raters.services.review import pilots, rulings
+from scoring.errors import OmethiError
 from scoring.models import Meaning, Response, Subsample
 from scoring.services.grouping.themes import job_for_themes
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
@@ -74,6 +75,16 @@ def test_a_late_code_for_the_old_text_is_not_given_to_the_new_one(rater, flagged
         give(old, "0")
     give(take(rater), "1")
     assert Response.objects.values_list("text", "code").get(external_id="d") == ("it turns to vapour", "1")
+    assert_consistent()
+
+
+@pytest.mark.parametrize(("name", "code"), [("d", ""), ("b", "0")])
+def test_a_ruling_on_the_old_text_is_not_given_to_the_new_one(lead, name, code):
+    response = Response.objects.get(external_id=name)
+    seen = rulings.last_decision(response)
+    bring((name, "it turns to vapour", code))
+    with pytest.raises(OmethiError, match="changed while you were reading"):
+        rulings.rule(response, code="0", seen=seen, actor=lead)
     assert_consistent()
 
 

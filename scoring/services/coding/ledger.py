@@ -229,12 +229,14 @@ class Ledger:
         evidence: Json | None = None,
         rating_id: int | None = None,
         amending: bool = False,
+        rewritten: bool = False,
     ) -> State:
-        """Record a change, and a decision if it touches the code, its source or the reason to wait."""
+        """Record a change, and a decision if it touches the text, the code, its source or the reason to wait."""
         if after.audit_draw is not None and after.source not in COMPONENTS and not after.closed:
             after = after._replace(audit_draw=None)
         adopted = after.version_id != before.version_id and before.lacks_version
-        if adopted or (before.code, before.source, before.reason) != (after.code, after.source, after.reason):
+        recoded = (before.code, before.source, before.reason) != (after.code, after.source, after.reason)
+        if adopted or rewritten or recoded:
             if before.closed and not amending:
                 raise ValueError(f"Response {before.id} is in a closed batch.")
             decided = (after.id, after.code, after.source, after.reason, after.confidence, after.version_id)

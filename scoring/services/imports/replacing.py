@@ -54,7 +54,8 @@ def _replace(ledger: Ledger, response: Response, change: Replacement, catalogue:
     is_history = row.source == Source.IMPORTED
     person_id = row.person_id or response.person_id
     Response.objects.filter(pk=response.pk).update(text=row.text, context=row.context, person_id=person_id)
-    if not is_history and (row.text, row.context) == (response.text, response.context):
+    rewritten = (row.text, row.context) != (response.text, response.context)
+    if not (is_history or rewritten):
         return
     response.ratings.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())
     rating = None
@@ -76,4 +77,5 @@ def _replace(ledger: Ledger, response: Response, change: Replacement, catalogue:
         after = after._replace(
             code="", source="", reason=Reason.UNTRAINED, wanted=1, rank=UNROUTED_RANK + response.draw
         )
-    ledger.change(before, after._replace(imported=is_history), rating_id=rating.pk if rating else None)
+    after = after._replace(imported=is_history)
+    ledger.change(before, after, rating_id=rating.pk if rating else None, rewritten=rewritten)
