@@ -61,7 +61,7 @@ def edit_code(code: Code, *, actor: User | None, **fields: Any) -> None:
     changed, before = {name for name, value in fields.items() if getattr(code, name) != value}, _worth(code)
     if not changed:
         return
-    if changed & SCORING and _uses(code).filter(batch__state=Batch.State.CLOSED).exists():
+    if changed & SCORING and uses_of(code).filter(batch__state=Batch.State.CLOSED).exists():
         message = _("Code '%(code)s' is used in a closed batch, so its score is final. Add a new code instead.")
         raise OmethiError(message % {"code": code.value})
     if "score" in changed:
@@ -81,7 +81,7 @@ def remove_code(code: Code, *, actor: User | None) -> None:
     item = code.item
     lock_subsamples(item.subsamples.all())
     needed = any(answer for _receiver, answer in removing_code.send(Code, code=code))
-    if _uses(code).exists() or needed or item.codes.filter(merged_into=code.value).exists():
+    if uses_of(code).exists() or needed or item.codes.filter(merged_into=code.value).exists():
         message = _("Code '%(code)s' is in use, so it cannot be removed. Merge it into another instead.")
         raise OmethiError(message % {"code": code.value})
     code.delete()
@@ -135,7 +135,7 @@ def _check_no_credit_for_blanks(code: Code, score: float | None) -> None:
         raise OmethiError(message % {"code": code.value})
 
 
-def _uses(code: Code) -> QuerySet[Response]:
+def uses_of(code: Code) -> QuerySet[Response]:
     rated = Q(ratings__code=code.value) & (Q(ratings__withdrawn_at=None) | Q(ratings__first_blind=True))
     recorded = Q(audit__code=code.value) | Q(amendments__old_code=code.value)
     return Response.objects.filter(Q(code=code.value) | rated | recorded, subsample__item=code.item)

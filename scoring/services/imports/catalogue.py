@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Json, Missing, Source
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
+from scoring.services.assessments.codes import BLANK_KINDS, uses_of
 from scoring.services.assessments.items import with_former
 from scoring.services.coding.rescoring import request_verdicts
 from scoring.tables.codes import CodeSpec, Scheme
@@ -64,8 +65,10 @@ class Catalogue:
         """Refuses to change a closed batch or credit a blank. Returns warnings about the items that have responses."""
         for item in self.items.values():
             rescored = [code.value for code in self._rescored(item)]
-            closed = Response.objects.filter(subsample__item=item, code__in=rescored, batch__state=Batch.State.CLOSED)
-            if rescored and (code := closed.values_list("code", flat=True).first()):
+            stored = (code for code in item.codes.all() if code.value in rescored)
+            if code := next(
+                (one.value for one in stored if uses_of(one).filter(batch__state=Batch.State.CLOSED).exists()), None
+            ):
                 raise OmethiError(
                     _(
                         "The items file gives code %(code)s of item %(item)s another score, but a closed batch uses "
@@ -76,7 +79,10 @@ class Catalogue:
                 )
             credited = [code.value for code in self._rescored(item) if code.score]
             blanks = Response.objects.visible().filter(subsample__item=item, code__in=credited, source=Source.BLANK)
-            if credited and (code := blanks.values_list("code", flat=True).first()):
+            later = item.codes.filter(merged_into__in=credited, missing__in=BLANK_KINDS).values_list(
+                "merged_into", flat=True
+            )
+            if credited and (code := blanks.values_list("code", flat=True).first() or later.first()):
                 raise OmethiError(
                     _(
                         "The items file makes code %(code)s of item %(item)s a score, but blank responses have that "

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Decision, Item, Rating, Response, Subsample
+from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import add_code, merge_code
 from scoring.services.coding.ratings import adjudicate, record_rating
 from scoring.services.coding.tallies import counts
@@ -191,6 +192,18 @@ def test_a_codebook_cannot_rescore_a_closed_batch(bring):
     close_batch(Batch.objects.get(), actor=None)
     with pytest.raises(OmethiError, match="a closed batch uses that code"):
         bring(items="item,code,score\nq1,0,0\nq1,1,2\n")
+
+
+def test_nor_a_code_that_was_amended_away_or_that_later_blanks_would_get(bring, coordinator):
+    bring(FIRST, items="item,code,score,missing\nq2,0,0,\nq2,1,1,\nq2,9,,omitted\n")
+    close_batch(Batch.objects.get(), actor=None)
+    amend(Response.objects.filter(code="1"), code="0", reason="Appeal", actor=coordinator)
+    with pytest.raises(OmethiError, match="a closed batch uses that code"):
+        bring(items="item,code,score\nq1,0,0\nq1,1,2\n")
+    zero, _, omitted = Code.objects.filter(item__key="q2")
+    merge_code(omitted, into=zero, actor=None)
+    with pytest.raises(OmethiError, match="code 0 of item q2 a score, but blank responses"):
+        bring(items="item,code,score\nq2,0,1\nq2,1,0\n")
 
 
 def test_wordings_reach_the_languages_that_they_cover_also_later(bring):
