@@ -11,7 +11,7 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, Code, Item, Response, Subsample
 from scoring.services.assessments.codes import BLANK_KINDS, uses_of
 from scoring.services.assessments.items import with_former
-from scoring.services.coding.rescoring import request_verdicts
+from scoring.services.coding.rescoring import request_routing
 from scoring.tables.codes import CodeSpec, Scheme
 from scoring.tables.problems import excerpt, listing
 from scoring.tables.reading.items import ItemSpec, ItemWording
@@ -140,8 +140,8 @@ class Catalogue:
                 changes["former_stems"] = with_former(item.former_stems, item.stem)
             if changes:
                 Item.objects.filter(pk=item.pk).update(**changes)
-            if "domain" in changes:
-                request_verdicts(item.subsamples.filter(live_version__isnull=False))
+            if "domain" in changes:  # It joins another pool, whose evidence and audits are then read again.
+                request_routing(item.subsamples.filter(live_version__isnull=False))
             if "guide" in changes:
                 item.subsamples.filter(guide="").update(guide_revision=F("guide_revision") + 1)
             if codes:

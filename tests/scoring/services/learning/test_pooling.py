@@ -11,6 +11,7 @@ from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.assessments.items import edit_item
 from scoring.services.assessments.settings import configure
 from scoring.services.assessments.switches import retrain, roll_back
+from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.jobs.runner import run_pending
 from scoring.services.learning.pooling import savings
 from scoring.services.verdicts.closing import closing_concerns
@@ -55,8 +56,8 @@ def test_a_floor_lets_small_items_share_their_evidence_and_clearing_it_takes_the
         roll_back(pooled_version, actor=None)
 
 
-@pytest.mark.parametrize("change", ["exclusion", "domain"])
-def test_an_item_loses_its_codes_when_the_others_evidence_goes(exam, change):
+@pytest.mark.parametrize("change", ["exclusion", "domain", "items file"])
+def test_an_item_loses_its_codes_when_the_others_evidence_goes(exam, change, tmp_path):
     configure(exam, actor=None, floor=0.9)
     for item in "ab":
         add_item(exam, item)
@@ -65,6 +66,9 @@ def test_an_item_loses_its_codes_when_the_others_evidence_goes(exam, change):
     other = Subsample.objects.get(item__key="b")
     if change == "domain":
         edit_item(other.item, actor=None, domain="reading")
+    elif change == "items file":
+        (tmp_path / "items.csv").write_text("item,domain\nb,reading\n")
+        import_responses(exam.key, ImportRequest(items=tmp_path / "items.csv"))
     else:
         exclude_history(other.responses.all(), actor=None, summary="Miscoded")
     score(exam)
