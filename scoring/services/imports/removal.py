@@ -11,7 +11,7 @@ from scoring.models import Assessment, Audit, Batch, Item, Job, Rating, Response
 from scoring.services.activity import log
 from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
-from scoring.services.coding.rescoring import forget_learning, request_routing
+from scoring.services.coding.rescoring import forget_learning, request_pooling, request_routing
 from scoring.services.imports.repeats.copies import promote_copies
 from scoring.services.jobs.queue import enqueue
 from scoring.services.turns import let_others_write
@@ -53,6 +53,9 @@ def remove_batch(batch: Batch, *, actor: User | None) -> Job:
         # Other open batches may have left their calibration sample and their last audits to this one's responses.
         waiting = {"tallies__batch__state": Batch.State.OPEN, "tallies__imported": False}
         request_routing(Subsample.objects.filter(pk__in=subsamples, **waiting))
+        if batch.assessment.policy.shares_evidence:  # The subsamples now weigh otherwise in their pools.
+            for subsample in Subsample.objects.filter(pk__in=subsamples).select_related("item__assessment"):
+                request_pooling(subsample)
         log(batch.assessment, actor, "batch.removed", f"Removed batch {batch.name}, with {size:,} responses.")
         return enqueue(
             Job.Kind.IMPORT,

@@ -11,7 +11,7 @@ from scoring.services.assessments.exclusion import exclude_history
 from scoring.services.assessments.items import edit_item
 from scoring.services.assessments.settings import configure
 from scoring.services.assessments.switches import retrain, roll_back
-from scoring.services.imports import ImportRequest, import_responses
+from scoring.services.imports import ImportRequest, import_responses, remove_batch
 from scoring.services.jobs.runner import run_pending
 from scoring.services.learning.pooling import savings
 from scoring.services.verdicts.closing import closing_concerns
@@ -71,6 +71,18 @@ def test_an_item_loses_its_codes_when_the_others_evidence_goes(exam, change, tmp
         import_responses(exam.key, ImportRequest(items=tmp_path / "items.csv"))
     else:
         exclude_history(other.responses.all(), actor=None, summary="Miscoded")
+    score(exam)
+    assert machine_coded() == set()
+
+
+def test_an_item_loses_its_codes_when_the_batch_that_outweighed_it_is_removed(exam):
+    configure(exam, actor=None, floor=0.8)
+    add_item(exam, "a", history=200, waiting=0)
+    large = add_responses(exam, [("sun", "")] * 300, item="a")
+    add_item(exam, "b")
+    score(exam)
+    assert machine_coded() == set("ab")
+    remove_batch(large, actor=None)
     score(exam)
     assert machine_coded() == set()
 
