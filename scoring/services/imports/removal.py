@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason
 from scoring.errors import OmethiError
-from scoring.models import Assessment, Audit, Batch, Item, Job, Rating, Response, Subsample, User
+from scoring.models import Assessment, Audit, Batch, Item, Job, Member, Rating, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.assessments.items import revise_guides
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
@@ -114,6 +114,9 @@ def _drop_what_it_created(batch: Batch) -> None:
     subsamples = Subsample.objects.filter(pk__in=created.get("subsamples", ()))
     items = batch.assessment.items.filter(pk__in=created.get("items", ()))
     if batch.mapping.get("removed"):  # what an items file or a coordinator wrote outlives the responses
-        subsamples, items = subsamples.filter(stem="", guide=""), items.filter(codes_declared=False, guide="")
+        subsamples = subsamples.filter(stem="", guide="", references=[], code_wording={}, human_only=False)
+        items = items.filter(codes_declared=False, guide="", domain="", references=[], stimulus=None)
+        # A member who lost their only item would code every item.
+        items = items.exclude(Exists(Member.objects.filter(items=OuterRef("pk"))))
     subsamples.exclude(Exists(Response.objects.filter(subsample=OuterRef("pk")))).delete()
     items.filter(subsamples=None).delete()

@@ -269,6 +269,16 @@ def test_removing_a_batch_takes_back_what_its_history_taught(bring, assessment):
     assert assessment.activities.filter(action="batch.removed").exists()
 
 
+def test_an_item_outlives_its_batch_once_somebody_has_set_it_up(bring, assessment, rater):
+    bring(HEADER + "".join(f"r,{item},en,x,\n" for item in "abcdef"))
+    bring(items="item,language,domain,reference_answer\na,,Science,\nb,,,heat\nc,en,,heat\n")
+    rater.memberships.get().items.add(Item.objects.get(key="d"))
+    Subsample.objects.filter(item__key="e").update(human_only=True)
+    remove_batch(Batch.objects.get(), actor=None)
+    score(assessment)
+    assert [item.key for item in Item.objects.all()] == list("abcde")
+
+
 def test_a_batch_that_a_rater_holds_or_has_coded_stays(bring, rater):
     bring(FIRST)
     waiting = Response.objects.get(external_id="r3").pk
