@@ -69,6 +69,8 @@ class Reconciliation:
             subsample = catalogue.subsamples.get((item, language))
             if subsample is None or not subsample.responses.visible().exists():
                 continue
+            if self.seen_before:
+                self._take_up_other_ids(subsample.pk, self.stage.places(item, language))
             places = self.stage.places(item, language)
             ids = list(places)
             for chunk in (ids[start : start + LOOKUP] for start in range(0, len(ids), LOOKUP)):
@@ -90,8 +92,16 @@ class Reconciliation:
                 rows = kept
             self._compare(subsample_id, item, rows)
 
+    def _take_up_other_ids(self, subsample_id: int, places: Mapping[str, int]) -> None:
+        """A row that was added beside a stored response is the one that it added, whatever has become of the other."""
+        pairs = list(places.items())
+        for start in range(0, len(pairs), LOOKUP):
+            others = {self.stage.other_id(name): place for name, place in pairs[start : start + LOOKUP]}
+            if taken := {name: others[name] for name in _taken(subsample_id, list(others))}:
+                self.stage.rename(self.stage.at(taken.values()))
+                self._take_up_other_ids(subsample_id, taken)
+
     def _compare(self, subsample_id: int, item: str, rows: list[StagedRow]) -> None:
-        responses = Response.objects.visible().filter(subsample_id=subsample_id)
         merges = self.merges.get(item, {})
         stored = _stored(subsample_id, rows)
         if merges:  # a closed batch keeps the old value
@@ -106,10 +116,7 @@ class Reconciliation:
         recoded = [old.id for row, old in pairs if row.code != old.code or old.source not in HUMAN_SOURCES]
         history = Rating.objects.filter(response_id__in=recoded, purpose=Purpose.IMPORTED).order_by("id")
         brought = {pk: merges.get(code, code) for pk, code in history.values_list("response_id", "code")}
-        differing = [(row, old, found) for row, old in pairs if (found := _difference(row, old, brought.get(old.id)))]
-        renamed = responses.filter(external_id__in=[self.stage.other_id(row) for row, _, _ in differing])
-        added_before = set(renamed.values_list("external_id", flat=True))
-        conflicts = [found for found in differing if self.stage.other_id(found[0]) not in added_before]
+        conflicts = [(row, old, found) for row, old in pairs if (found := _difference(row, old, brought.get(old.id)))]
         self.result.unchanged += len(pairs) - len(conflicts)
         self.result.conflicts += len(conflicts)
         added = {row for row, _, _ in conflicts if self.choice is OnConflict.ADD}
@@ -117,7 +124,7 @@ class Reconciliation:
         self.stage.drop(row.place for row, _ in pairs if row not in added)
         for row, old, difference in conflicts:
             self._resolve(Replacement(subsample_id, old.id, item, row), old, *difference)
-        others = set() if self.choice is OnConflict.REPLACE else {row for row, _, _ in differing}
+        others = set() if self.choice is OnConflict.REPLACE else {row for row, _, _ in conflicts}
         for row, old in pairs:
             if row.subgroups and row not in others:
                 self._describe(old, json.loads(row.subgroups))
@@ -148,6 +155,18 @@ class Reconciliation:
         if len(self.replacements) >= MOST_REPLACED:
             return f"one import replaces at most {MOST_REPLACED:,}, so remove the earlier batch instead"
         return None
+
+
+def was_appended(stage: StagedRows, catalogue: Catalogue) -> bool:
+    """Whether these very rows came before. Those that join another batch leave it no digest to be known by."""
+    all_stored = stage.subsamples.keys() <= catalogue.subsamples.keys()
+    for key in stage.subsamples.keys() & catalogue.subsamples.keys():
+        pk, rows = catalogue.subsamples[key].pk, stage.at(stage.places(*key).values())
+        if _taken(pk, [stage.other_id(row.response_id) for row in rows]):
+            return True
+        stored = _stored(pk, rows)
+        all_stored &= all((old := stored.get(row.response_id)) and not _difference(row, old, row.code) for row in rows)
+    return all_stored
 
 
 def _stored(subsample_id: int, rows: list[StagedRow]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from scoring.services.coding.ledger import lock_subsamples
 from scoring.services.coding.rescoring import request_training
 from scoring.services.coding.tallies import count_responses
 from scoring.services.imports.catalogue import Catalogue
-from scoring.services.imports.comparison import Reconciliation
+from scoring.services.imports.comparison import Reconciliation, was_appended
 from scoring.services.imports.memory import name_subgroups
 from scoring.services.imports.removal import purge, purge_hidden_batches
 from scoring.services.imports.repeats.copies import make_copies
@@ -88,6 +88,7 @@ def _judge(
     if checked:
         batches = Batch.objects.filter(assessment__key=result.assessment).visible()
         seen_before = batches.filter(file_hash=checked.stage.digest).exists()
+        seen_before = seen_before or (request.append and was_appended(checked.stage, catalogue))
         if request.on_conflict is not OnConflict.ADD or seen_before:
             result.warnings += adopt_earlier_ids(checked.stage, result.assessment)
         problems, questions = checked.reader.problems, checked.reader.questions

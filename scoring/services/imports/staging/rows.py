@@ -166,12 +166,12 @@ class StagedRows:
                     statement = f"UPDATE staged SET {column} = ? WHERE subsample = ? AND {column} = ?"
                     self.db.execute(statement, (new, number, old))
 
-    def other_id(self, row: StagedRow) -> str:
+    def other_id(self, response_id: str) -> str:
         """The id for a row that is added beside a stored response with its own."""
-        return f"{row.response_id}~{self.digest[:8]}"
+        return f"{response_id}~{self.digest[:8]}"
 
     def rename(self, rows: Iterable[StagedRow]) -> None:
-        renamed = [(self.other_id(row), row.place) for row in rows]
+        renamed = [(self.other_id(row.response_id), row.place) for row in rows]
         self.db.executemany("UPDATE staged SET response_id = ? WHERE place = ?", renamed)
 
     def origins(self) -> dict[str, int]:

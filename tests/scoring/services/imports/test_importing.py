@@ -171,6 +171,23 @@ def test_a_file_that_uses_ids_again_is_added_whole_and_once(bring):
     assert [bring(CHANGED, on_conflict=choice).added for choice in OnConflict] == [0, 0, 0, 0]
 
 
+def test_nor_is_it_added_again_or_taken_for_the_first_owners_of_its_ids(bring, assessment):
+    header, keep = "response_id,item,language,text,sex\n", ColumnMap(keep=("sex",))
+    second = header + "a,q1,en,yes,m\nb,q1,en,sun,m\n"
+    bring(header + "a,q1,en,yes,f\nb,q1,en,no,f\n", mapping=keep)
+    bring(second, on_conflict=OnConflict.ADD)
+    bring(second)
+    assert [subgroups["sex"] for (subgroups,) in stored("subgroups")] == list("ffmm")
+    remove_batch(Batch.objects.first(), actor=None)
+    assert bring(second).added == 0
+
+
+@pytest.mark.parametrize("earlier", [FIRST, HEADER + "z,q1,en,z,\n"], ids=["ids taken", "ids free"])
+def test_rows_that_are_appended_all_the_same_can_be_sent_again(bring, earlier):
+    sent = [bring(rows, batch="live", append=True, on_conflict=OnConflict.ADD) for rows in (earlier, CHANGED, CHANGED)]
+    assert [result.added for result in sent[1:]] == [5, 0]
+
+
 def test_coding_since_an_import_does_not_turn_its_file_into_a_conflict(bring, rater, lead):
     bring(FIRST)
     record_rating(Response.objects.get(external_id="r3").pk, user=rater, code="0")
