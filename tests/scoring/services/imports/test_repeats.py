@@ -97,6 +97,19 @@ def test_copies_that_are_added_all_the_same_teach_only_once_their_originals_are_
     assert_consistent()
 
 
+def test_a_copys_copy_follows_it_to_its_original(assessment):
+    uncoded = changed(FIRST, code=lambda *_: "")
+    for rows in (uncoded, shuffled(uncoded), FIRST):
+        bring(rows, on_conflict=OnConflict.ADD)
+    first, second, coded = Batch.objects.all()
+    remove_batch(first, actor=None)
+    assert second.responses.exclude(copy_of="").filter(excluded=True).count() == WRITTEN
+    anchor = second.responses.filter(excluded=True).first()
+    second.responses.filter(pk=anchor.pk).update(never_teaches=True)
+    remove_batch(coded, actor=None)
+    assert list(second.responses.filter(excluded=True)) == [anchor]
+
+
 @pytest.mark.parametrize("ids", [list, nameless, renamed])
 def test_a_table_pasted_twice_asks_and_is_taken_once(assessment, ids):
     rows = FIRST + ids(edited(FIRST))
