@@ -57,20 +57,18 @@ def comparisons(assessment: Assessment, batch: Batch | None = None) -> list[Comp
         return [("", language), *((column, str(name)) for column, name in spelt if column and name)]
 
     arrived = Response.objects.filter(batch__in=batches, imported=False).exclude(source=Source.BLANK)
-    counted = arrived.values_list("subsample__language", "subgroups").annotate(
-        responses=Count("id"),
-        machine=Count("id", filter=Q(source__in=COMPONENTS) | Q(audited=True)),
-        named=Count("person_id", distinct=True, filter=~Q(person_id="")),
-        unnamed=Count("id", filter=Q(person_id="")),
+    counted = arrived.values_list("subsample__language", "subgroups", "person_id").annotate(
+        responses=Count("id"), machine=Count("id", filter=Q(source__in=COMPONENTS) | Q(audited=True))
     )
     columns: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for language, subgroups, responses, machine, named, unnamed in counted:
+    # Sets, since one student's responses may differ in a column, such as an item's position.
+    students: dict[str, dict[str, set[object]]] = defaultdict(lambda: defaultdict(set))
+    for language, subgroups, person, responses, machine in counted.iterator():
+        authors = [person] if person else [object() for _ in range(responses)]
         for column, name in values(language, subgroups):
-            columns[column][name].update(responses=responses, machine=machine, students=named + unnamed)
-    shown_as = {
-        column: _shown_as({name: size["students"] for name, size in sizes.items()}, fold=bool(column))
-        for column, sizes in columns.items()
-    }
+            columns[column][name].update(responses=responses, machine=machine)
+            students[column][name].update(authors)
+    shown_as = {column: _shown_as(own, fold=bool(column)) for column, own in students.items()}
 
     def groups(language: str, subgroups: Any) -> Iterable[tuple[str, str]]:
         own = values(language, subgroups)
@@ -109,18 +107,18 @@ def comparisons(assessment: Assessment, batch: Batch | None = None) -> list[Comp
     return found
 
 
-def _shown_as(students: dict[str, int], *, fold: bool) -> dict[str, str]:
+def _shown_as(students: dict[str, set[object]], *, fold: bool) -> dict[str, str]:
     """The group that each value is shown in, where rare values share the one without a name.
 
     If they are too few even together, the smallest group joins them, so that the total does not give them away. Beside
     large groups alone they are left out instead, or one stray value would hide hundreds of students.
     """
-    shown = {name: name for name, size in students.items() if size >= SMALLEST_CELL}
+    shown = {name: name for name, own in students.items() if len(own) >= SMALLEST_CELL}
     rare = [name for name in students if name not in shown]
     if not (fold and rare):
         return shown
-    if sum(students[name] for name in rare) < SMALLEST_CELL:
-        size, smallest = min(((students[name], name) for name in shown), default=(LARGE_GROUP, ""))
+    if len({student for name in rare for student in students[name]}) < SMALLEST_CELL:
+        size, smallest = min(((len(students[name]), name) for name in shown), default=(LARGE_GROUP, ""))
         if size >= LARGE_GROUP:
             return shown
         rare.append(smallest)

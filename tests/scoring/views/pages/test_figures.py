@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from scoring.measures import mean_shift, proportion
-from scoring.models import Audit, Rating, Subsample
+from scoring.models import Audit, Rating, Response, Subsample
 from scoring.services.assessments.settings import configure
 from scoring.services.coding.ratings import record_rating
 from scoring.services.figures.audit import AuditCell, audit_cells, summarise
@@ -96,6 +96,9 @@ def test_small_groups_are_folded_together_and_cannot_be_worked_out(assessment, h
 def test_many_responses_of_one_student_are_still_a_small_cell(assessment):
     add_responses(assessment, [(f"answer {n}", "") for n in range(20)]).responses.update(person_id="one")
     assert comparisons(assessment)[0].groups == []
+    for response in Response.objects.all():
+        Response.objects.filter(pk=response.pk).update(subgroups={"school": "A", "position": response.text})
+    assert [comparison.groups for comparison in comparisons(assessment)] == [[], [], []]
 
 
 def test_humans_agreement_compares_two_raters_and_not_their_resolution(
