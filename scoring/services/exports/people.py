@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from scoring.cascade.records import Source
 from scoring.errors import OmethiError, flag
 from scoring.models import Item
+from scoring.services.assessments.codes import uses_of
 from scoring.services.exports.selection import ExportScope, is_final, keepable
 from scoring.services.imports.catalogue import spec_of
 from scoring.tables.codes import CodeSpec
@@ -115,6 +116,17 @@ def _column(item: Item) -> MatrixItem:
     return MatrixItem(item.key, " ".join((item.stem or item.key).split()), list(map(spec_of, codes)), highest)
 
 
+def _merged_scores(items: list[Item]) -> dict[tuple[str, int], float]:
+    """By item and batch, the highest score of the merged codes that it still holds, as a closed batch does."""
+    return {
+        (item.key, batch): code.score
+        for item in items
+        for code in item.codes.all()  # lowest first
+        if code.retired and code.score is not None
+        for batch in uses_of(code).values_list("batch", flat=True).distinct()
+    }
+
+
 def _account_for_history(selection: ExportScope, left_out: int, anything_else: bool) -> None:
     advice = f"To have them, include history{flag('--history')}."
     note = f"Responses left out because they arrived coded: {left_out:,}. {advice}"
@@ -132,6 +144,7 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
     # The scope has also counted the history and the attempts that the matrix leaves out.
     twice = result.waiting = result.provisional = result.unconfirmed = result.amended = 0
     examples: list[str] = []
+    merged = _merged_scores(selection.items)
     for person, rows in groupby(spool.execute("SELECT * FROM cells ORDER BY person, rowid"), itemgetter(0)):
         cells: dict[str, tuple[CodeSpec | None, int, bool, bool, bool]] = {}
         about: dict[str, Cell] = {}
@@ -149,6 +162,7 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
                 own = {"language": place.language} | json.loads(subgroups)
                 about = about | own if request.attempt == "last" else own | about
         codes = {item: cell[0] for item, cell in cells.items()}
+        highest = {item: merged[item, cell[1]] for item, cell in cells.items() if (item, cell[1]) in merged}
         result.rows += 1
         for code, _batch, provisional, unconfirmed, amended in cells.values():
             result.waiting += code is None
@@ -156,7 +170,10 @@ def _people(spool: sqlite3.Connection, selection: ExportScope) -> Iterator[Perso
             result.unconfirmed += unconfirmed
             result.amended += amended
         yield Person(
-            person, [about.get(name, None if name == "sampling_weight" else "") for name in request.keep], codes
+            person,
+            [about.get(name, None if name == "sampling_weight" else "") for name in request.keep],
+            codes,
+            highest,
         )
     if twice and not request.attempt:
         raise OmethiError(

@@ -20,9 +20,7 @@ def write_gradebook(path: Path, matrix: Matrix) -> None:
             scores = matrix.scores(person)
             counted = [(item, score) for item, score in zip(matrix.items, scores, strict=True) if _counts(score)]
             total = sum(score for _, score in counted if not isinstance(score, str))
-            possible = sum(
-                item.highest if score == WAITING else max(item.highest, float(score)) for item, score in counted
-            )
+            possible = sum(max(item.highest, person.highest.get(item.key, item.highest)) for item, _ in counted)
             waiting = scores.count(WAITING)
             partial += len(counted) < len(scores)
             cells = (waits if score == WAITING else score if _counts(score) else None for score in scores)

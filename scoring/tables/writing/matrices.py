@@ -41,6 +41,8 @@ class Person:
     about: Sequence[Cell]
     codes: Mapping[str, CodeSpec | None]
     """By item. None is a response that waits, and an item that was not administered is absent."""
+    highest: Mapping[str, float] = field(default_factory=dict)
+    """By item, the highest score that their batch has kept from before a merge."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from scoring.services.exports import ExportRequest, export, selection
 from scoring.services.imports import ImportRequest, import_responses
 from scoring.services.verdicts.closing import close_batch
 from scoring.tables.reading.mapping import ColumnMap
-from tests.builders import score
+from tests.builders import add_responses, score
 from tests.scoring.tables.files import saved
 
 ITEMS = (
@@ -276,3 +276,10 @@ def test_a_gradebook_totals_only_what_no_longer_waits(coded, exported, rater):
         ("bo", 0, None, 0, 2, 0, 0),
         ("cy", None, None, None, 0, None, 0),
     ]
+
+
+def test_a_merge_leaves_a_closed_batch_its_full_marks(assessment, exported):
+    close_batch(add_responses(assessment, [("warm", "1"), ("sun", "2")]), actor=None)
+    add_responses(assessment, [("heat", "2")])
+    merge_code(Code.objects.get(value="2"), into=Code.objects.get(value="1"), actor=None)
+    assert exported(assessment, "total", "possible", layout="gradebook", history=True) == [(1, 2), (2, 2), (1, 1)]
