@@ -159,6 +159,8 @@ def _remove_subgroups(batch: Batch, names: Sequence[str]) -> None:
         last = chunk[-1][0]
     if known := batch.mapping.get("subgroups"):
         batch.mapping["subgroups"] = [name for name in known if name not in names]
+        if choices := batch.mapping.get("choices"):  # The next file with its header would bring them back.
+            choices["keep"] = [column for column in choices["keep"] if fold(column) not in map(fold, names)]
         batch.save(update_fields=["mapping"])
 
 

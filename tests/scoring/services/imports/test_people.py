@@ -10,6 +10,7 @@ from django.core.management import CommandError, call_command
 from scoring.models import Job, Response, Spelling
 from scoring.services.erasure import erase_person
 from scoring.services.figures.fairness import comparisons
+from scoring.services.imports.people import remove_variables
 from scoring.services.jobs.runner import run_pending
 from scoring.services.verdicts.closing import close_batch
 from tests.builders import add_responses, score
@@ -111,6 +112,13 @@ def test_importing_the_responses_again_with_keep_stores_the_subgroup(assessment,
         found = run(tmp_path / "first.csv", "--keep", "sex")
         assert (found["added"], found["described"]) == (0, described)
     assert [row["sex"] for row in exported(assessment, tmp_path)] == ["f", "m", ""]
+
+
+def test_a_removed_subgroup_does_not_come_back_with_the_next_delivery(assessment, run, tmp_path):
+    run(saved(tmp_path, RESPONSES + "d,4,q1,en,sun,f\n"), "--keep", "SEX")
+    remove_variables(assessment, list(assessment.batches.all()), ["SEX"], weight=False, actor=None)
+    run(saved(tmp_path, RESPONSES + "e,5,q1,en,dry,f\n"))
+    assert not Response.objects.filter(subgroups__isnull=False).exists()
 
 
 def test_in_the_browser_no_job_keeps_an_id(assessment, run, coordinator, client):
