@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Reason
+from scoring.cascade.records import COMPONENTS, UNROUTED_RANK, Answer, Reason
 from scoring.errors import OmethiError
 from scoring.models import Assessment, Audit, Batch, Item, Job, Member, Rating, Response, Subsample, User
 from scoring.services.activity import log
@@ -14,6 +14,7 @@ from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_pooling, request_routing
 from scoring.services.imports.repeats.copies import promote_copies
 from scoring.services.jobs.queue import enqueue
+from scoring.services.learning.cascades import resources
 from scoring.services.turns import let_others_write
 
 _CHUNK = 900
@@ -102,7 +103,10 @@ def purge(batch: Batch) -> None:
     """Deletes a batch that no reader sees, in short transactions."""
     hidden = Response.objects.filter(batch=batch.pk, batch__state=Batch.State.LOADING)
     while ids := list(hidden.values_list("id", flat=True)[:_CHUNK]):
-        Response.objects.filter(pk__in=ids).only("id").delete()
+        chunk = Response.objects.filter(pk__in=ids)
+        if batch.mapping.get("removed"):  # No erasure could find their vectors once the texts are gone.
+            resources().forget(Answer(*row) for row in chunk.values_list("text", "context"))
+        chunk.only("id").delete()
         let_others_write()
     with transaction.atomic():
         if Batch.objects.filter(pk=batch.pk, state=Batch.State.LOADING).delete()[0]:

@@ -2,6 +2,7 @@ import json
 import os
 import time
 
+import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import transaction
@@ -16,6 +17,7 @@ from scoring.services.coding.tallies import counts
 from scoring.services.imports import ImportRequest, OnConflict, import_responses, remove_batch
 from scoring.services.imports.staging import loading
 from scoring.services.imports.uploads.keeping import discard_old_files
+from scoring.services.learning.cascades import resources
 from scoring.services.verdicts.closing import close_batch
 from scoring.tables.problems import BadRows
 from scoring.tables.reading.mapping import ColumnMap
@@ -284,6 +286,17 @@ def test_removing_a_batch_takes_back_what_its_history_taught(bring, assessment):
     assert stored() == [("r1", "heat", "", "")]
     assert [item.key for item in Item.objects.all()] == ["q1"]
     assert assessment.activities.filter(action="batch.removed").exists()
+
+
+def test_a_removed_batch_leaves_no_vector_that_an_erasure_could_not_find(bring, assessment):
+    def vectors(value):
+        return resources().vectors.fetch("space", ["heat", "other"], lambda texts: np.full((len(texts), 1), value))
+
+    bring(FIRST)
+    vectors(1)
+    remove_batch(Batch.objects.get(), actor=None)
+    score(assessment)
+    assert vectors(2).tolist() == [[2], [1]]
 
 
 def test_an_item_outlives_its_batch_once_somebody_has_set_it_up(bring, assessment, rater):
