@@ -94,6 +94,8 @@ def _learners(assessment: Assessment, erased: list[Response]) -> list[int]:
 
 def _erase(assessment: Assessment, erased: list[Response], actor: User | None) -> None:
     Response.objects.filter(pk__in=[response.pk for response in erased]).delete()
+    for one in erased:  # Its id may name the person. Its copies stay copies, or its text would teach again.
+        Response.objects.filter(subsample=one.subsample_id, copy_of=one.external_id).update(copy_of="(erased)")
     forget_unused_spellings(assessment)
     for batch in Batch.objects.filter(pk__in={one.batch_id for one in erased}).visible():
         recount(batch)

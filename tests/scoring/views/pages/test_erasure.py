@@ -62,6 +62,13 @@ def test_erasure_deletes_models_vectors_and_exports(as_coordinator, assessment, 
     assert not subsample.versions.filter(pruned=False).exists()
 
 
+def test_another_persons_copy_does_not_keep_the_erased_responses_id(as_coordinator, history, delivery):
+    name, copy = history.responses.get(person_id=PERSON).external_id, delivery.responses.filter(text="it is wet")
+    copy.update(copy_of=name, excluded=True)
+    erase(as_coordinator)
+    assert copy.get().copy_of not in ("", name)
+
+
 def test_erasure_waits_for_a_job_that_holds_the_texts(as_coordinator, assessment, delivery):
     Job.objects.create(assessment=assessment, kind="export", state="running")
     assert "Wait for it or cancel it" in erase(as_coordinator).text
