@@ -118,7 +118,7 @@ def _fill(assessment: Assessment, archive: zipfile.ZipFile, contents: Json, prog
     if archive.getinfo(layout.HISTORY).file_size:
         with scratch_folder() as folder:
             history = Path(archive.extract(layout.HISTORY, folder))
-            name, mapping = f"History from {contents['name']}", ColumnMap(confirm=True)
+            name, mapping = f"History from {contents['name']}", ColumnMap(confirm=True, replies={"zeros": "score"})
             request = ImportRequest(history, batch=name, mapping=mapping, on_conflict=OnConflict.ADD)
             added = import_responses(assessment.key, request, progress=progress).added
         for batch in assessment.batches.all():

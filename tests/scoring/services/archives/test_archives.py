@@ -159,3 +159,10 @@ def test_a_long_export_with_a_ruling_in_its_sample_is_no_evidence_elsewhere(revi
 def test_a_paused_version_stays_behind(archive, assessment):
     Subsample.objects.update(paused=True)
     assert write_archive(assessment, archive)["versions"] == 0
+
+
+def test_history_without_any_credit_keeps_its_codes(assessment, tmp_path):
+    add_responses(assessment, [("magic", "0"), ("a dog", "0")])
+    write_archive(assessment, tmp_path / "cycle.zip")
+    open_archive(tmp_path / "cycle.zip", "next")
+    assert Response.objects.voting().filter(batch__assessment__key="next").count() == 2
