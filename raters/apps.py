@@ -9,4 +9,4 @@ class RatersConfig(AppConfig):
     name = "raters"
 
     def ready(self) -> None:
-        import_module("raters.services.merges")
+        import_module("raters.services.receivers")

@@ -17,6 +17,7 @@ from raters.services.review.reading import read_behind, reading_results
 from raters.services.review.replies import read_replies, replies_to
 from raters.services.review.rulings import flagged, last_decision, return_to_raters, rule
 from raters.services.selection import Selection
+from scoring.errors import OmethiError
 from scoring.models import Code, Item, Rating, Response
 from scoring.services.assessments.amending import amend
 from scoring.services.assessments.codes import merge_code
@@ -196,3 +197,26 @@ def test_a_retired_check_counts_against_nobody_on_its_items_page(assessment, res
     assert raters_on(check.item)[0].scores == {"check": (0, 1)}
     retire(check, actor=None)
     assert raters_on(check.item)[0].scores == {}
+
+
+def test_a_batch_stays_once_raters_have_answered_its_pilot_round(response, lead, rater):
+    pilots.start_round(response.subsample, size=1, actor=lead)
+    give(take(rater))
+    with pytest.raises(OmethiError, match="in a pilot round"):
+        remove_batch(response.batch, actor=None)
+
+
+@pytest.mark.parametrize(("use", "retired"), [("practice", True), ("check", True), ("anchor", False)])
+def test_an_exemplar_that_is_sent_back_judges_no_rater_any_more(response, lead, use, retired):
+    mark(Response.objects.all(), use=use, code="1", actor=lead)
+    send_back(Response.objects.all(), actor=lead)
+    assert Exemplar.objects.get().retired is retired
+
+
+def test_an_amendment_does_not_show_beside_the_words_of_the_ruling_that_it_replaces(response, lead, rater):
+    give(take(rater), "1")
+    rule(response, code="0", seen=last_decision(response), actor=lead, reply="It earns nothing.")
+    close_batch(response.batch, actor=None)
+    assert rater.assignments.get().reply == "It earns nothing."
+    amend(Response.objects.all(), code="2", reason="An appeal", actor=lead)
+    assert rater.assignments.get().reply == ""

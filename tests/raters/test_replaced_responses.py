@@ -5,14 +5,18 @@ import pytest
 from django.http import Http404
 
 from raters.models import Exemplar
+from raters.services.grouping.chosen import add_to_guide
 from raters.services.qualification.exemplars import mark
 from raters.services.queue.coding import flag
 from raters.services.review import pilots, rulings
 from scoring.errors import OmethiError
-from scoring.models import Meaning, Response, Subsample
+from scoring.models import GuideVersion, Meaning, Response, Subsample
+from scoring.services.coding.guides import guide_of
+from scoring.services.coding.ratings import record_rating
 from scoring.services.grouping.themes import job_for_themes
 from scoring.services.imports import ImportRequest, OnConflict, import_responses
-from scoring.services.learning.cascades import resources
+from scoring.services.learning.cascades import blind_codes, resources
+from scoring.tables.reading.mapping import ColumnMap
 from tests.builders import score
 from tests.invariants import assert_consistent
 from tests.raters.work import expire_leases, give, take
@@ -102,3 +106,31 @@ def test_a_new_text_gets_its_own_meaning_and_the_old_ones_vector_is_gone(assessm
     [space] = [file.stem for file in cache.folder.glob("*.sqlite3")]
     kept = [cache.fetch(space, [text], lambda _: np.zeros((1, 32))).any() for text in ("magic", "no water")]
     assert kept == [True, False]
+
+
+def test_the_old_texts_code_is_no_evidence_for_the_new_one(rater):
+    bring(("b", "the heat dries it", ""))
+    response = Response.objects.get(external_id="b")
+    Response.objects.filter(pk=response.pk).update(in_sample=True)
+    record_rating(response.pk, user=rater, code="1")
+    assert blind_codes(response.subsample) == {response.pk: "1"}
+
+
+def test_a_guide_stops_quoting_the_old_text(lead):
+    subsample = Subsample.objects.get()
+    add_to_guide(subsample, list(Response.objects.filter(code="0").values_list("pk", flat=True)), code="0", actor=lead)
+    guide_of(Subsample.objects.get())
+    bring(("b", "a spell", "0"))
+    assert guide_of(Subsample.objects.get()).codes[0].example == "it evaporates"
+    assert "magic" not in str(list(GuideVersion.objects.values_list("content")))
+
+
+@pytest.mark.parametrize("about", [{}, {"gender": "f"}])
+def test_a_response_that_goes_to_another_person_leaves_the_first_ones_variables(about):
+    Response.objects.update(person_id="ann", subgroups={"gender": "f", "school": "north"}, sampling_weight=2)
+    row = {"response_id": "d", "person_id": "bea", "item": "q1", "language": "en", "text": "no water", **about}
+    import_responses(
+        "trial", ImportRequest(rows=[row], on_conflict=OnConflict.REPLACE, mapping=ColumnMap(keep=tuple(about)))
+    )
+    stored = Response.objects.values_list("person_id", "subgroups", "sampling_weight").get(external_id="d")
+    assert stored == ("bea", about or None, None)

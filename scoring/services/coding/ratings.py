@@ -20,6 +20,7 @@ from scoring.services.coding.guides import version_under
 from scoring.services.coding.ledger import Ledger, State, ledger_for, read_states
 from scoring.services.coding.rescoring import request_routing, request_training, request_verdict
 from scoring.services.coding.settling import live_ratings, settle, with_ratings
+from scoring.services.signals import sent_back
 from scoring.services.turns import in_turns
 
 PURPOSES: dict[str, Purpose] = {Reason.AUDIT: Purpose.AUDIT, Reason.CALIBRATION: Purpose.CALIBRATION}
@@ -150,6 +151,7 @@ def _return_to_queue(ledger: Ledger, found: Sequence[State], actor: User | None)
             cleared = cleared._replace(excluded=False, still_evidence=False)
         ledger.change(state, with_ratings(cleared, [], ledger.assessment), evidence=sender)
     ledger.flush()
+    sent_back.send(Response, responses=ids)
     lost_votes = {state.match_key for state in states if state.vote is not None}
     coded = ledger.subsample.responses.filter(match_key__in=lost_votes, source=Source.FLM)
     for key in set(coded.values_list("match_key", flat=True).distinct()):

@@ -11,13 +11,13 @@ from scoring.errors import OmethiError
 from scoring.models import Assessment, Batch, CascadeVersion, Job, Response, Subsample, User
 from scoring.services.activity import log
 from scoring.services.archives.layout import HISTORY
+from scoring.services.assessments.quotations import forget_quotations, items_quoting
 from scoring.services.assessments.spellings import forget_unused_spellings
 from scoring.services.coding.group_release import decide_group
 from scoring.services.coding.ledger import ledger_for, lock_subsamples
 from scoring.services.coding.rescoring import forget_learning, request_verdicts, taught_by
 from scoring.services.coding.tallies import recount
 from scoring.services.erasure.files import delete_models, delete_working_files, model_files
-from scoring.services.erasure.quotations import forget_quotations, items_quoting
 from scoring.services.learning.cascades import resources
 
 FOR_ONE_SUBSAMPLE = (

@@ -127,10 +127,10 @@ class Reconciliation:
         others = set() if self.choice is OnConflict.REPLACE else {row for row, _, _ in conflicts}
         for row, old in pairs:
             if row.subgroups and row not in others:
-                self._describe(old, json.loads(row.subgroups))
+                self._describe(old, {} if is_other_person(row, old) else old.subgroups or {}, json.loads(row.subgroups))
 
-    def _describe(self, old: Any, subgroups: dict[str, str]) -> None:
-        if (merged := (old.subgroups or {}) | subgroups) != old.subgroups:
+    def _describe(self, old: Any, kept: dict[str, str], subgroups: dict[str, str]) -> None:
+        if (merged := kept | subgroups) != kept:
             self.described.append((json.dumps(merged), old.id))
             self.described_batches.setdefault(old.batch_id, {}).update(dict.fromkeys(subgroups))
             self.result.described += 1
@@ -186,13 +186,17 @@ def _taken(subsample_id: int, ids: list[str]) -> list[str]:
         return [external_id for (external_id,) in cursor.fetchall()]
 
 
+def is_other_person(row: StagedRow, old: Any) -> bool:
+    return bool(row.person_id and old.person_id and row.person_id != old.person_id)
+
+
 def _difference(row: StagedRow, old: Any, brought: str | None) -> tuple[str, tuple[str, str]] | None:
     """How a row disagrees with the stored response, and the two sides. A row without a human code disputes no code."""
     if row.text != old.text:
         return "with another text", (old.text, row.text)
     if row.context != old.context:
         return "with another context", (old.context, row.context)
-    if row.person_id and old.person_id and row.person_id != old.person_id:
+    if is_other_person(row, old):
         return "for another person", (old.person_id, row.person_id)
     is_settled = old.source in HUMAN_SOURCES or old.source == Source.BLANK
     if row.source == Source.IMPORTED and row.code != brought and not (row.code == old.code and is_settled):

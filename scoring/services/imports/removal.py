@@ -15,6 +15,7 @@ from scoring.services.coding.rescoring import forget_learning, request_pooling, 
 from scoring.services.imports.repeats.copies import promote_copies
 from scoring.services.jobs.queue import enqueue
 from scoring.services.learning.cascades import resources
+from scoring.services.signals import removing_batch
 from scoring.services.turns import let_others_write
 
 _CHUNK = 900
@@ -29,7 +30,7 @@ def removal_obstacle(batch: Batch) -> str | None:
         return "a rater has flagged one of its responses"
     if batch.responses.filter(leased_until__gt=timezone.now()).exists():
         return "a rater is looking at one of its responses"
-    return None
+    return next((reason for _receiver, reason in removing_batch.send(Batch, batch=batch) if reason), None)
 
 
 def remove_batch(batch: Batch, *, actor: User | None) -> Job:

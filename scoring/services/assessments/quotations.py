@@ -1,4 +1,4 @@
-"""Takes erased texts out of the guides' examples and the lists of non-attempts, where the site had copied them."""
+"""Takes erased or replaced texts out of the guides' examples and the lists of non-attempts, where the site had copied them."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -21,7 +21,7 @@ def items_quoting(erased: Sequence[Response]) -> QuerySet[Item]:
 
 
 def forget_quotations(erased: Sequence[Response], items: QuerySet[Item]) -> None:
-    """Call it once they are deleted. A line that another student wrote too is theirs as well, and stays."""
+    """Call it once their texts are gone. A line that another student wrote too is theirs as well, and stays."""
     written = {line for response in erased for line in _lines(response.text)}
     assessments = list(Assessment.objects.filter(items__in=items).distinct())
     others = Response.objects.filter(batch__assessment__in=assessments)

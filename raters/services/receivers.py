@@ -1,4 +1,4 @@
-"""Keeps the raters' tables in step when an item's code is merged or removed, or a response is corrected."""
+"""Keeps the raters' tables in step with changes to codes, responses and batches."""
 
 from typing import Any
 
@@ -6,9 +6,17 @@ from django.dispatch import receiver
 
 from raters.models import Assignment, Exemplar, SpotCheck
 from raters.services.qualification.exemplars import follow_ruling
+from raters.services.review.replies import drop_words_of_rulings
 from scoring.models import Batch, Code, Response
 from scoring.services.coding.ratings import set_flagged
-from scoring.services.signals import code_corrected, code_merged, removing_code, text_replaced
+from scoring.services.signals import (
+    code_corrected,
+    code_merged,
+    removing_batch,
+    removing_code,
+    sent_back,
+    text_replaced,
+)
 
 
 @receiver(removing_code)
@@ -33,6 +41,25 @@ def follow_merge(old: Code, new: Code, **_: Any) -> None:
 @receiver(code_corrected)
 def follow_correction(responses: Any, code: str, **_: Any) -> None:
     follow_ruling(responses, code)
+    drop_words_of_rulings(responses)
+
+
+@receiver(sent_back)
+def stop_judging_by(responses: list[int], **_: Any) -> None:
+    """Their code is in doubt, and raters who follow a changed guide must not be paused for it."""
+    judging = (Exemplar.Use.PRACTICE, Exemplar.Use.QUALIFYING, Exemplar.Use.CHECK)
+    Exemplar.objects.filter(response__in=responses, use__in=judging).update(retired=True)
+
+
+@receiver(removing_batch)
+def has_answers(batch: Batch, **_: Any) -> str | None:
+    """These are raters' own codes, which no rating holds."""
+    answers = Assignment.objects.filter(response__batch=batch, kind__in=(Assignment.Kind.PILOT, Assignment.Kind.ANCHOR))
+    return (
+        "raters have coded some of its responses in a pilot round or as anchors"
+        if answers.exclude(code="").exists()
+        else None
+    )
 
 
 @receiver(text_replaced)
