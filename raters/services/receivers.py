@@ -55,11 +55,9 @@ def stop_judging_by(responses: list[int], **_: Any) -> None:
 def has_answers(batch: Batch, **_: Any) -> str | None:
     """These are raters' own codes, which no rating holds."""
     answers = Assignment.objects.filter(response__batch=batch, kind__in=(Assignment.Kind.PILOT, Assignment.Kind.ANCHOR))
-    return (
-        "raters have coded some of its responses in a pilot round or as anchors"
-        if answers.exclude(code="").exists()
-        else None
-    )
+    if answers.exclude(code="").exists():
+        return "raters have coded some of its responses in a pilot round or as anchors"
+    return None
 
 
 @receiver(text_replaced)

@@ -1,4 +1,4 @@
-"""Takes erased or replaced texts out of the guides' examples and the lists of non-attempts, where the site had copied them."""
+"""Takes erased or replaced texts out of the guides' examples and the lists of non-attempts that quote them."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
