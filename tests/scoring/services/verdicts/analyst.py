@@ -33,8 +33,6 @@ def assert_overview_equals_exports(assessment, folder):
     shown = overview(assessment)
     arrived = [row for row in long if not row["arrived_coded"] and row["source"] != "blank"]
     machine = Counter(stratum(row) for row in arrived if row["source"] in MACHINE)
-    audited = [row for row in arrived if row["audit"] not in ("", "discarded") and row["source"] not in MACHINE]
-    drawn = Counter(map(stratum, audited))
     saved = [
         row
         for row in arrived
@@ -60,6 +58,8 @@ def assert_overview_equals_exports(assessment, folder):
     if any(row["amended"] for row in long):
         long = exported(assessment, folder, state="closing")
         machine = Counter(stratum(row) for row in long if row["source"] in MACHINE)
+    audited = [row for row in long if row["audit"] not in ("", "discarded") and row["source"] not in MACHINE]
+    drawn = Counter(map(stratum, audited))
     counted = [row for row in ratings if row["audit"] == "counted"]
     sizes = Counter(map(stratum, counted))
     weights = [(machine[stratum(row)] + drawn[stratum(row)]) / sizes[stratum(row)] for row in counted]
